@@ -1,0 +1,117 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// A Call is a model's request to run one tool.
+type Call struct {
+	// ID is the provider's id for this call. A [Journal] uses it to recognise
+	// a retry; a call without one is never journaled.
+	ID string
+	// Conversation scopes ids, taint and the agent's own state.
+	Conversation string
+	// Tool is the name of the tool.
+	Tool string
+	// Input is the JSON object of arguments. Empty means {}.
+	Input json.RawMessage
+	// Tainted says that the model has read untrusted content. A [Toolset] sets
+	// it once it has returned some to this conversation; a host sets it for
+	// content that arrived another way.
+	Tainted bool
+}
+
+// A Result is what a call produced.
+type Result struct {
+	// Text is for the model: valid UTF-8, within the tool's output limit. When
+	// the call failed it starts with "code: message".
+	Text string `json:"text"`
+	// Images are for models that can see.
+	Images []Image `json:"images,omitempty"`
+	// Data is the typed result, for the host. It can be encoded as JSON.
+	Data any `json:"data,omitempty"`
+}
+
+// An Image is an encoded picture.
+type Image struct {
+	MIMEType string `json:"mime_type"`
+	Data     []byte `json:"data"`
+}
+
+// Effects describes what a call does. Each flag is a promise made by the
+// tool's code, so the zero value promises nothing and counts as unsafe.
+type Effects struct {
+	// ReadOnly: the call changes nothing.
+	ReadOnly bool `json:"read_only"`
+	// Local: the call sends nothing to a place of the model's choosing.
+	Local bool `json:"local"`
+	// Trusted: the result holds no content from strangers, such as a web page.
+	Trusted bool `json:"trusted"`
+	// ParallelSafe: the call may run beside other parallel-safe calls.
+	ParallelSafe bool `json:"parallel_safe"`
+	// ReplaySafe: a second run with the same input and id converges.
+	ReplaySafe bool `json:"replay_safe"`
+	// Resources are the things that the input names.
+	Resources []Resource `json:"resources,omitempty"`
+}
+
+// LocalRead returns the effects of a call that only reads local state.
+func LocalRead() Effects {
+	return Effects{ReadOnly: true, Local: true, Trusted: true, ParallelSafe: true, ReplaySafe: true}
+}
+
+// On returns e with one more resource for each name.
+func (e Effects) On(kind string, names ...string) Effects {
+	all := append(make([]Resource, 0, len(e.Resources)+len(names)), e.Resources...)
+	for _, name := range names {
+		all = append(all, Resource{Kind: kind, Name: name})
+	}
+	e.Resources = all
+	return e
+}
+
+// A Resource is something that a call names. Resources appear in events, so a
+// name must hold no secret.
+type Resource struct {
+	Kind string `json:"kind"` // such as "path", "url", "program" or "database"
+	Name string `json:"name"`
+}
+
+// running is the context of a call in progress.
+type running struct {
+	context.Context
+	call  Call
+	limit int
+
+	// Validation leaves the decoded input here, so that it is decoded once.
+	validating bool
+	decodedBy  *schema
+	decoded    any
+}
+
+type runningKey struct{}
+
+func (r *running) Value(key any) any {
+	if key == (runningKey{}) {
+		return r
+	}
+	return r.Context.Value(key)
+}
+
+// CallFrom returns the call that a tool is serving, or the zero Call.
+func CallFrom(ctx context.Context) Call {
+	if r, ok := ctx.Value(runningKey{}).(*running); ok {
+		return r.call
+	}
+	return Call{}
+}
+
+// OutputLimit returns how many bytes of text the current call may return. A
+// tool that pages its output fits each page to it.
+func OutputLimit(ctx context.Context) int {
+	if r, ok := ctx.Value(runningKey{}).(*running); ok {
+		return r.limit
+	}
+	return DefaultMaxOutputBytes
+}

@@ -1,0 +1,149 @@
+package core
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"log/slog"
+	"time"
+)
+
+// A Phase is a point in the life of a call. Every attempt gives Started and
+// then exactly one of the others.
+type Phase string
+
+// The phases.
+const (
+	Started  Phase = "started"
+	Finished Phase = "finished"
+	Failed   Phase = "failed"
+	Denied   Phase = "denied"
+)
+
+// A ToolCallEvent records one phase of one attempt.
+type ToolCallEvent struct {
+	Phase Phase
+	Time  time.Time
+	// Attempt numbers the calls of a Toolset from 1. It pairs the two events
+	// of a call, whose id may be missing or repeated.
+	Attempt      uint64
+	CallID       string
+	Conversation string
+	Tool         string
+	// Effects is the zero value if the tool is unknown or the input invalid.
+	Effects     Effects
+	InputBytes  int
+	InputDigest Digest
+
+	// These are set in the final event.
+	Duration     time.Duration
+	OutputBytes  int
+	OutputDigest Digest
+	Code         Code // empty on success
+	Replayed     bool // the journal answered, and the tool did not run
+
+	// These are set only with [Options.EventContent].
+	Input  string
+	Output string
+}
+
+// A Digest is a SHA-256 hash.
+type Digest [sha256.Size]byte
+
+// String returns the hash in hexadecimal.
+func (d Digest) String() string { return hex.EncodeToString(d[:]) }
+
+// MarshalText returns the hash in hexadecimal.
+func (d Digest) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, d[:]), nil }
+
+// LogEvents returns a sink for [Options.OnToolCall] that writes each event as
+// one record, at level Warn for a failure or denial and otherwise Info.
+func LogEvents(logger *slog.Logger) func(context.Context, ToolCallEvent) {
+	return func(ctx context.Context, e ToolCallEvent) {
+		level := slog.LevelInfo
+		attrs := []slog.Attr{
+			slog.String("phase", string(e.Phase)),
+			slog.String("tool", e.Tool),
+			slog.Uint64("attempt", e.Attempt),
+		}
+		optional := func(key, value string) {
+			if value != "" {
+				attrs = append(attrs, slog.String(key, value))
+			}
+		}
+		optional("call_id", e.CallID)
+		optional("conversation", e.Conversation)
+		attrs = append(attrs,
+			slog.Any("effects", e.Effects),
+			slog.Int("input_bytes", e.InputBytes),
+			slog.String("input_sha256", e.InputDigest.String()))
+		if e.Phase != Started {
+			attrs = append(attrs,
+				slog.Float64("duration_ms", float64(e.Duration.Microseconds())/1000),
+				slog.Int("output_bytes", e.OutputBytes),
+				slog.String("output_sha256", e.OutputDigest.String()))
+		}
+		if e.Replayed {
+			attrs = append(attrs, slog.Bool("replayed", true))
+		}
+		if e.Code != "" {
+			level = slog.LevelWarn
+		}
+		optional("code", string(e.Code))
+		optional("input", e.Input)
+		optional("output", e.Output)
+		logger.LogAttrs(ctx, level, "tool call", attrs...)
+	}
+}
+
+// maxEventName bounds each name that the model or its client puts in an event.
+const maxEventName = 1024
+
+func (s *Toolset) emitStarted(a *attempt) {
+	if s.opts.OnToolCall == nil {
+		return
+	}
+	effects := a.req.Effects
+	effects.Resources = make([]Resource, len(a.req.Effects.Resources))
+	for i, r := range a.req.Effects.Resources {
+		effects.Resources[i] = Resource{Kind: r.Kind, Name: Clip(r.Name, maxEventName)}
+	}
+	a.event = ToolCallEvent{
+		Phase:        Started,
+		Time:         time.Now(),
+		Attempt:      s.attempts.Add(1),
+		CallID:       Clip(a.call.ID, maxEventName),
+		Conversation: Clip(a.call.Conversation, maxEventName),
+		Tool:         Clip(a.call.Tool, maxEventName),
+		Effects:      effects,
+		InputBytes:   len(a.call.Input),
+		InputDigest:  sha256.Sum256(a.call.Input),
+	}
+	if s.opts.EventContent {
+		a.event.Input = CapText(string(a.call.Input), MaxInputBytes)
+	}
+	s.opts.OnToolCall(&a.running, a.event)
+}
+
+func (s *Toolset) emitFinal(a *attempt, res Result, err error) {
+	if s.opts.OnToolCall == nil {
+		return
+	}
+	e := a.event
+	e.Duration = time.Since(e.Time)
+	e.Time = e.Time.Add(e.Duration)
+	e.OutputBytes, e.OutputDigest = len(res.Text), sha256.Sum256([]byte(res.Text))
+	e.Replayed = a.replayed
+	switch e.Code = CodeOf(err); e.Code {
+	case "":
+		e.Phase = Finished
+	case ErrDenied:
+		e.Phase = Denied
+	default:
+		e.Phase = Failed
+	}
+	if s.opts.EventContent {
+		e.Output = res.Text
+	}
+	s.opts.OnToolCall(&a.running, e)
+}

@@ -1,0 +1,3 @@
+module example.com/toolports.git/core
+
+go 1.26.0

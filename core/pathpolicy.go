@@ -1,0 +1,142 @@
+package core
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// An Access is something that a tool wants to do with a path.
+type Access int
+
+// The kinds of access.
+const (
+	ReadAccess  Access = iota // read a file, or see its name
+	WriteAccess               // create, change, move or delete a file or folder
+	ListAccess                // see a folder, and go on to ask about its entries
+)
+
+// A PathPolicy says which paths of the workspace the tools may use. Paths are
+// clean, slash-separated and relative to the root, and never "." itself.
+//
+// A file is judged by its own full path, so a policy that protects a folder
+// must also refuse the paths below it. Allows is called concurrently, and for
+// every file that a search meets.
+type PathPolicy interface {
+	Allows(rel string, access Access) bool
+}
+
+// PathPolicyFunc makes a function a [PathPolicy]. On its own it replaces the
+// default protections; see [PathPolicies] and [OwnedPaths].
+type PathPolicyFunc func(rel string, access Access) bool
+
+// Allows calls f.
+func (f PathPolicyFunc) Allows(rel string, access Access) bool { return f(rel, access) }
+
+// PathPolicies combines path policies: all of them must allow an access.
+func PathPolicies(policies ...PathPolicy) PathPolicy {
+	policies = slices.Clone(policies)
+	return PathPolicyFunc(func(rel string, access Access) bool {
+		return !slices.ContainsFunc(policies, func(p PathPolicy) bool { return !p.Allows(rel, access) })
+	})
+}
+
+// OwnedPaths narrows [DefaultPaths] to the files for which owns is true.
+// Folders stay visible, so that the owned files below them can be found.
+func OwnedPaths(owns func(rel string) bool) PathPolicy {
+	return PathPolicies(DefaultPaths(), PathPolicyFunc(func(rel string, access Access) bool {
+		return access == ListAccess || owns(rel)
+	}))
+}
+
+// DefaultPaths denies these names, and all below them, at any depth and in any
+// letter case:
+//
+//	.env  .env.*  (but not .env.example, .env.sample or .env.template)
+//	.git  .git-credentials  .ssh  .gnupg  .aws  .npmrc  .netrc  .pypirc  .toolports*
+//	id_rsa  id_ecdsa  id_ed25519  *.pem  *.key  *.p12  *.pfx
+func DefaultPaths() PathPolicy { return &pathRules{} }
+
+// PathRules are changes to [DefaultPaths], as globs that ignore letter case.
+//
+// A glob without a slash matches a name at any depth; one with a slash matches
+// from the root. It may use *, ?, [a-z], {a,b} and **, and \ to escape them. A
+// glob that matches a folder covers all below it.
+type PathRules struct {
+	// Deny adds to the denied paths. It wins over Allow.
+	Deny []string
+	// Allow lifts the default protection. A bare name such as "*.pem" does not
+	// reach into a protected folder.
+	Allow []string
+}
+
+// NewPathPolicy returns [DefaultPaths] as changed by the rules.
+func NewPathPolicy(rules PathRules) (PathPolicy, error) {
+	deny, err := compileGlobs(rules.Deny)
+	if err != nil {
+		return nil, err
+	}
+	allow, err := compileGlobs(rules.Allow)
+	if err != nil {
+		return nil, err
+	}
+	return &pathRules{deny: deny, allow: allow}, nil
+}
+
+type pathRules struct{ deny, allow []glob }
+
+func (p *pathRules) Allows(rel string, _ Access) bool {
+	rel = foldPath(rel)
+	if len(p.deny)+len(p.allow) == 0 {
+		for name := range strings.SplitSeq(rel, "/") {
+			if isProtected(name) {
+				return false
+			}
+		}
+		return true
+	}
+	names := strings.Split(rel, "/")
+	for _, g := range p.deny {
+		if g.coversFrom(names) < len(names) {
+			return false
+		}
+	}
+	guarded := len(names)
+	for _, g := range p.allow {
+		guarded = min(guarded, g.coversFrom(names))
+	}
+	return !slices.ContainsFunc(names[:guarded], isProtected)
+}
+
+func isProtected(name string) bool {
+	switch name {
+	case ".env", ".git", ".git-credentials", ".ssh", ".gnupg", ".aws", ".npmrc", ".netrc", ".pypirc",
+		"id_rsa", "id_ecdsa", "id_ed25519":
+		return true
+	}
+	isEnv := strings.HasPrefix(name, ".env.")
+	switch name[max(strings.LastIndexByte(name, '.'), 0):] {
+	case ".pem", ".key", ".p12", ".pfx":
+		return true
+	case ".example", ".sample", ".template":
+		isEnv = false
+	}
+	return isEnv || strings.HasPrefix(name, ".toolports")
+}
+
+// foldPath gives one spelling to the names that a case-insensitive file system
+// treats as one: it folds case (the Kelvin sign opens a ".key" too) and drops
+// the invisible characters that HFS+ ignores.
+func foldPath(rel string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= 'A' && r <= 'Z':
+			return r + 'a' - 'A'
+		case r <= unicode.MaxASCII:
+			return r
+		case unicode.Is(unicode.Cf, r):
+			return -1
+		}
+		return unicode.ToLower(unicode.ToUpper(r))
+	}, rel)
+}

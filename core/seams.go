@@ -1,0 +1,83 @@
+package core
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"time"
+)
+
+// A Limiter keeps one rate limit for each key. It is called concurrently.
+type Limiter interface {
+	// Take spends one call of key's allowance and returns zero, or spends
+	// nothing and returns how long to wait. It does not block on the limit.
+	// An error means that the limit is unknown, and the call is refused.
+	Take(ctx context.Context, key string) (wait time.Duration, err error)
+}
+
+// A Journal makes calls durable, so that a retry neither repeats an effect nor
+// loses one. It is called concurrently.
+type Journal interface {
+	// Do records the intent of req under its conversation and call id, calls
+	// run at most once, records the outcome and returns it.
+	//
+	// For an id that has finished, it returns the recorded outcome without
+	// calling run, or [ErrConflict] if the tool or input differs. For one that
+	// began and never finished, it calls run only if the call is replay-safe,
+	// and otherwise returns [ErrInterrupted]. If it cannot record the intent,
+	// it does not call run.
+	Do(ctx context.Context, req Request, run func(context.Context) (Result, error)) (Result, error)
+}
+
+// SniffBytes is how much of a document's start a [Decoder] is shown.
+const SniffBytes = 1024
+
+// A Decoder turns one binary format into text, for the tools that read files
+// and fetch pages. It is called concurrently.
+type Decoder interface {
+	// Sniff reports whether a document that starts with head is in the format.
+	Sniff(head []byte) bool
+	// Decode renders the document in at most [OutputLimit] bytes. It refuses a
+	// selector that means nothing for the format.
+	Decode(ctx context.Context, doc Document) (Result, error)
+}
+
+// A Document is content to decode, and the part of it that is wanted.
+type Document struct {
+	// Name is the document's path in FS, or its URL.
+	Name    string
+	Content io.ReaderAt
+	Size    int64
+	// FS is the confined view of the workspace, for formats that span several
+	// files. It is nil for a fetched document.
+	FS fs.FS
+
+	// The selectors, as the model gave them to read_file.
+	Entry  string // a member of an archive
+	Query  string // SQL
+	Pages  string // such as "1-3,7"
+	Offset int    // the first line, from 1; negative counts from the end
+	Limit  int    // the number of lines
+}
+
+// Progress is a report from a long call.
+type Progress struct {
+	Done    float64 // grows with each report
+	Total   float64 // zero if unknown
+	Message string
+}
+
+type progressKey struct{}
+
+// WithProgress returns a context whose calls report their progress to sink,
+// which must be quick and safe for concurrent use.
+func WithProgress(ctx context.Context, sink func(Progress)) context.Context {
+	return context.WithValue(ctx, progressKey{}, sink)
+}
+
+// ReportProgress tells the host, if it is listening, how far a call has come.
+func ReportProgress(ctx context.Context, p Progress) {
+	if sink, ok := ctx.Value(progressKey{}).(func(Progress)); ok {
+		sink(p)
+	}
+}

@@ -1,0 +1,198 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Options configures a [Toolset]. Every field is optional.
+type Options struct {
+	// Policy decides each call. Nil allows whatever the tools were granted.
+	Policy Policy
+	// Approver is asked when the policy says Ask, or the tool requires
+	// confirmation. Nil denies those calls.
+	Approver Approver
+	// Limiter, if set, is charged once for each call that is allowed.
+	Limiter Limiter
+	// LimitKey chooses the limiter's key. The default is the tool's name.
+	LimitKey func(Request) string
+	// Journal, if set, sees each call that has an id and is not a plain read.
+	Journal Journal
+	// OnToolCall receives every event, on the goroutine of the call.
+	OnToolCall func(ctx context.Context, event ToolCallEvent)
+	// EventContent adds each call's input and output to its events.
+	EventContent bool
+	// MaxOutputBytes applies to the tools that set no limit of their own. The
+	// default is [DefaultMaxOutputBytes].
+	MaxOutputBytes int
+}
+
+// A Toolset runs calls under a host's policy. It is safe for concurrent use.
+type Toolset struct {
+	opts     Options
+	catalog  catalog
+	attempts atomic.Uint64
+	tainted  sync.Map // the set of conversations that received untrusted content
+}
+
+// NewToolset returns the set of the given tools, whose names must differ.
+func NewToolset(opts Options, tools ...[]ToolDefinition) (*Toolset, error) {
+	if opts.MaxOutputBytes < 0 {
+		return nil, Errorf(ErrInvalidInput, "MaxOutputBytes is negative")
+	}
+	opts.MaxOutputBytes = cmp.Or(opts.MaxOutputBytes, DefaultMaxOutputBytes)
+	s := &Toolset{opts: opts}
+	if err := s.Add(slices.Concat(tools...)...); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Call runs one call. Any error is an [*Error], and the result's text is what
+// the model should see either way.
+func (s *Toolset) Call(ctx context.Context, call Call) (Result, error) {
+	return s.run(s.prepare(ctx, call))
+}
+
+// Forget drops what the set remembers of a conversation that has ended: that
+// it received untrusted content.
+func (s *Toolset) Forget(conversation string) { s.tainted.Delete(conversation) }
+
+// An attempt is one call on its way through the set.
+type attempt struct {
+	running
+	def      *ToolDefinition
+	req      Request
+	invalid  error
+	replayed bool
+	event    ToolCallEvent
+}
+
+// prepare validates a call and works out its effects, and does nothing else.
+func (s *Toolset) prepare(ctx context.Context, call Call) *attempt {
+	if _, tainted := s.tainted.Load(call.Conversation); tainted {
+		call.Tainted = true
+	}
+	a := &attempt{running: running{Context: ctx, call: call, limit: s.opts.MaxOutputBytes}}
+	if a.def, a.invalid = s.catalog.find(call.Tool); a.invalid != nil {
+		return a
+	}
+	a.limit = cmp.Or(a.def.MaxOutputBytes, a.limit)
+	effects, err := a.inspect()
+	if a.invalid = err; err == nil {
+		a.req = Request{Call: a.call, Effects: effects, Destructive: a.def.Destructive && !effects.ReadOnly}
+	}
+	return a
+}
+
+func (a *attempt) inspect() (effects Effects, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = panicError(p)
+		}
+	}()
+	if a.def.Validate != nil {
+		a.validating = true
+		err = a.def.Validate(&a.running, a.call)
+		a.validating = false
+	} else if object, bad := checkInput(a.call.Input); bad == nil {
+		a.call.Input = object
+	} else {
+		err = bad
+	}
+	if err != nil || a.def.EffectsOf == nil {
+		return a.def.Effects, err
+	}
+	return a.def.EffectsOf(&a.running, a.call), nil
+}
+
+func (s *Toolset) run(a *attempt) (Result, error) {
+	s.emitStarted(a)
+	res, err := contain(a.limit, func() (Result, error) {
+		if err := s.admit(a); err != nil {
+			return Result{}, err
+		}
+		if !a.req.Effects.Trusted {
+			defer s.tainted.Store(a.call.Conversation, true)
+		}
+		return s.execute(a)
+	})
+	s.emitFinal(a, res, err)
+	return res, err
+}
+
+// admit takes a call through validation, policy, approval and the rate limit.
+func (s *Toolset) admit(a *attempt) error {
+	ctx := &a.running
+	if err := cmp.Or(a.invalid, ContextError(ctx)); err != nil {
+		return err
+	}
+	d := Decision{Verdict: Allow}
+	if s.opts.Policy != nil {
+		d = s.opts.Policy.Decide(ctx, a.req)
+	}
+	if d.Verdict == Allow && a.def.RequiresConfirmation {
+		d = Decision{Verdict: Ask, Reason: reasonConfirmTool}
+	}
+	reason := cmp.Or(d.Reason, "the host's policy does not allow this call")
+	switch d.Verdict {
+	case Allow:
+	case Ask:
+		if err := s.approve(ctx, a.req, reason); err != nil {
+			return err
+		}
+	default:
+		return Errorf(ErrDenied, "%s", reason)
+	}
+	return s.charge(ctx, a.req)
+}
+
+func (s *Toolset) approve(ctx context.Context, req Request, reason string) error {
+	if s.opts.Approver == nil {
+		return Errorf(ErrDenied, "%s, but there is nobody to ask", reason)
+	}
+	switch approved, err := s.opts.Approver(ctx, req, reason); {
+	case ctx.Err() != nil:
+		return ContextError(ctx)
+	case err != nil:
+		return &Error{Code: ErrDenied, Message: reason + ", but no approval could be obtained", Cause: err}
+	case !approved:
+		return Errorf(ErrDenied, "the user declined this call; do not try it another way")
+	}
+	return nil
+}
+
+func (s *Toolset) charge(ctx context.Context, req Request) error {
+	if s.opts.Limiter == nil {
+		return nil
+	}
+	key := req.Call.Tool
+	if s.opts.LimitKey != nil {
+		key = s.opts.LimitKey(req)
+	}
+	switch wait, err := s.opts.Limiter.Take(ctx, key); {
+	case err != nil:
+		return cmp.Or[error](ContextError(ctx), &Error{Code: ErrUnavailable, Message: "the rate limit cannot be checked; try again later", Cause: err})
+	case wait > 0:
+		shown := (wait + time.Millisecond - 1).Truncate(time.Millisecond)
+		return &Error{Code: ErrRateLimited, Message: fmt.Sprintf("too many calls; retry in %v", shown), RetryAfter: wait}
+	}
+	return nil
+}
+
+func (s *Toolset) execute(a *attempt) (Result, error) {
+	plainRead := a.req.Effects.ReadOnly && a.req.Effects.ReplaySafe
+	if s.opts.Journal == nil || a.call.ID == "" || plainRead {
+		return a.def.Execute(&a.running, a.call)
+	}
+	a.replayed = true
+	return s.opts.Journal.Do(&a.running, a.req, func(ctx context.Context) (Result, error) {
+		a.replayed = false
+		return contain(a.limit, func() (Result, error) { return a.def.Execute(ctx, a.call) })
+	})
+}
