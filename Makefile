@@ -1,0 +1,23 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+
+PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
+# The race detector needs a C compiler; the product does not.
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: test lint tidy
+
+test: ## run every module's tests
+	go test $(RACE) -timeout 30m work
+
+lint: $(GOLANGCI_LINT) ## run the linters, go vet for three systems, and the dependency check
+	$(GOLANGCI_LINT) run $(PACKAGES)
+	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go vet work || exit; done
+	scripts/check-deps
+
+tidy: ## tidy every go.mod
+	scripts/tidy
+
+.tools/golangci-lint-%:
+	GOWORK=off GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	mv .tools/golangci-lint $@
