@@ -1,0 +1,113 @@
+package mcptools
+
+import (
+	"context"
+
+	"example.com/toolports.git/core"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// progressBacklog is how many reports wait for a slow client. Later ones are
+// dropped, so that the client never holds up the tool.
+const progressBacklog = 64
+
+// An exchange is one Toolset call. It has a goroutine of its own because it can
+// outlive a request: on the newest protocol, a question ends one request and
+// the answer starts the next.
+type exchange struct {
+	call      core.Call
+	cancel    context.CancelFunc
+	progress  chan core.Progress
+	questions chan *question
+	done      chan struct{}
+	outcome   core.Outcome // set before done is closed
+}
+
+type exchangeKey struct{}
+
+// call serves one tools/call request.
+func (b *binding) call(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallToolResult {
+	call, err := callOf(req.Params, b.opts.Conversation)
+	if err != nil {
+		return refusal(err)
+	}
+	var x *exchange
+	if req.Params.RequestState == "" {
+		x, err = b.start(ctx, call)
+	} else {
+		x, err = b.waiting.resume(call, req.Params)
+	}
+	if err != nil {
+		return refusal(err)
+	}
+	defer context.AfterFunc(ctx, x.cancel)()
+	defer context.AfterFunc(b.requests.contextOf(req), x.cancel)()
+	return b.attend(ctx, req, x)
+}
+
+func (b *binding) start(ctx context.Context, call core.Call) (*exchange, error) {
+	x := &exchange{
+		call:      call,
+		progress:  make(chan core.Progress, progressBacklog),
+		questions: make(chan *question),
+		done:      make(chan struct{}),
+	}
+	if err := core.ContextError(ctx); err != nil {
+		return nil, err
+	}
+	ctx, x.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	ctx = core.WithProgress(context.WithValue(ctx, exchangeKey{}, x), func(p core.Progress) {
+		select {
+		case x.progress <- p:
+		default:
+		}
+	})
+	started := b.spawn(func() {
+		defer close(x.done)
+		defer x.cancel()
+		defer context.AfterFunc(b.open, x.cancel)()
+		if session, ok := ctx.Value(sessionKey{}).(context.Context); ok {
+			defer context.AfterFunc(session, x.cancel)()
+		}
+		x.outcome.Result, x.outcome.Err = b.set.Call(ctx, call)
+	})
+	if !started {
+		x.cancel()
+		return nil, core.Errorf(core.ErrUnavailable, "the server is shutting down, and the call did not run")
+	}
+	return x, nil
+}
+
+// attend speaks for x until it ends, or until a question ends this request.
+func (b *binding) attend(ctx context.Context, req *mcp.CallToolRequest, x *exchange) *mcp.CallToolResult {
+	report := progressReporter(ctx, req)
+	for {
+		select {
+		case p := <-x.progress:
+			report(p)
+		case q := <-x.questions:
+			if res := b.put(ctx, req, x, q); res != nil {
+				return res
+			}
+		case <-x.done:
+			for range len(x.progress) {
+				report(<-x.progress)
+			}
+			return resultOf(x.outcome, b.opts.StructuredContent)
+		}
+	}
+}
+
+// progressReporter drops a report that does not advance, as the protocol demands.
+func progressReporter(ctx context.Context, req *mcp.CallToolRequest) func(core.Progress) {
+	token, last := req.Params.GetProgressToken(), -1.0
+	return func(p core.Progress) {
+		if token != nil && p.Done > last {
+			last = p.Done
+			// A client that has gone is noticed through the context.
+			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: p.Done, Total: p.Total, Message: p.Message,
+			})
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package mcptools
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// admit checks who is calling, before any of the body is read. If it returns
+// false it has answered.
+func (o *HTTPOptions) admit(w http.ResponseWriter, r *http.Request) bool {
+	local := arrivedLocally(r)
+	origin := r.Header.Get("Origin")
+	listed := origin != "" && containsFold(o.Origins, origin)
+	if listed {
+		w.Header().Add("Vary", "Origin")
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+		w.Header().Set("Access-Control-Expose-Headers", "Mcp-Session-Id, Retry-After")
+	}
+	switch {
+	case o.Token == "" && !local:
+		http.Error(w, "this server has no token, so it serves only on a loopback address", http.StatusForbidden)
+	case !o.allowsHost(hostname(r.Host), local):
+		http.Error(w, "this server does not answer to the name in the Host header", http.StatusForbidden)
+	case origin != "" && !listed && !isOwnOrigin(origin, r.Host):
+		http.Error(w, "requests from this Origin are not allowed", http.StatusForbidden)
+	case listed && r.Method == http.MethodOptions: // a browser's preflight has no token
+		w.Header().Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+		w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+		w.WriteHeader(http.StatusNoContent)
+	case o.Token != "" && !bears(r, o.Token):
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		http.Error(w, `send this server's token as "Authorization: Bearer TOKEN"`, http.StatusUnauthorized)
+	default:
+		return true
+	}
+	return false
+}
+
+// allowsHost stops a web page that has pointed its own name at this machine.
+func (o *HTTPOptions) allowsHost(name string, local bool) bool {
+	return isLoopback(name) || containsFold(o.Hosts, name) || !local && len(o.Hosts) == 0
+}
+
+func isOwnOrigin(origin, host string) bool {
+	return isLoopback(hostname(host)) && strings.EqualFold(origin, "http://"+host)
+}
+
+// bears compares hashes, so that the time taken does not even tell the length.
+func bears(r *http.Request, token string) bool {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	got, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer")
+}
+
+// arrivedLocally reports whether r came to an address that only this machine
+// can reach. An unknown address counts as public.
+func arrivedLocally(r *http.Request) bool {
+	switch addr := r.Context().Value(http.LocalAddrContextKey).(type) {
+	case *net.TCPAddr:
+		return addr.IP.IsLoopback()
+	case *net.UnixAddr:
+		return true
+	}
+	return false
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+func hostname(hostport string) string { return (&url.URL{Host: hostport}).Hostname() }
+
+func containsFold(list []string, s string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
+}

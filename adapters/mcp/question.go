@@ -1,0 +1,165 @@
+package mcptools
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"reflect"
+	"sync"
+	"time"
+
+	"example.com/toolports.git/core"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	// sessionlessVersion is the first protocol version without sessions, in
+	// which a server cannot send a request.
+	sessionlessVersion = "2026-07-28"
+	// questionKey names our one entry in inputRequests and inputResponses.
+	questionKey = "question"
+	// maxWaiting bounds the calls held for clients that may never come back.
+	maxWaiting = 128
+	// abandonGrace lets a call whose client is gone end by itself, and so be
+	// recorded as denied rather than canceled.
+	abandonGrace = 5 * time.Second
+)
+
+// A question is a form on its way to the user. It gets one reply.
+type question struct {
+	ctx     context.Context // of the code that asks
+	params  *mcp.ElicitParams
+	replies chan reply
+}
+
+type reply struct {
+	result *mcp.ElicitResult
+	err    error
+}
+
+// put gets q to the client. A result, if there is one, ends the request.
+func (b *binding) put(ctx context.Context, req *mcp.CallToolRequest, x *exchange, q *question) *mcp.CallToolResult {
+	caps := req.ClientCapabilities()
+	switch {
+	case caps == nil || caps.Elicitation == nil || caps.Elicitation.Form == nil && caps.Elicitation.URL != nil:
+		q.replies <- reply{err: nobodyToAsk("the MCP client does not offer form elicitation")}
+	case req.ProtocolVersion() < sessionlessVersion:
+		q.replies <- askInSession(ctx, req.Session, q, b.opts.AnswerTimeout)
+	default:
+		state, err := b.waiting.admit(x, q, b.opts.AnswerTimeout)
+		if err == nil {
+			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{questionKey: q.params}, RequestState: state}
+		}
+		q.replies <- reply{err: err}
+	}
+	return nil
+}
+
+func askInSession(ctx context.Context, session *mcp.ServerSession, q *question, timeout time.Duration) reply {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, noAnswer(timeout))
+	defer cancel()
+	defer context.AfterFunc(q.ctx, cancel)()
+	res, err := session.Elicit(ctx, q.params)
+	switch {
+	case err == nil:
+		return reply{result: res}
+	case ctx.Err() != nil:
+		return reply{err: context.Cause(ctx)}
+	}
+	return reply{err: &core.Error{Code: core.ErrFailed, Message: "the MCP client gave no usable answer", Cause: err}}
+}
+
+func noAnswer(timeout time.Duration) error {
+	return core.Errorf(core.ErrTimeout, "the user did not answer within %v", timeout)
+}
+
+// A waitingRoom holds the calls that wait for a client to come back with an
+// answer. The client gets only a random ticket, so there is nothing to forge,
+// and an answer can reach no call but the one that asked for it.
+type waitingRoom struct {
+	mu      sync.Mutex
+	tickets map[string]*waiter
+}
+
+type waiter struct {
+	exchange *exchange
+	question *question
+	expiry   *time.Timer
+}
+
+func (r *waitingRoom) admit(x *exchange, q *question, timeout time.Duration) (ticket string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.tickets) >= maxWaiting {
+		return "", core.Errorf(core.ErrRateLimited, "%d questions are already waiting for an answer", maxWaiting)
+	}
+	if r.tickets == nil {
+		r.tickets = map[string]*waiter{}
+	}
+	ticket = rand.Text()
+	r.tickets[ticket] = &waiter{exchange: x, question: q, expiry: time.AfterFunc(timeout, func() {
+		if w := r.take(ticket); w != nil {
+			w.abandon(noAnswer(timeout))
+		}
+	})}
+	return ticket, nil
+}
+
+// take spends a ticket.
+func (r *waitingRoom) take(ticket string) *waiter {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	w := r.tickets[ticket]
+	if w != nil {
+		delete(r.tickets, ticket)
+		w.expiry.Stop()
+	}
+	return w
+}
+
+// resume gives the answer in params to the call that waits for it.
+func (r *waitingRoom) resume(call core.Call, params *mcp.CallToolParamsRaw) (*exchange, error) {
+	w := r.take(params.RequestState)
+	if w == nil {
+		return nil, core.Errorf(core.ErrDenied, "no call is waiting for this answer: its question expired, was already answered, or was not asked by this server process")
+	}
+	if !sameCall(call, w.exchange.call) {
+		err := core.Errorf(core.ErrDenied, "the answer came with a call other than the one that asked")
+		w.abandon(err)
+		return nil, err
+	}
+	if res, ok := params.InputResponses[questionKey].(*mcp.ElicitResult); ok && res != nil {
+		w.question.replies <- reply{result: res}
+	} else {
+		w.question.replies <- reply{err: core.Errorf(core.ErrFailed, "the MCP client came back without an answer")}
+	}
+	return w.exchange, nil
+}
+
+// abandon fails the question of a call whose result nobody will collect.
+func (w *waiter) abandon(err error) {
+	w.question.replies <- reply{err: err}
+	time.AfterFunc(abandonGrace, w.exchange.cancel)
+}
+
+// sameCall allows for a client that encodes the arguments afresh.
+func sameCall(a, b core.Call) bool {
+	if a.Tool != b.Tool || a.ID != b.ID {
+		return false
+	}
+	if bytes.Equal(a.Input, b.Input) {
+		return true
+	}
+	x, errX := decodeExact(a.Input)
+	y, errY := decodeExact(b.Input)
+	return errX == nil && errY == nil && reflect.DeepEqual(x, y)
+}
+
+// decodeExact decodes any JSON value without rounding its numbers.
+func decodeExact(data []byte) (value any, err error) {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	err = dec.Decode(&value)
+	return value, err
+}
