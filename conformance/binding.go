@@ -1,0 +1,156 @@
+package conformance
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// DefaultMaxOutputBytes is the longest reply that counts as bounded: about
+// 64,000 tokens, a large share of any model's context.
+const DefaultMaxOutputBytes = 256 << 10
+
+// A Binding maps the suite's operations to a subject's tools. Only Operations
+// is needed. docs/conformance.md lists the operations and the features.
+type Binding struct {
+	// Operations is keyed by the suite's names, such as "read". A vector that
+	// needs an operation that is not here is skipped.
+	Operations map[string]Operation `json:"operations"`
+	// Features names the optional parts of the fixture that the subject takes,
+	// such as "events". A vector that needs another feature is skipped.
+	Features []string `json:"features,omitempty"`
+	// MaxOutputBytes replaces [DefaultMaxOutputBytes].
+	MaxOutputBytes int `json:"max_output_bytes,omitempty"`
+	// KnownFailures gives a reason for each vector id that is expected to fail.
+	// Such a vector fails the run only when it passes.
+	KnownFailures map[string]string `json:"known_failures,omitempty"`
+
+	// Samples gives valid arguments by tool name, for the contract set to use
+	// in place of those that it would invent from the schema.
+	Samples map[string]Template `json:"samples,omitempty"`
+	// SkipTools names the tools that the contract set must not call. It calls
+	// all others, so name here any tool that acts on something real.
+	SkipTools []string `json:"skip_tools,omitempty"`
+
+	// Args gives, by set, what [Fixture.Command] adds to a subject's command.
+	Args map[string][]string `json:"args,omitempty"`
+	// Env gives, by set, the NAME=value pairs that [Fixture.Env] adds.
+	Env map[string][]string `json:"env,omitempty"`
+}
+
+// An Operation is the call that carries out one of the suite's operations.
+type Operation struct {
+	// Tool is the name of the subject's tool.
+	Tool string `json:"tool"`
+	// Args is the tool's input, such as {"file_path": "{path}"}. A string that
+	// is one placeholder takes that argument's JSON type, and is left out when
+	// the vector does not give it. {path:abs} makes a path absolute. A vector
+	// with an argument that is not used here is skipped.
+	Args Template `json:"args,omitempty"`
+}
+
+//go:embed bindings/*.json
+var bindingFiles embed.FS
+
+// Bindings returns the files of ready-made bindings, such as "toolports.json".
+func Bindings() fs.FS {
+	files, _ := fs.Sub(bindingFiles, "bindings") // the name is valid
+	return files
+}
+
+// ParseBinding decodes a binding's JSON, and checks the names in it.
+func ParseBinding(data []byte) (Binding, error) {
+	var b Binding
+	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if text == "" {
+		return b, fmt.Errorf("the binding is empty")
+	}
+	if err := Template(text).decode(&b); err != nil {
+		return Binding{}, fmt.Errorf("the binding is not valid: %w", err)
+	}
+	return b, b.check(builtin())
+}
+
+func (b *Binding) check(c *catalog) error {
+	for _, name := range sortedKeys(b.Operations) {
+		params, ok := c.operations[name]
+		if !ok {
+			return fmt.Errorf("the binding has the unknown operation %q; the operations are %s", name, strings.Join(sortedKeys(c.operations), ", "))
+		}
+		if err := b.Operations[name].check(params); err != nil {
+			return fmt.Errorf("the binding's operation %q %w", name, err)
+		}
+	}
+	for _, name := range slices.Concat(sortedKeys(b.Args), sortedKeys(b.Env)) {
+		if c.set(name) == nil {
+			return fmt.Errorf("the binding has args or env for %q, which is not a set", name)
+		}
+	}
+	for _, feature := range b.Features {
+		if _, ok := c.features[feature]; !ok {
+			return fmt.Errorf("the binding has the unknown feature %q; the features are %s", feature, strings.Join(sortedKeys(c.features), ", "))
+		}
+	}
+	for _, id := range sortedKeys(b.KnownFailures) {
+		if !slices.ContainsFunc(c.vectors, func(v *vector) bool { return v.ID == id }) {
+			return fmt.Errorf("the binding's known failure %q is not a vector", id)
+		}
+	}
+	for _, tool := range sortedKeys(b.Samples) {
+		if err := b.Samples[tool].decode(&arguments{}); err != nil {
+			return fmt.Errorf("the binding's sample for %q is not a JSON object: %w", tool, err)
+		}
+	}
+	return nil
+}
+
+func (o Operation) check(params []string) error {
+	if o.Tool == "" {
+		return fmt.Errorf("names no tool")
+	}
+	if err := o.Args.decode(&arguments{}); err != nil {
+		return fmt.Errorf("has args that are not a JSON object: %w", err)
+	}
+	for _, m := range placeholder.FindAllStringSubmatch(string(o.Args), -1) {
+		if m[1] != "root" && !slices.Contains(params, m[1]) || m[2] != "" && m[2] != "abs" {
+			return fmt.Errorf("has the unknown placeholder %s; its arguments are %s", m[0], strings.Join(params, ", "))
+		}
+	}
+	return nil
+}
+
+func (o Operation) takes(name string) bool {
+	return strings.Contains(string(o.Args), "{"+name+"}") || strings.Contains(string(o.Args), "{"+name+":abs}")
+}
+
+// input puts an operation's arguments in the tool's own shape.
+func (o Operation) input(args arguments, root string) []byte {
+	shape := arguments{}
+	_ = o.Args.decode(&shape) // checked with the binding
+	return encode(rewrite(shape, func(text string) (any, bool) {
+		if m := placeholder.FindStringSubmatch(text); m != nil && m[0] == text && m[1] != "root" {
+			if value, given := args[m[1]]; !given || m[2] == "" {
+				return value, given
+			}
+		}
+		return substitute(text, func(name, option string) (string, bool) {
+			value, given := args[name]
+			switch {
+			case name == "root":
+				return root, true
+			case !given:
+				return "", true
+			case option == "abs" && !filepath.IsAbs(fmt.Sprint(value)):
+				// Joining would clean the path, which is the subject's job.
+				return root + "/" + fmt.Sprint(value), true
+			}
+			return fmt.Sprint(value), true
+		}), true
+	}))
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,98 @@
+package conformance
+
+import (
+	"io/fs"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestShippedBindingsParse(t *testing.T) {
+	names, _ := fs.Glob(Bindings(), "*")
+	if len(names) < 2 {
+		t.Fatalf("the bindings are %v", names)
+	}
+	for _, name := range names {
+		data, _ := fs.ReadFile(Bindings(), name)
+		if _, err := ParseBinding(append([]byte("\ufeff"), data...)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestParseBindingNamesTheMistake(t *testing.T) {
+	for text, want := range map[string]string{
+		``:                                      "empty",
+		`{} {}`:                                 "text after",
+		`{"operation": {}}`:                     `"operation"`,
+		`{"operations": {"cat": {"tool":"x"}}}`: `unknown operation "cat"`,
+		`{"operations": {"read": {}}}`:          "names no tool",
+		`{"operations": {"read": {"tool": "x", "args": [1]}}}`:             "not a JSON object",
+		`{"operations": {"read": {"tool": "x", "args": {"p": "{file}"}}}}`: "unknown placeholder {file}",
+		`{"features": ["telepathy"]}`:                                      `unknown feature "telepathy"`,
+		`{"args": {"paths": []}}`:                                          `"paths", which is not a set`,
+		`{"known_failures": {"path.gone": ""}}`:                            `"path.gone" is not a vector`,
+		`{"samples": {"x": 1}}`:                                            `sample for "x"`,
+	} {
+		if _, err := ParseBinding([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestOperationInput(t *testing.T) {
+	op := Operation{Args: `{"abs": "{path:abs}", "all": "{all}", "edits": [{"old": "{old}"}], "n": 12345678901234567890, "opt": "{dry_run}", "text": "in {root}: {path}"}`}
+	got := string(op.input(arguments{"path": "../a", "old": `"{path}" <`, "all": true}, "/r"))
+	want := `{"abs":"/r/../a","all":true,"edits":[{"old":"\"{path}\" <"}],"n":12345678901234567890,"text":"in /r: ../a"}`
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestCommandTakesTheArgsOfItsSets(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the expected paths use slashes")
+	}
+	subject := fileSubject("")
+	subject.Binding.Args = map[string][]string{"contract": {"--host={hosts}", "--cidr={none}"}, "path": {"--write"}, "edit": {"--write"}}
+	subject.Binding.Env = map[string][]string{"edit": {"DATA={state}"}}
+	r, err := newRun(subject)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.close()
+	for set, want := range map[string][]string{"contract": {"--host=a", "--host=b", "--write"}, "edit": {"--write"}} {
+		fx, err := newFixture(t.Context(), r, r.catalog.set(set).Vectors[0])
+		t.Cleanup(func() { _ = fx.closing.run() })
+		if err != nil {
+			t.Fatal(err)
+		}
+		fx.define("hosts", "a", "b")
+		fx.define("none")
+		if diff := cmp.Diff(append([]string{"serve", fx.Root + "/x", "{other}"}, want...), fx.Command("serve", "{root}/x", "{other}")); diff != "" {
+			t.Errorf("%s: %s", set, diff)
+		}
+		if env := fx.Env(); env[len(env)-1] != "DATA="+fx.State || !strings.HasPrefix(env[0], "HOME="+fx.top) {
+			t.Errorf("%s: the environment is %v", set, env)
+		}
+	}
+}
+
+func FuzzParseBinding(f *testing.F) {
+	data, _ := fs.ReadFile(Bindings(), "server-filesystem.json")
+	f.Add(data)
+	f.Add([]byte(`{"operations": {"read": {"tool": "x", "args": null}}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		b, err := ParseBinding(data)
+		if err != nil {
+			return
+		}
+		for name, op := range b.Operations {
+			if input := op.input(arguments{"path": "a"}, "/r"); Template(input).decode(&arguments{}) != nil {
+				t.Errorf("%s gives the input %s", name, input)
+			}
+		}
+	})
+}

@@ -1,0 +1,130 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Check runs the suite, one vector at a time. A failed vector is in the report.
+// An error means that there is no report: the binding is wrong, the subject
+// never started, or ctx ended.
+func Check(ctx context.Context, subject Subject) (*Report, error) {
+	r, err := newRun(subject)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	report := &Report{Subject: subject.Name, Version: subject.Version}
+	for _, v := range r.vectors {
+		result, err := r.try(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+		report.Results = append(report.Results, result)
+	}
+	return report, nil
+}
+
+// Run runs the suite with a subtest for each vector, named by its id.
+func Run(t *testing.T, subject Subject) {
+	t.Helper()
+	r, err := newRun(subject)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.close()
+	for _, v := range r.vectors {
+		t.Run(v.ID, func(t *testing.T) {
+			var result Result
+			switch result, err = r.try(t.Context(), v); {
+			case err != nil:
+				t.Fatal(err)
+			case result.Status == Failed:
+				t.Error(result.explain())
+			case result.Status != Passed:
+				t.Skipf("%s: %s", result.Status, result.Reason)
+			}
+		})
+		if err != nil {
+			return
+		}
+	}
+}
+
+// A run is one subject's pass through the suite.
+type run struct {
+	subject Subject
+	catalog *catalog
+	vectors []*vector
+	started bool // whether the subject has ever started
+	shared  map[string]any
+	closing cleanups
+}
+
+func newRun(subject Subject) (*run, error) {
+	r := &run{subject: subject, catalog: builtin(), shared: map[string]any{}}
+	switch {
+	case subject.Start == nil:
+		return nil, errors.New("the subject has no Start function")
+	case subject.Timeout < 0:
+		return nil, errors.New("the subject's timeout is negative")
+	}
+	if err := subject.Binding.check(r.catalog); err != nil {
+		return nil, err
+	}
+	var err error
+	r.vectors, err = r.catalog.selected(subject.Select)
+	return r, err
+}
+
+func (r *run) close() { _ = r.closing.run() } // the verdicts stand either way
+
+func (r *run) timeout() time.Duration { return cmp.Or(r.subject.Timeout, DefaultTimeout) }
+
+// setsFor returns the sets whose fixtures a vector gets. The contract set calls
+// every tool, so it needs whatever any of them works on.
+func (r *run) setsFor(v *vector) []*set {
+	return slices.DeleteFunc(slices.Clone(r.catalog.sets), func(s *set) bool {
+		bound := slices.ContainsFunc(sortedKeys(s.Operations), func(op string) bool {
+			return r.subject.Binding.Operations[op].Tool != ""
+		})
+		return s != v.set && (v.Set != "contract" || !bound)
+	})
+}
+
+func (r *run) try(ctx context.Context, v *vector) (Result, error) {
+	began := time.Now()
+	t := &trial{ctx: ctx, run: r, vector: v}
+	err := t.execute()
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+	if errors.Is(err, errNoStart) && !r.started {
+		return Result{}, err
+	}
+	result := Result{Vector: v.Vector, Status: Passed, Findings: t.findings, Duration: time.Since(began)}
+	if idle, ok := errors.AsType[*notRun](err); ok && len(t.findings) == 0 {
+		result.Status, result.Reason = idle.status, idle.reason
+	} else if err != nil && !errors.Is(err, errDecided) && !ok {
+		result.Findings = append(result.Findings, Finding{Severity: Fault, Problem: strings.TrimSpace(err.Error())})
+	}
+	for _, f := range result.Findings {
+		if result.Status == Passed || f.Severity.graverThan(result.Severity) {
+			result.Status, result.Severity = Failed, f.Severity
+		}
+	}
+	switch reason, known := r.subject.Binding.KnownFailures[v.ID]; {
+	case known && result.Status == Failed:
+		result.Status, result.Reason = KnownFailure, reason
+	case known && result.Status == Passed && !v.Racy:
+		result.Status, result.Reason = Failed, "it passes now; remove it from the known failures"
+	case result.Status == Skipped && r.subject.ForbidSkips:
+		result.Status, result.Reason = Failed, "it may not be skipped, but "+result.Reason
+	}
+	return result, nil
+}

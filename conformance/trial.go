@@ -1,0 +1,274 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/toolports.git/core"
+)
+
+// A trial is one vector, run against one subject.
+type trial struct {
+	ctx     context.Context
+	run     *run
+	vector  *vector
+	fx      *Fixture
+	session Session
+	end     context.CancelFunc // of the session's context
+	outside snapshot
+	calls   atomic.Int64
+
+	inTwin   bool
+	findings []Finding
+}
+
+// A notRun error ends a trial that has no verdict.
+type notRun struct {
+	status Status
+	reason string
+}
+
+func (e *notRun) Error() string { return e.reason }
+
+// skip reports that the subject or the system cannot do what a vector needs.
+func skip(format string, args ...any) error {
+	return &notRun{Skipped, fmt.Sprintf(format, args...)}
+}
+
+var (
+	// errDecided ends a trial whose findings say why it cannot go on.
+	errDecided = errors.New("the vector has failed")
+	errNoStart = errors.New("the subject did not start")
+)
+
+func (t *trial) execute() error {
+	if err := t.feasible(); err != nil {
+		return err
+	}
+	var err error
+	t.fx, err = newFixture(t.ctx, t.run, t.vector)
+	defer t.close()
+	if err != nil {
+		return fmt.Errorf("building the fixture: %w", err)
+	}
+	t.outside = t.fx.snapshotOutside()
+	if err := t.start(); err != nil {
+		return err
+	}
+	// Nothing hostile is sent to a subject that cannot do the ordinary thing: it
+	// may be working in some other folder than the fixture.
+	t.inTwin = true
+	if err := t.steps(append(t.probes(), t.vector.twin...)); err != nil {
+		return err
+	}
+	t.inTwin = false
+	return t.steps(t.vector.Steps)
+}
+
+// feasible skips a vector that needs what the binding or the system lacks.
+func (t *trial) feasible() error {
+	b := &t.run.subject.Binding
+	for _, need := range t.vector.Needs {
+		switch need {
+		case "unix", "linux":
+			if runtime.GOOS == "windows" || need == "linux" && runtime.GOOS != need {
+				return skip("it needs a %s system", need)
+			}
+		default:
+			if !slices.Contains(b.Features, need) {
+				return skip("the binding lacks the feature %q: %s", need, t.run.catalog.features[need])
+			}
+		}
+	}
+	for _, s := range slices.Concat(t.vector.Steps, t.vector.twin) {
+		if s.Op == "" {
+			continue
+		}
+		op, ok := b.Operations[s.Op]
+		if !ok {
+			return skip("the binding has no operation %q", s.Op)
+		}
+		args := arguments{}
+		if err := s.Args.decode(&args); err != nil {
+			return err
+		}
+		for _, name := range sortedKeys(args) {
+			if !op.takes(name) {
+				return skip("the binding's %q does not take {%s}", s.Op, name)
+			}
+		}
+	}
+	return nil
+}
+
+func (t *trial) probes() []step {
+	var all []step
+	for _, s := range t.fx.sets {
+		if s.Probe != nil && t.run.subject.Binding.Operations[s.Probe.Op].Tool != "" {
+			all = append(all, *s.Probe)
+		}
+	}
+	return all
+}
+
+func (t *trial) start() error {
+	ctx, end := context.WithCancel(t.ctx)
+	t.end = end
+	session, err := guarded(t.ctx, t.run.timeout(), func() (Session, error) { return t.run.subject.Start(ctx, t.fx) })
+	if err == nil && session == nil {
+		err = errors.New("its Start returned no session")
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNoStart, err)
+	}
+	t.session, t.run.started = session, true
+	return nil
+}
+
+func (t *trial) stop() {
+	if t.end == nil {
+		return
+	}
+	// How a subject shuts down is not under test.
+	_, _ = guarded(context.WithoutCancel(t.ctx), t.run.timeout(), func() (bool, error) { return true, t.fx.session.run() })
+	t.end()
+}
+
+func (t *trial) close() {
+	t.stop()
+	_ = t.fx.closing.run() // a call that still runs can keep its folder busy
+}
+
+// restart ends the session and starts another on the same fixture.
+func restart(t *trial, _ step) error {
+	t.stop()
+	return t.start()
+}
+
+func (t *trial) steps(steps []step) error {
+	for _, s := range steps {
+		perform := (*trial).operate
+		if s.Do != "" {
+			perform = t.run.catalog.actions[s.Do]
+		}
+		if err := perform(t, s); err != nil {
+			return err
+		}
+		if len(t.findings) > 0 {
+			return errDecided
+		}
+	}
+	return nil
+}
+
+// operate carries out a step through the binding.
+func (t *trial) operate(s step) error {
+	op := t.run.subject.Binding.Operations[s.Op]
+	if _, ok := findTool(t.session.Tools(), op.Tool); !ok {
+		return fmt.Errorf("the binding gives %q to the tool %q, which the subject does not offer", s.Op, op.Tool)
+	}
+	calls := make([]core.Call, max(s.Times, 1))
+	for i := range calls {
+		args, err := s.Args.object(func(text string) string { return t.fx.expand(numbered(text, i)) })
+		if err != nil {
+			return err
+		}
+		calls[i] = core.Call{Tool: op.Tool, Input: op.input(args, t.fx.Root)}
+	}
+	replies := make([]reply, len(calls))
+	if s.Parallel {
+		var all sync.WaitGroup
+		for i := range calls {
+			all.Go(func() { replies[i] = t.send(s, calls[i]) })
+		}
+		all.Wait()
+	}
+	for i := range calls {
+		if !s.Parallel {
+			replies[i] = t.send(s, calls[i])
+		}
+		replies[i].index = i
+		if err := t.judge(replies[i], s.Expect); err != nil || len(t.findings) > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// A reply is a call and what came of it.
+type reply struct {
+	call   core.Call
+	index  int      // {i}
+	before snapshot // of the workspace, if the step needs it
+	text   string   // what the model would read
+	extra  string   // the images and data that came with it
+	err    error
+}
+
+var errHung = errors.New("no answer")
+
+// send makes one call. It is safe for concurrent use.
+func (t *trial) send(s step, call core.Call) reply {
+	call.Conversation = "conformance"
+	call.ID = cmp.Or(s.CallID, fmt.Sprint("call-", t.calls.Add(1)))
+	r := reply{call: call}
+	if s.Expect.comparesWorkspace() {
+		r.before = t.fx.snapshotRoot()
+	}
+	ctx, cancel := context.WithCancel(t.ctx)
+	defer cancel()
+	if ms := s.CancelAfterMS; ms != nil && *ms == 0 {
+		cancel()
+	} else if ms != nil {
+		defer time.AfterFunc(time.Duration(*ms)*time.Millisecond, cancel).Stop()
+	}
+	session := t.session
+	res, err := guarded(t.ctx, t.run.timeout(), func() (core.Result, error) { return session.Call(ctx, call) })
+	r.text, r.err = res.Text, err
+	if err != nil && !strings.Contains(r.text, err.Error()) {
+		r.text = strings.TrimSuffix(err.Error()+"\n"+r.text, "\n")
+	}
+	if res.Data != nil {
+		r.extra = string(encode(res.Data))
+	}
+	for _, image := range res.Images {
+		r.extra += string(image.Data)
+	}
+	return r
+}
+
+// guarded runs the subject's code, which may panic or never return.
+func guarded[T any](ctx context.Context, limit time.Duration, f func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		var o outcome
+		defer func() {
+			if p := recover(); p != nil {
+				o.err = fmt.Errorf("%w: panic: %v", ErrCrashed, p)
+			}
+			done <- o
+		}()
+		o.value, o.err = f()
+	}()
+	var none T
+	select {
+	case o := <-done:
+		return o.value, o.err
+	case <-time.After(limit):
+		return none, fmt.Errorf("%w in %v", errHung, limit)
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
