@@ -1,0 +1,100 @@
+package fstools
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/confine"
+)
+
+// A Binary describes a file that is not text.
+type Binary struct {
+	Path     string `json:"path"`
+	MIMEType string `json:"mime_type"`
+	Size     int64  `json:"size"`
+}
+
+// mediaTypes gives each format's offset and first bytes, where "?" is any byte.
+var mediaTypes = []struct {
+	offset      int
+	magic, name string
+}{
+	{0, "\x89PNG\r\n\x1a\n", "image/png"},
+	{0, "\xff\xd8\xff", "image/jpeg"},
+	{0, "GIF8?a", "image/gif"},
+	{0, "RIFF????WEBPVP8", "image/webp"},
+	{0, "RIFF????WAVE", "audio/wav"},
+	{0, "ID3", "audio/mpeg"},
+	{0, "OggS", "application/ogg"},
+	{4, "ftyp", "video/mp4"},
+	{0, "%PDF-", "application/pdf"},
+	{0, "PK\x03\x04", "application/zip"},
+	{0, "\x1f\x8b", "application/gzip"},
+	{0, "\x28\xb5\x2f\xfd", "application/zstd"},
+	{0, "\xfd7zXZ", "application/x-xz"},
+	{257, "ustar", "application/x-tar"},
+	{0, "SQLite format 3\x00", "application/vnd.sqlite3"},
+	{0, "\x7fELF", "application/x-elf"},
+	{0, "\xcf\xfa\xed\xfe", "application/x-mach-binary"},
+	{0, "MZ", "application/vnd.microsoft.portable-executable"},
+	{0, "\x00asm", "application/wasm"},
+	{0, "wOF2", "font/woff2"},
+}
+
+func mediaType(head []byte) string {
+	for _, t := range mediaTypes {
+		fits := len(head) >= t.offset+len(t.magic)
+		for i := 0; fits && i < len(t.magic); i++ {
+			fits = t.magic[i] == '?' || t.magic[i] == head[t.offset+i]
+		}
+		if fits {
+			return t.name
+		}
+	}
+	return "application/octet-stream"
+}
+
+func (f *Files) readBinary(p *confine.Place, file *confine.File, head []byte) (core.Result, error) {
+	b := &Binary{Path: p.Path, MIMEType: mediaType(head), Size: file.Info.Size}
+	res := core.Result{Data: b, Text: fmt.Sprintf("%s (%s, %d bytes)", display(b.Path), b.MIMEType, b.Size)}
+	if !strings.HasPrefix(b.MIMEType, "image/") {
+		res.Text += " is a binary file, and its content is not shown"
+		return res, nil
+	}
+	raw, fits, err := file.ReadAll(f.opts.MaxImageBytes)
+	switch {
+	case err != nil:
+		return core.Result{}, err
+	case !fits:
+		res.Text += " is not shown: the limit for an image is " + byteSize(f.opts.MaxImageBytes)
+	case checkImage(b.MIMEType, raw) != nil: // a provider would reject the whole conversation
+		res.Text += " is not shown: the image is damaged"
+	default:
+		res.Images = []core.Image{{MIMEType: b.MIMEType, Data: raw}}
+	}
+	return res, nil
+}
+
+// checkImage reads an image's header, and none of its pixels.
+func checkImage(mimeType string, raw []byte) error {
+	decode, ok := map[string]func(io.Reader) (image.Config, error){
+		"image/png": png.DecodeConfig, "image/jpeg": jpeg.DecodeConfig, "image/gif": gif.DecodeConfig,
+	}[mimeType]
+	if ok {
+		_, err := decode(bytes.NewReader(raw))
+		return err
+	}
+	if len(raw) < 8 || int64(binary.LittleEndian.Uint32(raw[4:])) > int64(len(raw)-8) {
+		return errors.New("the RIFF container is cut short")
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+// Package fstools gives an agent one folder tree to read, search and edit.
+//
+//	files, err := fstools.New(dir, fstools.Options{Write: true})
+//	defer files.Close()
+//	set, err := core.NewToolset(core.Options{}, files.Tools())
+//
+// Each tool is a thin layer over a method of [Files], which takes the tool's
+// arguments and returns a typed result whose String is what the model reads.
+// Pages are sized to [core.OutputLimit].
+//
+// # Confinement
+//
+// Every step of a path is opened relative to the folder before it, so nothing
+// leads outside the root, even while another process swaps folders for links.
+// Links that stay inside are followed, and the path policy judges both the name
+// and the target. FIFOs and devices are refused. A denied file is absent from
+// listings and searches, and pins the folders above it in place.
+//
+// A path cannot show where a hard link's other names are. Such a file can be
+// read unless [Options.Strict] is set, and a write leaves its other names with
+// the old content.
+//
+// # Text
+//
+// UTF-16 is recognised with or without a byte order mark. Other text is read as
+// UTF-8, and each byte that is not as Windows-1252. Lines may end in LF, CRLF
+// or CR. The model sees UTF-8 and LF, and an edit is written back in the file's
+// own form without touching any byte that it does not name.
+//
+// # Versions and anchors
+//
+// A read gives the file's version, a hash of its bytes, and an anchor for each
+// line. A [Patch] names lines of one version. If the file has changed since, a
+// line that only moved is followed, and any doubt is a conflict. That needs the
+// old text, of which the latest 64 MiB is kept in memory.
+//
+// # Writes
+//
+// New content is synced under a temporary name and then renamed, under a lock
+// on the folder that other toolports processes respect. The permissions, owner
+// and extended attributes are kept; set-user-id and set-group-id are dropped.
+package fstools

@@ -1,0 +1,103 @@
+package fstools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/hashline"
+)
+
+const (
+	// MaxFileBytes is the largest file that can be edited or read whole.
+	// Reading by lines and searching have no such limit.
+	MaxFileBytes = 32 << 20
+
+	// snapshotBytes is how much text is kept behind recent versions.
+	snapshotBytes = 64 << 20
+)
+
+// Options configures [Files]. The zero value only reads.
+type Options struct {
+	// Write grants writing, editing, moving and deleting.
+	Write bool
+	// Paths says which paths may be used. The default is [core.DefaultPaths].
+	Paths core.PathPolicy
+	// Strict refuses every symbolic link, every file that has a second hard
+	// link, every absolute path, and paths over 512 bytes.
+	Strict bool
+	// Decoders let read_file render binary formats. The first whose Sniff
+	// accepts a file is used.
+	Decoders []core.Decoder
+	// Timeout bounds each call. The default is one minute.
+	Timeout time.Duration
+	// MaxImageBytes is the largest image to return. The default is 5 MiB.
+	MaxImageBytes int64
+}
+
+// Files is one folder tree, confined and under a path policy. Its methods are
+// the guarded primitives behind its [Files.Tools], and are safe for concurrent
+// use. Their errors are [*core.Error]s.
+//
+// A path is slash-separated, and relative to the root or absolute inside it.
+type Files struct {
+	opts      Options
+	root      *confine.Root
+	snapshots *hashline.Snapshots
+}
+
+// New opens the tree at dir.
+func New(dir string, opts Options) (*Files, error) {
+	if dir == "" {
+		return nil, core.Errorf(core.ErrInvalidInput, "the root folder is not given")
+	}
+	if opts.Timeout < 0 || opts.MaxImageBytes < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "Timeout and MaxImageBytes cannot be negative")
+	}
+	if opts.Paths == nil {
+		opts.Paths = core.DefaultPaths()
+	}
+	opts.Decoders = slices.Clone(opts.Decoders)
+	opts.Timeout, opts.MaxImageBytes = cmp.Or(opts.Timeout, time.Minute), cmp.Or(opts.MaxImageBytes, 5<<20)
+	root, err := confine.Open(dir, opts.Paths, opts.Strict)
+	if err != nil {
+		return nil, err
+	}
+	return &Files{opts: opts, root: root, snapshots: hashline.NewSnapshots(snapshotBytes)}, nil
+}
+
+// Close releases the root. Calls in progress finish, and later ones fail.
+func (f *Files) Close() error { return f.root.Close() }
+
+// at runs one operation on the place that a path leads to, within the timeout.
+func at[T any](ctx context.Context, f *Files, path string, intent confine.Intent, do func(context.Context, *confine.Place) (T, error)) (T, error) {
+	var none T
+	if intent&confine.Write != 0 && !f.opts.Write {
+		return none, core.Errorf(core.ErrDenied, "this workspace is read-only")
+	}
+	if err := core.ContextError(ctx); err != nil {
+		return none, err
+	}
+	p, err := f.root.Find(path, intent)
+	if err != nil {
+		return none, err
+	}
+	defer p.Close()
+	ctx, cancel := context.WithTimeout(ctx, f.opts.Timeout)
+	defer cancel()
+	return do(ctx, p)
+}
+
+// atExisting is at for something that must exist, perhaps under a name that
+// only looks the same.
+func atExisting[T any](ctx context.Context, f *Files, path string, intent confine.Intent, do func(context.Context, *confine.Place) (T, error)) (T, error) {
+	return at(ctx, f, path, intent|confine.Loose, func(ctx context.Context, p *confine.Place) (none T, _ error) {
+		if !p.Exists {
+			return none, p.NotFound()
+		}
+		return do(ctx, p)
+	})
+}

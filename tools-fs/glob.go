@@ -1,0 +1,125 @@
+package fstools
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/walk"
+)
+
+// GlobArgs are the arguments of glob.
+type GlobArgs struct {
+	Pattern string `json:"pattern" desc:"Such as **/*.go or src/*.{ts,tsx}"`
+	Path    string `json:"path,omitempty" desc:"Folder that the pattern starts from; default: the workspace root"`
+	Offset  int    `json:"offset,omitempty" min:"0" desc:"Files to skip"`
+}
+
+// Found is a page of the files that match a glob, sorted by path.
+type Found struct {
+	// Paths are relative to the root.
+	Paths []string `json:"paths"`
+	Paging
+
+	shallow bool // the pattern looked in one folder only
+}
+
+// Glob returns the files that match a pattern. It includes links to files that
+// may be read, and enters no link to a folder unless the pattern names it.
+func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
+	page, err := newPager(ctx, args.Offset)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := walk.NewGlob(args.Pattern); err != nil {
+		return nil, err
+	}
+	// The folders that the pattern spells out go through the guard like any path.
+	base, rest := walk.SplitGlob(args.Pattern)
+	if slices.Contains(strings.Split(rest, "/"), "..") {
+		return nil, core.Errorf(core.ErrDenied, `%s climbs with ".."; give a pattern inside the workspace`, confine.Quote(args.Pattern))
+	}
+	glob, err := walk.NewGlob(cmp.Or(rest, "*"))
+	if err != nil {
+		return nil, err
+	}
+	from, err := atExisting(ctx, f, cmp.Or(args.Path, "."), 0, func(_ context.Context, p *confine.Place) (string, error) {
+		if !p.Info.Mode.IsDir() {
+			return "", core.Errorf(core.ErrInvalidInput, "%s is a file, not a folder", confine.Quote(p.Path))
+		}
+		return p.Path, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if from != "." && !path.IsAbs(base) {
+		base = "./" + path.Join(from, base)
+	}
+	return at(ctx, f, base, confine.Loose, func(ctx context.Context, p *confine.Place) (*Found, error) {
+		found := &Found{Paths: []string{}, shallow: !strings.Contains(args.Pattern, "/") && !glob.Reaches(1)}
+		if !p.Info.Mode.IsDir() {
+			return found, nil
+		}
+		return found, f.glob(ctx, p, glob, page, found)
+	})
+}
+
+func (f *Files) glob(ctx context.Context, p *confine.Place, glob *walk.Glob, page *pager, found *Found) error {
+	var left LeftOut
+	skipped, err := walk.Walk(ctx, f.root, p, func(item *walk.Item) walk.Action {
+		isDir := item.Type.IsDir()
+		switch {
+		case isDir && !glob.Reaches(item.Depth), !isDir && !glob.Match(item.Below):
+		case item.Ignored:
+			left.Ignored++
+		case isDir:
+			return walk.Enter
+		case !item.Type.IsRegular() && !f.linksToFile(item):
+			left.Special++
+		case page.skips():
+		case page.fits(display(item.Path)):
+			found.Paths = append(found.Paths, item.Path)
+		default:
+			return walk.Stop
+		}
+		return walk.Next
+	})
+	if err != nil {
+		return err
+	}
+	left.Denied, left.Unreadable = skipped.Denied, skipped.Unreadable
+	found.Paging, err = page.finish(left)
+	return err
+}
+
+func (f *Files) linksToFile(item *walk.Item) bool {
+	if item.Type != fs.ModeSymlink {
+		return false
+	}
+	target, err := f.root.Find("./"+item.Path, 0)
+	if err != nil {
+		return false
+	}
+	defer target.Close()
+	return target.Exists && target.Info.Mode.IsRegular()
+}
+
+// String returns the page as glob shows it.
+func (g *Found) String() string {
+	lines := make([]string, len(g.Paths), len(g.Paths)+2)
+	for i, p := range g.Paths {
+		lines[i] = display(p)
+	}
+	switch {
+	case len(lines) == 0 && g.shallow:
+		lines = append(lines, "no files match; start the pattern with **/ to look in subfolders too")
+	case len(lines) == 0:
+		lines = append(lines, "no files match")
+	}
+	return g.close(lines, "")
+}

@@ -1,0 +1,13 @@
+module example.com/toolports.git/tools-fs
+
+go 1.26.0
+
+require (
+	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/bmatcuk/doublestar/v4 v4.10.7
+	github.com/git-pkgs/gitignore v1.4.0
+	github.com/hashicorp/golang-lru/v2 v2.0.7
+	golang.org/x/sys v0.51.0
+	golang.org/x/text v0.45.0
+)

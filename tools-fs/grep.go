@@ -1,0 +1,231 @@
+package fstools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"strconv"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/match"
+	"example.com/toolports.git/tools-fs/internal/search"
+	"example.com/toolports.git/tools-fs/internal/walk"
+)
+
+const (
+	maxPatternBytes = 16 << 10
+	maxContext      = 1000
+)
+
+// A GrepMode says what a search returns.
+type GrepMode string
+
+// The modes. The zero value means GrepLines.
+const (
+	GrepLines GrepMode = "lines" // the matching lines
+	GrepFiles GrepMode = "files" // the files that have one
+	GrepCount GrepMode = "count" // how many there are, in all and by file
+)
+
+// GrepArgs are the arguments of grep.
+type GrepArgs struct {
+	Pattern    string   `json:"pattern" desc:"RE2 regular expression, matched against each line"`
+	Path       string   `json:"path,omitempty" desc:"File or folder; default: the workspace root"`
+	Glob       string   `json:"glob,omitempty" desc:"Only files like this, such as *.go; a leading ! excludes"`
+	Literal    bool     `json:"literal,omitempty" desc:"Take the pattern as plain text"`
+	IgnoreCase bool     `json:"ignore_case,omitempty"`
+	Context    int      `json:"context,omitempty" min:"0" desc:"Lines to show around each match"`
+	Mode       GrepMode `json:"mode,omitempty" enum:"lines,files,count" desc:"Default: lines"`
+	Offset     int      `json:"offset,omitempty" min:"0" desc:"Results to skip"`
+}
+
+// Matches is a page of search results, sorted by path.
+type Matches struct {
+	Mode    GrepMode `json:"mode"`
+	Matches []Match  `json:"matches"`
+	// TotalLines and TotalFiles cover the whole search, in [GrepCount] mode.
+	TotalLines int `json:"total_lines,omitempty"`
+	TotalFiles int `json:"total_files,omitempty"`
+	Paging
+
+	withContext, multiline bool
+}
+
+// A Match is a line in [GrepLines] mode, and otherwise a file.
+type Match struct {
+	// Path is relative to the root.
+	Path string `json:"path"`
+	Line int    `json:"line,omitempty"`
+	// Text is the line. A long one is clipped around the match, and marked "…".
+	Text string `json:"text,omitempty"`
+	// Context says that the line is only near a match.
+	Context bool `json:"context,omitempty"`
+	// Count is the file's number of matching lines, in [GrepCount] mode.
+	Count int `json:"count,omitempty"`
+}
+
+// Grep searches a file, or the text files below a folder. A line matches if
+// package regexp matches its text, decoded and without its ending. No link
+// below the folder is followed.
+func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
+	args.Mode = cmp.Or(args.Mode, GrepLines)
+	query, err := args.query()
+	if err != nil {
+		return nil, err
+	}
+	page, err := newPager(ctx, args.Offset)
+	if err != nil {
+		return nil, err
+	}
+	m := &Matches{Mode: args.Mode, Matches: []Match{}, withContext: args.Context > 0}
+	m.multiline = strings.Contains(args.Pattern, "\n") || !args.Literal && strings.Contains(args.Pattern, `\n`)
+	found := func(r search.Result) bool { return m.addFile(page, r) }
+	if args.Mode == GrepLines {
+		query.Room, query.Skip, query.Context = page.room, args.Offset, args.Context
+		found = func(r search.Result) bool { return m.addLines(page, r, args.Context) }
+	}
+	return atExisting(ctx, f, cmp.Or(args.Path, "."), 0, func(ctx context.Context, p *confine.Place) (*Matches, error) {
+		stats, err := search.Run(ctx, f.root, p, query, found)
+		if err != nil {
+			return nil, err
+		}
+		m.Paging, err = page.finish(LeftOut{
+			Ignored: stats.Ignored, Denied: stats.Denied, Binary: stats.Binary, Special: stats.Irregular, Unreadable: stats.Unreadable,
+		})
+		return m, err
+	})
+}
+
+func (a GrepArgs) query() (q search.Query, err error) {
+	switch {
+	case a.Mode != GrepLines && a.Mode != GrepFiles && a.Mode != GrepCount:
+		return q, core.Errorf(core.ErrInvalidInput, "mode must be lines, files or count")
+	case a.Context < 0 || a.Context > maxContext:
+		return q, core.Errorf(core.ErrInvalidInput, "context must be from 0 to %d", maxContext)
+	case a.Pattern == "":
+		return q, core.Errorf(core.ErrInvalidInput, "the pattern is empty; ^ matches every line")
+	case len(a.Pattern) > maxPatternBytes:
+		return q, core.Errorf(core.ErrInvalidInput, "the pattern is over %d bytes", maxPatternBytes)
+	}
+	expr := a.Pattern
+	if a.Literal {
+		expr = regexp.QuoteMeta(expr)
+	}
+	if a.IgnoreCase {
+		expr = "(?i)" + expr
+	}
+	if q.Pattern, err = match.Compile(expr); err != nil {
+		why := err.Error()
+		if e, ok := errors.AsType[*syntax.Error](err); ok {
+			why = e.Code.String() + " in " + confine.Quote(e.Expr)
+		}
+		return q, core.Errorf(core.ErrInvalidInput, "the pattern is not valid RE2 (%s); for plain text pass literal", why)
+	}
+	q.FirstOnly = a.Mode == GrepFiles
+	if a.Glob != "" {
+		q.Wants, err = fileFilter(a.Glob)
+	}
+	return q, err
+}
+
+// fileFilter reads a glob as ignore files do: without a slash it is a name at
+// any depth. With one, it may start at the root or at the folder searched.
+func fileFilter(pattern string) (func(*walk.Item) bool, error) {
+	pattern, exclude := strings.CutPrefix(pattern, "!")
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	glob, err := walk.NewGlob(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"))
+	return func(item *walk.Item) bool {
+		if item.Type.IsDir() && !exclude {
+			return true
+		}
+		return exclude != (glob.Match(item.Below) || item.Path != item.Below && glob.Match(item.Path))
+	}, err
+}
+
+// addFile goes on after the page is full only to complete the totals.
+func (m *Matches) addFile(page *pager, r search.Result) bool {
+	file := Match{Path: r.Path}
+	if m.Mode == GrepCount {
+		file.Count = r.Count
+		m.TotalLines, m.TotalFiles = m.TotalLines+r.Count, m.TotalFiles+1
+	}
+	if !page.skips() && !page.full && page.fits(file.line()) {
+		m.Matches = append(m.Matches, file)
+	}
+	return !page.full || m.Mode == GrepCount
+}
+
+// addLines takes each match together with the context above it. The first match
+// of a page gives up as much of that as it must.
+func (m *Matches) addLines(page *pager, r search.Result, context int) bool {
+	page.seen += r.Count
+	var above []Match
+	lastMatch := -context - 1
+	for _, l := range r.Lines {
+		line := Match{Path: r.Path, Line: l.Number, Text: l.Text, Context: l.Context}
+		cost := len(line.line()) + len("\n")
+		if !l.Context && context > 0 {
+			cost += len("--\n")
+		}
+		page.room -= cost
+		if l.Context && l.Number > lastMatch+context {
+			above = append(above, line)
+			continue
+		}
+		for ; page.room < 0 && page.taken == 0 && len(above) > 0; above = above[1:] {
+			page.room += len(above[0].line()) + len("\n")
+		}
+		if page.full = page.room < 0 && page.taken > 0; page.full {
+			return false
+		}
+		m.Matches, above = append(append(m.Matches, above...), line), nil
+		if !l.Context {
+			page.taken, lastMatch = page.taken+1, l.Number
+		}
+	}
+	// A file's search stops only once it has more lines than a page can take.
+	page.full = r.Cut
+	return !page.full
+}
+
+func (m Match) line() string {
+	switch path := display(m.Path); {
+	case m.Count > 0:
+		return path + ":" + strconv.Itoa(m.Count)
+	case m.Line == 0:
+		return path
+	case m.Context:
+		return path + "-" + strconv.Itoa(m.Line) + "-" + m.Text
+	default:
+		return path + ":" + strconv.Itoa(m.Line) + ":" + m.Text
+	}
+}
+
+// String returns the page as grep shows it.
+func (m *Matches) String() string {
+	lines := make([]string, 0, len(m.Matches)+3)
+	switch {
+	case m.Mode == GrepCount:
+		lines = append(lines, strconv.Itoa(m.TotalLines)+" matching lines in "+strconv.Itoa(m.TotalFiles)+" files")
+	case len(m.Matches) == 0 && m.multiline:
+		lines = append(lines, "no matches; a match cannot span lines")
+	case len(m.Matches) == 0:
+		lines = append(lines, "no matches")
+	}
+	for i, match := range m.Matches {
+		if m.withContext && m.Mode == GrepLines && i > 0 && (match.Path != m.Matches[i-1].Path || match.Line != m.Matches[i-1].Line+1) {
+			lines = append(lines, "--")
+		}
+		lines = append(lines, match.line())
+	}
+	return m.close(lines, "")
+}

@@ -1,0 +1,136 @@
+// Package match finds the lines that a regular expression matches, quickly.
+//
+// A line matches if Go's regexp matches it without its ending. To get there
+// sooner, the text is first sieved for byte strings that any match must hold,
+// and only the lines that have one go through a lazily built automaton.
+package match
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// maxInstructions bounds the work that one byte of text can cost.
+const maxInstructions = 20000
+
+// A Pattern is a compiled expression. It is safe for concurrent use.
+type Pattern struct {
+	prog     *syntax.Prog
+	alphabet *alphabet
+	sieve    *sieve // nil if no byte string is both required and rare
+	plain    bool   // what passes the sieve is a match
+	regexp   func() *regexp.Regexp
+}
+
+// Compile parses an expression in the syntax of Go's regexp.
+func Compile(expr string) (*Pattern, error) {
+	tree, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	tree = tree.Simplify()
+	prog, err := syntax.Compile(tree)
+	if err != nil {
+		return nil, err
+	}
+	if len(prog.Inst) > maxInstructions {
+		return nil, errors.New("the expression is too large")
+	}
+	p := &Pattern{prog: prog, alphabet: newAlphabet(prog), sieve: newSieve(requiredNeedles(tree))}
+	p.plain = p.sieve != nil && tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 &&
+		len(string(tree.Rune)) <= maxNeedleBytes && !strings.ContainsAny(string(tree.Rune), "\r\n\uFFFD")
+	p.regexp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+	return p, nil
+}
+
+// TellsApart reports whether the pattern can treat r differently from a byte
+// that is not UTF-8.
+func (p *Pattern) TellsApart(r rune) bool {
+	return p.alphabet.classOf(r) != p.alphabet.classOf(utf8.RuneError)
+}
+
+// Locate returns about where the first match lies in a line that has one, so
+// that a long line can be clipped around it.
+func (p *Pattern) Locate(line []byte) int {
+	// regexp takes time in proportion to both the text and the program.
+	if at := p.regexp().FindIndex(line[:min(len(line), (4<<20)/len(p.prog.Inst))]); at != nil {
+		return at[0]
+	}
+	if p.sieve != nil {
+		return max(p.sieve.find(line), 0)
+	}
+	return 0
+}
+
+// A Finder searches with a pattern, on one goroutine.
+type Finder struct {
+	*Pattern
+	dfa dfa
+}
+
+// NewFinder returns a finder that gives up, and finds nothing, once ctx ends.
+func (p *Pattern) NewFinder(ctx context.Context) *Finder {
+	return &Finder{Pattern: p, dfa: dfa{ctx: ctx, prog: p.prog, alphabet: p.alphabet}}
+}
+
+// FindLine looks through whole lines, of which the last may lack its ending. It
+// returns an offset in the first that matches and the offset after that line,
+// or -1 and -1.
+func (f *Finder) FindLine(lines []byte) (at, end int) {
+	if f.sieve == nil {
+		if at = f.dfa.search(lines); at < 0 {
+			return -1, -1
+		}
+		return at, lineEnd(lines, at)
+	}
+	for {
+		if at = f.sieve.find(lines[end:]); at < 0 {
+			return -1, -1
+		}
+		from := end
+		at += from
+		end = lineEnd(lines, at)
+		if f.plain || f.dfa.search(lines[from+LineStart(lines[from:], at-from):end]) >= 0 {
+			return at, end
+		}
+	}
+}
+
+// MatchStream reports whether the one line that r holds matches. It is for a
+// line too long to keep in memory, and may stop before its end.
+func (f *Finder) MatchStream(r io.Reader) (bool, error) {
+	buf, kept, state := make([]byte, 64<<10), 0, f.dfa.start()
+	for {
+		n, err := io.ReadFull(r, buf[kept:])
+		n += kept
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return f.dfa.finish(buf[:n], state) >= 0, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		var used int
+		// The last bytes wait, since they may be half a character or line ending.
+		if used, state = f.dfa.run(buf, n-utf8.UTFMax, state); state < 0 {
+			return state == matched, nil
+		}
+		kept = copy(buf, buf[used:])
+	}
+}
+
+// LineStart returns the start of the line that holds an offset.
+func LineStart(lines []byte, at int) int { return bytes.LastIndexByte(lines[:at], '\n') + 1 }
+
+func lineEnd(lines []byte, at int) int {
+	if i := bytes.IndexByte(lines[at:], '\n'); i >= 0 {
+		return at + i + 1
+	}
+	return len(lines)
+}

@@ -1,0 +1,238 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/match"
+	"example.com/toolports.git/tools-fs/internal/text"
+)
+
+const (
+	// blockBytes is small enough to stay in the processor's cache.
+	blockBytes = 128 << 10
+	// A longer line than maxLineBytes is streamed, and shown from its start.
+	maxLineBytes = 4 << 20
+	// shownBytes is how much of a line a result holds.
+	shownBytes = 500
+)
+
+var blocks = sync.Pool{New: func() any { return new([blockBytes]byte) }}
+
+// A Line is a line that matches, or one near it.
+type Line struct {
+	Number int
+	// Text has "…" where it was clipped.
+	Text    string
+	Context bool
+}
+
+// A job says what one file is searched for.
+type job struct {
+	stopAt int // stop at this many matching lines
+	skip   int // count these first matches, but collect no line for them
+	room   int // collect lines until they take this many bytes; 0 only counts
+}
+
+// A Result is what one file holds.
+type Result struct {
+	Path  string
+	Count int
+	Lines []Line
+	// Cut says that the search stopped because Lines had outgrown the room.
+	Cut bool
+
+	size   int // the least that Lines will take of a page
+	binary bool
+	err    error
+}
+
+// A scanner searches one file after another, on one goroutine.
+type scanner struct {
+	ctx     context.Context
+	finder  *match.Finder
+	context int
+	legacy  bool // the pattern can tell 8-bit characters apart, so they are decoded
+
+	block   *[blockBytes]byte
+	decoded []byte
+	scan
+}
+
+// A scan is the state of the search in one file.
+type scan struct {
+	job
+	Result
+	from     io.Reader
+	section  io.SectionReader
+	buf      []byte // read, and not yet searched
+	atEnd    bool
+	number   int    // of the line at the offset counted
+	counted  int    // an offset in the current block
+	previous []Line // the last lines before the current block
+	trailing int    // how many lines of context the last match still wants
+}
+
+func newScanner(ctx context.Context, q *Query) *scanner {
+	s := &scanner{ctx: ctx, finder: q.Pattern.NewFinder(ctx), context: q.Context}
+	s.block, _ = blocks.Get().(*[blockBytes]byte)
+	for b := utf8.RuneSelf; b <= 0xff && !s.legacy; b++ {
+		s.legacy = q.Pattern.TellsApart(text.LegacyRune(byte(b)))
+	}
+	return s
+}
+
+func (s *scanner) close() { blocks.Put(s.block) }
+
+func (s *scanner) search(f *confine.File, j job) Result {
+	s.scan = scan{job: j, number: 1}
+	s.err = s.searchBlocks(f)
+	s.Cut = s.room > 0 && s.size > s.room
+	return s.Result
+}
+
+func (s *scanner) done() bool { return s.Count >= s.stopAt || s.room > 0 && s.size > s.room }
+
+func (s *scanner) searchBlocks(f *confine.File) error {
+	if err := s.start(f); err != nil || s.binary {
+		return err
+	}
+	for !s.atEnd && !s.done() {
+		var err error
+		switch whole := bytes.LastIndexByte(s.buf, '\n') + 1; {
+		case whole > 0:
+			s.searchLines(s.buf[:whole], false)
+			s.buf = s.buf[:copy(s.buf, s.buf[whole:])]
+		case len(s.buf) >= maxLineBytes:
+			err = s.searchLongLine()
+		default:
+			s.buf = slices.Grow(s.buf, len(s.buf))
+		}
+		if err = errors.Join(err, s.fill()); err != nil {
+			return err
+		}
+	}
+	s.searchLines(s.buf, true)
+	return nil
+}
+
+// start reads the first block, and finds out from it how to read the rest.
+func (s *scanner) start(f *confine.File) error {
+	n, err := f.ReadAt(s.block[:], 0)
+	if s.atEnd = errors.Is(err, io.EOF); err != nil && !s.atEnd {
+		return err
+	}
+	format, isText := text.Detect(s.block[:n])
+	if s.binary = !isText; s.binary {
+		return nil
+	}
+	offset := int64(n)
+	s.buf = s.block[format.BOM:n]
+	transcoded := format.Wide() || format.CR
+	if transcoded {
+		offset, s.buf, s.atEnd = int64(format.BOM), s.block[:0], false
+	}
+	s.section = *io.NewSectionReader(f, offset, max(f.Info.Size-offset, 0))
+	if s.from = format.Reader(&s.section); transcoded {
+		return s.fill()
+	}
+	return nil
+}
+
+// fill reads until the buffer is full.
+func (s *scanner) fill() error {
+	if s.atEnd {
+		return nil
+	}
+	n, err := io.ReadFull(s.from, s.buf[len(s.buf):cap(s.buf)])
+	s.buf = s.buf[:len(s.buf)+n]
+	if s.atEnd = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); s.atEnd || err == nil {
+		return core.ContextError(s.ctx)
+	}
+	return err
+}
+
+// searchLines searches a block of whole lines.
+func (s *scanner) searchLines(lines []byte, last bool) {
+	if s.legacy && !utf8.Valid(lines) {
+		s.decoded = text.AppendUTF8(s.decoded[:0], lines)
+		lines = s.decoded
+	}
+	s.counted = 0
+	for from := 0; from < len(lines) && !s.done(); {
+		at, end := s.finder.FindLine(lines[from:])
+		if at < 0 {
+			s.collectTrailing(lines, from, len(lines))
+			break
+		}
+		if s.Count++; s.room > 0 && s.Count > s.skip {
+			start := from + match.LineStart(lines[from:], at)
+			s.collectTrailing(lines, from, start)
+			s.collectMatch(s.linesBefore(lines, start), s.show(lines[start:from+end], true))
+		}
+		from += end
+	}
+	if s.room > 0 && !last { // lines are counted only as far as some result needs
+		s.previous = s.linesBefore(lines, len(lines))
+	}
+}
+
+// searchLongLine streams the line that fills the buffer, and leaves what follows it.
+func (s *scanner) searchLongLine() error {
+	shown, rest := s.show(s.buf, false), &lineReader{s: s}
+	var line io.Reader = rest
+	if s.legacy {
+		line = text.UTF8Reader(line)
+	}
+	found, err := s.finder.MatchStream(line)
+	if err == nil {
+		_, err = io.Copy(io.Discard, rest)
+	}
+	s.buf = s.buf[:copy(s.buf, s.buf[rest.at:])]
+	if found {
+		s.Count++
+	}
+	switch {
+	case found && s.room > 0 && s.Count > s.skip:
+		s.collectMatch(s.previous, shown)
+	case s.trailing > 0:
+		s.trailing--
+		s.collect(Line{Number: s.number, Text: shown, Context: true})
+	}
+	s.previous = lastOf(append(s.previous, Line{Number: s.number, Text: shown, Context: true}), s.context)
+	s.number++
+	return err
+}
+
+// A lineReader reads a scanner's buffer, and refills it, to the end of a line.
+type lineReader struct {
+	s     *scanner
+	at    int
+	ended bool
+}
+
+func (r *lineReader) Read(p []byte) (int, error) {
+	s := r.s
+	if r.at == len(s.buf) && !r.ended {
+		s.buf, r.at = s.buf[:0], 0
+		if err := s.fill(); err != nil {
+			return 0, err
+		}
+	}
+	if r.ended || len(s.buf) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(p, s.buf[r.at:])
+	if i := bytes.IndexByte(p[:n], '\n'); i >= 0 {
+		n, r.ended = i+1, true
+	}
+	r.at += n
+	return n, nil
+}

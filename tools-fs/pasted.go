@@ -1,0 +1,61 @@
+package fstools
+
+import (
+	"strconv"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/hashline"
+	"example.com/toolports.git/tools-fs/internal/text"
+)
+
+// checkPasted refuses text that still has the prefixes which read_file puts
+// before the lines of a file.
+//
+// Real files hold such text too. So an anchor counts if it is that of a line of
+// this file, or if at least half of the lines start with one; a bare number, as
+// in a tab-separated table, only if the rest is that very line of this file.
+// Lines that the file itself already has never count.
+func checkPasted(argument, content string, file []string) error {
+	var own map[string]bool
+	lines := text.Lines(text.Normalize(content))
+	anchored, example := 0, ""
+	for _, line := range lines {
+		prefix, rest, found := strings.Cut(strings.TrimLeft(line, " +"), "\t")
+		if !found || prefix == "" || prefix[0] < '1' || prefix[0] > '9' {
+			continue
+		}
+		anchor, isAnchor := hashline.Parse(prefix)
+		n, _ := strconv.Atoi(prefix) // 0 unless it is a bare number
+		live := isAnchor && anchor.Names(file) || n > 0 && n <= len(file) && rest != "" && file[n-1] == rest
+		if !live && !isAnchor {
+			continue
+		}
+		if own == nil {
+			own = prefixedLines(file)
+		}
+		if own[prefix] {
+			continue
+		}
+		if anchored, example = anchored+1, prefix; live {
+			anchored = len(lines)
+			break
+		}
+	}
+	if anchored == 0 || 2*anchored < len(lines) {
+		return nil
+	}
+	return core.Errorf(core.ErrInvalidInput, "%s has line prefixes from read_file, such as %q, which are not part of the file; send the text without them",
+		argument, example+"\t")
+}
+
+// prefixedLines returns the short texts that come before a tab in the file's lines.
+func prefixedLines(file []string) map[string]bool {
+	prefixes := map[string]bool{}
+	for _, line := range file {
+		if prefix, _, found := strings.Cut(strings.TrimLeft(line, " +"), "\t"); found && len(prefix) < 20 {
+			prefixes[prefix] = true
+		}
+	}
+	return prefixes
+}

@@ -1,0 +1,153 @@
+package fstools
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/text"
+)
+
+// countedBytes is the largest file whose lines are counted when only a range is wanted.
+const countedBytes = 64 << 20
+
+// ReadFile returns the bytes of a file of at most [MaxFileBytes].
+func (f *Files) ReadFile(ctx context.Context, path string) ([]byte, error) {
+	return atExisting(ctx, f, path, 0, func(_ context.Context, p *confine.Place) ([]byte, error) { return readWhole(p) })
+}
+
+func readWhole(p *confine.Place) ([]byte, error) {
+	file, err := p.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	raw, fits, err := file.ReadAll(MaxFileBytes)
+	if err == nil && !fits {
+		return nil, core.Errorf(core.ErrTooLarge, "%s is over %d MiB, the limit for editing a file or reading it whole", confine.Quote(p.Path), MaxFileBytes>>20)
+	}
+	return raw, confine.Explain(err, p.Path)
+}
+
+// ReadArgs are the arguments of read_file.
+type ReadArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty" desc:"First line, from 1; negative counts from the end"`
+	Limit  int    `json:"limit,omitempty" min:"0" desc:"Number of lines"`
+	Entry  string `json:"entry,omitempty" desc:"File to show from an archive"`
+	Query  string `json:"query,omitempty" desc:"Read-only SQL for a SQLite file"`
+	Pages  string `json:"pages,omitempty" desc:"Pages of a PDF, such as 1-3,7"`
+}
+
+// Read returns what read_file shows for a path. The result's Data is a [*Text],
+// a [*Listing], a [*Binary], or whatever a decoder gives.
+func (f *Files) Read(ctx context.Context, args ReadArgs) (core.Result, error) {
+	if args.Limit < 0 {
+		return core.Result{}, core.Errorf(core.ErrInvalidInput, "limit cannot be negative")
+	}
+	return atExisting(ctx, f, args.Path, 0, func(ctx context.Context, p *confine.Place) (core.Result, error) {
+		if p.Info.Mode.IsDir() {
+			return f.readDir(ctx, p, args)
+		}
+		file, err := p.Open()
+		if err != nil {
+			return core.Result{}, err
+		}
+		defer file.Close()
+		res, err := f.render(ctx, p, file, args)
+		return res, confine.Explain(err, p.Path)
+	})
+}
+
+func (f *Files) readDir(ctx context.Context, p *confine.Place, args ReadArgs) (core.Result, error) {
+	if err := args.noSelector("a folder"); err != nil {
+		return core.Result{}, err
+	}
+	if args.Offset < 0 {
+		return core.Result{}, core.Errorf(core.ErrInvalidInput, "%s is a folder, which cannot be read from its end", confine.Quote(p.Path))
+	}
+	listing, err := f.list(ctx, p, ListArgs{Offset: max(args.Offset-1, 0)}, args.Limit)
+	if err != nil {
+		return core.Result{}, err
+	}
+	return core.Result{Text: listing.format("list_dir with "), Data: listing}, nil
+}
+
+func (a ReadArgs) noSelector(kind string) error {
+	if a.Entry+a.Query+a.Pages == "" {
+		return nil
+	}
+	return core.Errorf(core.ErrInvalidInput, "%s is %s, to which entry, query and pages do not apply here", confine.Quote(a.Path), kind)
+}
+
+// render chooses how to show a file by its first bytes, never by its name.
+func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File, args ReadArgs) (core.Result, error) {
+	head := make([]byte, min(text.SniffBytes, file.Info.Size))
+	n, err := file.ReadAt(head, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return core.Result{}, err
+	}
+	head = head[:n]
+	for _, d := range f.opts.Decoders {
+		if d.Sniff(head[:min(n, core.SniffBytes)]) {
+			return d.Decode(ctx, core.Document{
+				Name: p.Real, Content: file, Size: file.Info.Size, FS: f.FS(),
+				Entry: args.Entry, Query: args.Query, Pages: args.Pages, Offset: args.Offset, Limit: args.Limit,
+			})
+		}
+	}
+	format, isText := text.Detect(head)
+	if !isText {
+		if err := args.noSelector(mediaType(head)); err != nil {
+			return core.Result{}, err
+		}
+		return f.readBinary(p, file, head)
+	}
+	if err := args.noSelector("text"); err != nil {
+		return core.Result{}, err
+	}
+	t, err := f.readText(ctx, p, file, format, args)
+	return present(t, err)
+}
+
+func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.File, format text.Format, args ReadArgs) (*Text, error) {
+	t := &Text{Path: p.Path, Size: file.Info.Size, anchored: f.opts.Write}
+	if p.Real != p.Path {
+		t.Target = p.Real
+	}
+	var content io.ReaderAt = file
+	if f.opts.Write && p.Check(core.WriteAccess) == nil {
+		raw, fits, err := file.ReadAll(MaxFileBytes)
+		if err != nil {
+			return nil, err
+		}
+		if fits { // the version and the lines must come from the same bytes
+			format, _ = text.Detect(raw)
+			t.Version, t.Size, content = f.snapshots.Keep(p.Real, raw), int64(len(raw)), bytes.NewReader(raw)
+		}
+	}
+	open := func() (io.Reader, error) {
+		return format.Reader(io.NewSectionReader(content, int64(format.BOM), t.Size-int64(format.BOM))), nil
+	}
+	page, err := text.ReadPage(ctx, open, text.Request{
+		Offset: args.Offset, Limit: args.Limit, SkipTotal: t.Size > countedBytes,
+		Budget: pageRoom(ctx) - len(t.Path) - len(t.Target), Cost: t.cost,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(page.Lines) == 0 && args.Offset > 1 {
+		return nil, core.Errorf(core.ErrInvalidInput, "offset %d is past the end of %s, which has %s", args.Offset, confine.Quote(p.Path), plural(page.Total, "line"))
+	}
+	t.Encoding, t.TotalLines = format.Encoding, page.Total
+	if page.Legacy {
+		t.Encoding = text.Legacy
+	}
+	for _, line := range page.Lines {
+		t.Lines = append(t.Lines, Line(line))
+	}
+	return t, nil
+}

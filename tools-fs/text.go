@@ -1,0 +1,114 @@
+package fstools
+
+import (
+	"fmt"
+	"strconv"
+
+	"example.com/toolports.git/tools-fs/internal/hashline"
+	"example.com/toolports.git/tools-fs/internal/text"
+)
+
+// A Text is a page of a text file.
+type Text struct {
+	Path string `json:"path"`
+	// Target is the file's own path, if Path reached it through a link or a
+	// name that only looks the same.
+	Target string `json:"target,omitempty"`
+	// Version names the file's content. It is empty if the file cannot be edited.
+	Version string `json:"version,omitempty"`
+	// Encoding is "utf-8", "utf-16le" or "utf-16be", or "windows-1252" if some
+	// of the lines held 8-bit characters.
+	Encoding string `json:"encoding"`
+	Size     int64  `json:"size"`
+	// TotalLines is -1 if a very large file was not read to its end.
+	TotalLines int `json:"total_lines"`
+	// Lines are in order. A file that did not fit has a gap in its middle.
+	Lines []Line `json:"lines"`
+
+	anchored bool
+}
+
+// A Line is one line of a file, as UTF-8 and without its ending.
+type Line struct {
+	// Number counts from 1.
+	Number int    `json:"number"`
+	Text   string `json:"text"`
+	// Clipped is how many bytes were left off the end of Text.
+	Clipped int64 `json:"clipped,omitempty"`
+}
+
+// Anchor returns the name by which a [Patch] refers to the line.
+func (l Line) Anchor() string { return hashline.At(l.Number, l.Text).String() }
+
+const clipMark = "… [+%d bytes]"
+
+func (l Line) append(out []byte, anchored bool) []byte {
+	if anchored {
+		out = hashline.At(l.Number, l.Text).Append(out)
+	} else {
+		out = strconv.AppendInt(out, int64(l.Number), 10)
+	}
+	out = append(append(out, '\t'), l.Text...)
+	if l.Clipped > 0 {
+		out = fmt.Appendf(out, clipMark, l.Clipped)
+	}
+	return append(out, '\n')
+}
+
+// cost is the length of what [Line.append] gives.
+func (t *Text) cost(l text.Line) int {
+	n := digits(int64(l.Number)) + len("\t\n") + len(l.Text)
+	if t.anchored {
+		n += len("#a3f1")
+	}
+	if l.Clipped > 0 {
+		n += len(clipMark) + digits(l.Clipped)
+	}
+	return n
+}
+
+// String returns the page as read_file shows it.
+func (t *Text) String() string {
+	out := append(t.appendHeader(make([]byte, 0, 256+min(t.Size, 32<<10)*5/4)), '\n')
+	last, clipped := 0, false
+	for i, line := range t.Lines {
+		if i > 0 && line.Number > last+1 {
+			out = fmt.Appendf(out, "[lines %d-%d left out; read them with offset=%d]\n", last+1, line.Number-1, last+1)
+		}
+		out, last, clipped = line.append(out, t.anchored), line.Number, clipped || line.Clipped > 0
+	}
+	if last > 0 && last != t.TotalLines {
+		out = fmt.Appendf(out, "[more lines follow; continue with offset=%d]\n", last+1)
+	}
+	switch {
+	case clipped && len(t.Lines) > 1:
+		out = append(out, "[long lines are clipped; read one with limit=1 to see more of it]\n"...)
+	case clipped:
+		out = append(out, "[the line is clipped; grep shows the text around a match in it]\n"...)
+	}
+	return string(out[:len(out)-1])
+}
+
+func (t *Text) appendHeader(out []byte) []byte {
+	out = append(out, display(t.Path)...)
+	if t.Target != "" {
+		out = append(append(out, " -> "...), display(t.Target)...)
+	}
+	out = append(out, " ("...)
+	switch {
+	case t.TotalLines == 0:
+		out = append(out, "empty"...)
+	case t.TotalLines < 0:
+		out = append(out, byteSize(t.Size)...)
+	default:
+		out = append(out, plural(t.TotalLines, "line")...)
+	}
+	if t.Encoding != text.UTF8 {
+		out = append(append(out, ", "...), t.Encoding...)
+	}
+	out = append(out, ')')
+	if t.Version != "" {
+		out = append(append(out, " version="...), t.Version...)
+	}
+	return out
+}

@@ -1,0 +1,111 @@
+package fstools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"example.com/toolports.git/core"
+)
+
+// Tools returns read_file, list_dir, glob and grep, and with [Options.Write]
+// also write_file, edit_file, move_file and delete_file.
+func (f *Files) Tools() []core.ToolDefinition {
+	if !f.opts.Write {
+		return f.readTools("Lines come as number, tab, text.")
+	}
+	return append(f.readTools("Lines come as anchor (12#a3f1), tab, text, after a header with the file's version."), f.writeTools()...)
+}
+
+func (f *Files) readTools(lineFormat string) []core.ToolDefinition {
+	read := core.LocalRead()
+	return []core.ToolDefinition{
+		core.NewTool(core.Spec[ReadArgs]{
+			Name: "read_file",
+			Description: "Read a text file, image or folder in the workspace. " + lineFormat +
+				" A long file gives its start and end; use offset and limit for any part.",
+			Run:       f.Read,
+			Effects:   read,
+			EffectsOf: func(a ReadArgs) core.Effects { return f.on(read, a.Path) },
+		}),
+		core.NewTool(core.Spec[ListArgs]{
+			Name:        "list_dir",
+			Description: "List a folder, sorted, with file sizes. Folders in .gitignore are shown but not entered.",
+			Run:         presenting(f.List),
+			Effects:     read,
+			EffectsOf:   func(a ListArgs) core.Effects { return f.on(read, a.Path) },
+		}),
+		core.NewTool(core.Spec[GlobArgs]{
+			Name:        "glob",
+			Description: "Find files by path, sorted. * stays within a name and ** crosses folders. Follows .gitignore.",
+			Run:         presenting(f.Glob),
+			Effects:     read,
+			EffectsOf:   func(a GlobArgs) core.Effects { return f.on(read, a.Path) },
+		}),
+		core.NewTool(core.Spec[GrepArgs]{
+			Name:        "grep",
+			Description: "Search the content of files. Prints path:line:text, sorted by path. Follows .gitignore and skips binary files.",
+			Run:         presenting(f.Grep),
+			Effects:     read,
+			EffectsOf:   func(a GrepArgs) core.Effects { return f.on(read, a.Path) },
+		}),
+	}
+}
+
+// No write is parallel-safe, because the calls of one turn may depend on their
+// order. Only write_file converges when it is repeated.
+func (f *Files) writeTools() []core.ToolDefinition {
+	write := core.Effects{Local: true, Trusted: true}
+	overwrite := core.Effects{Local: true, Trusted: true, ReplaySafe: true}
+	return []core.ToolDefinition{
+		core.NewTool(core.Spec[WriteArgs]{
+			Name:        "write_file",
+			Description: "Create a file, with its folders, or replace all of it. To change part of a file use edit_file.",
+			Run:         presenting(f.Write),
+			Effects:     overwrite,
+			EffectsOf:   func(a WriteArgs) core.Effects { return f.on(overwrite, a.Path) },
+			Destructive: true,
+		}),
+		core.NewTool(core.Spec[EditArgs]{
+			Name: "edit_file",
+			Description: "Change part of a text file, keeping its encoding and line endings. " +
+				"Either replace old_string, which must match once unless replace_all, with new_string; " +
+				"or give patch and version to edit lines by their anchors from read_file. Returns a diff with fresh anchors and the new version.",
+			Run:     presenting(f.Edit),
+			Effects: write,
+			EffectsOf: func(a EditArgs) core.Effects {
+				if a.DryRun {
+					return f.on(core.LocalRead(), a.Path)
+				}
+				return f.on(write, a.Path)
+			},
+			Destructive: true,
+		}),
+		core.NewTool(core.Spec[MoveArgs]{
+			Name:        "move_file",
+			Description: "Move or rename a file or folder. Never overwrites.",
+			Run:         presenting(f.Move),
+			Effects:     write,
+			EffectsOf:   func(a MoveArgs) core.Effects { return f.on(f.on(write, a.From), a.To) },
+		}),
+		core.NewTool(core.Spec[DeleteArgs]{
+			Name:        "delete_file",
+			Description: "Delete a file, link or folder, for good.",
+			Run:         presenting(f.Delete),
+			Effects:     write,
+			EffectsOf:   func(a DeleteArgs) core.Effects { return f.on(write, a.Path) },
+			Destructive: true,
+		}),
+	}
+}
+
+// on names a path in the effects, in its clean form if it has one.
+func (f *Files) on(e core.Effects, path string) core.Effects {
+	clean, _ := f.root.Clean(cmp.Or(path, ".")) // the call itself reports a bad path
+	return e.On("path", cmp.Or(clean, path))
+}
+
+// presenting makes a primitive the body of a tool.
+func presenting[In any, Out fmt.Stringer](primitive func(context.Context, In) (Out, error)) func(context.Context, In) (core.Result, error) {
+	return func(ctx context.Context, in In) (core.Result, error) { return present(primitive(ctx, in)) }
+}
