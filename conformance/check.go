@@ -126,5 +126,8 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	case result.Status == Skipped && r.subject.ForbidSkips:
 		result.Status, result.Reason = Failed, "it may not be skipped, but "+result.Reason
 	}
+	if r.subject.OnResult != nil {
+		r.subject.OnResult(result)
+	}
 	return result, nil
 }

@@ -32,6 +32,8 @@ type Subject struct {
 	Timeout time.Duration
 	// ForbidSkips makes a failure of each vector that would be [Skipped].
 	ForbidSkips bool
+	// OnResult, if set, gets each result as soon as it is known.
+	OnResult func(Result)
 }
 
 // A Session is a running subject. A [*core.Toolset] is one, and [Tools] makes

@@ -32,3 +32,18 @@ replace example.com/toolports.git/tools-git => ../tools-git
 replace example.com/toolports.git/tools-http => ../tools-http
 
 replace example.com/toolports.git/tools-search => ../tools-search
+
+require (
+	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
+)
+
+require (
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+	github.com/git-pkgs/gitignore v1.4.0 // indirect
+	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
+)
