@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -160,7 +161,11 @@ func (s *Toolset) approve(ctx context.Context, req Request, reason string) error
 	case ctx.Err() != nil:
 		return ContextError(ctx)
 	case err != nil:
-		return &Error{Code: ErrDenied, Message: reason + ", but no approval could be obtained", Cause: err}
+		message := reason + ", but no approval could be obtained"
+		if e, ok := errors.AsType[*Error](err); ok { // its message was written for the model
+			message += ": " + e.Message
+		}
+		return &Error{Code: ErrDenied, Message: message, Cause: err}
 	case !approved:
 		return Errorf(ErrDenied, "the user declined this call; do not try it another way")
 	}
