@@ -1,0 +1,15 @@
+// Package agentloop is the loop behind every adapter's RunAgent: ask the model,
+// run its calls through a [core.Toolset], give it the results, and repeat. Hosts
+// meet its [Options], [Result] and [Stop]; only the author of an adapter needs
+// [Run] and [Model].
+//
+// # Saving and resuming
+//
+// [Options.Save] gets the transcript after each reply, before any of its calls
+// has run, and again with their results. To resume, start a run with the saved
+// transcript and the same conversation. Calls that have no result are run first,
+// under their old ids, so a Toolset with a journal does not repeat their effects.
+//
+// A resumed conversation is tainted if its transcript holds a call of a tool
+// whose results are untrusted, or of one that the Toolset does not have.
+package agentloop

@@ -1,0 +1,163 @@
+package agentloop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/toolports.git/core"
+)
+
+// DefaultMaxSteps is enough for a small coding task.
+const DefaultMaxSteps = 25
+
+// Options configures a run whose messages have the type M. Every field is optional.
+type Options[M any] struct {
+	// MaxSteps is how many replies this run may ask the model for. The calls of
+	// the last one are still run. The default is [DefaultMaxSteps].
+	MaxSteps int
+	// Conversation is set on every call. With a journal, give each transcript
+	// its own: some model servers number their calls from zero each time.
+	Conversation string
+	// Tainted says that the prompt holds untrusted content.
+	Tainted bool
+	// TextOnly replaces each image with a note, for a model that cannot see.
+	TextOnly bool
+	// Save gets the run so far whenever the transcript has grown. Its Stop is
+	// empty unless the model has finished. Its context is not canceled with the
+	// run's, so the results of a canceled step are kept. An error ends the run.
+	Save func(ctx context.Context, soFar Result[M]) error
+}
+
+// A Stop is why a run ended.
+type Stop string
+
+// The reasons. A run returns an error with the last two, and only with those.
+const (
+	Done      Stop = "done"       // the model gave its answer
+	MaxSteps  Stop = "max_steps"  // the step limit was reached
+	MaxTokens Stop = "max_tokens" // a token limit cut the reply short
+	Refused   Stop = "refused"    // the model or its provider declined
+	Canceled  Stop = "canceled"   // the context was done
+	Failed    Stop = "failed"     // a request to the model, or Save, failed
+)
+
+// A Result is what a run did. It is filled in on an error too.
+type Result[M any] struct {
+	Stop Stop
+	// Text is the text of the model's last reply.
+	Text string
+	// Messages is the whole transcript, the prompt included. Pass it to another
+	// run to go on.
+	Messages []M
+	// Steps and Usage count this run's replies and tokens.
+	Steps int
+	Usage Usage
+}
+
+// Usage counts tokens, cached and reasoning ones included.
+type Usage struct {
+	InputTokens  int64
+	OutputTokens int64
+}
+
+// Run takes the transcript forward until the model stops or a limit is reached.
+// A failed call does not end the run: the model reads the error.
+func Run[M any](ctx context.Context, model Model[M], set *core.Toolset, transcript []M, opts Options[M]) (Result[M], error) {
+	r := &run[M]{model: model, set: set, opts: opts, ids: map[string]bool{}}
+	r.Messages = slices.Clone(transcript)
+	err := r.loop(ctx)
+	if err != nil {
+		r.Stop = Failed
+		if ctx.Err() != nil {
+			r.Stop = Canceled
+		}
+	}
+	return r.Result, err
+}
+
+type run[M any] struct {
+	Result[M]
+	model Model[M]
+	set   *core.Toolset
+	opts  Options[M]
+	ids   map[string]bool // of every call in the transcript
+}
+
+func (r *run[M]) loop(ctx context.Context) error {
+	if r.opts.MaxSteps < 0 {
+		return core.Errorf(core.ErrInvalidInput, "MaxSteps is negative")
+	}
+	calls, at := r.review(ctx)
+	for r.Stop == "" {
+		if err := r.answer(ctx, calls, at); err != nil {
+			return err
+		}
+		if r.Steps == cmp.Or(r.opts.MaxSteps, DefaultMaxSteps) {
+			r.Stop = MaxSteps
+			break
+		}
+		var err error
+		if calls, err = r.ask(ctx); err != nil {
+			return err
+		}
+		at = len(r.Messages)
+	}
+	return nil
+}
+
+// ask adds the model's next reply, and returns the calls to run.
+func (r *run[M]) ask(ctx context.Context) ([]core.Call, error) {
+	reply, err := r.model.Ask(ctx, Request[M]{Messages: slices.Clip(r.Messages), Tools: r.set.Tools(), CallID: r.uniqueID})
+	if err != nil {
+		return nil, fmt.Errorf("asking the model: %w", err)
+	}
+	r.Steps++
+	r.Usage.InputTokens += reply.Usage.InputTokens
+	r.Usage.OutputTokens += reply.Usage.OutputTokens
+	r.Text, r.Stop = reply.Text, reply.Stop
+	r.Messages = append(r.Messages, reply.Messages...)
+
+	calls := r.model.callsIn(reply.Messages)
+	if len(calls) > 0 && r.Stop == Done {
+		r.Stop = ""
+	} else if len(calls) > 0 && r.Stop != "" {
+		// The arguments may be cut short, so the calls must not run, now or on
+		// resuming. Providers insist that each has a result all the same.
+		err := core.Errorf(core.ErrCanceled, "this call did not run, because its reply ended early (%s)", r.Stop)
+		unrun := core.Outcome{Result: core.Result{Text: err.Error()}, Err: err}
+		r.Messages = append(r.Messages, r.model.Results(calls, slices.Repeat([]core.Outcome{unrun}, len(calls)))...)
+	}
+	return calls, r.save(ctx)
+}
+
+// answer runs calls, and puts their results at the given place in the transcript.
+func (r *run[M]) answer(ctx context.Context, calls []core.Call, at int) error {
+	if len(calls) == 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for i := range calls {
+		calls[i].Conversation, calls[i].Tainted = r.opts.Conversation, r.opts.Tainted
+	}
+	outcomes := r.set.CallAll(ctx, calls)
+	if r.opts.TextOnly {
+		for i := range outcomes {
+			outcomes[i].Result = KeepImages(outcomes[i].Result)
+		}
+	}
+	r.Messages = slices.Concat(r.Messages[:at], r.model.Results(calls, outcomes), r.Messages[at:])
+	return cmp.Or(r.save(ctx), ctx.Err())
+}
+
+func (r *run[M]) save(ctx context.Context) error {
+	if r.opts.Save == nil {
+		return nil
+	}
+	soFar := r.Result
+	soFar.Messages = slices.Clone(r.Messages)
+	if err := r.opts.Save(context.WithoutCancel(ctx), soFar); err != nil {
+		return fmt.Errorf("saving the transcript: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package agentloop
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+)
+
+// A Model is one provider's API, whose messages have the type M.
+type Model[M any] struct {
+	// Ask returns the model's next reply.
+	Ask func(ctx context.Context, req Request[M]) (Reply[M], error)
+	// Read returns the calls that a message makes and the ids of those that it
+	// answers. A message must give the same input bytes after it has been saved
+	// and loaded, because a journal compares them.
+	Read func(message M) (calls []core.Call, answered []string)
+	// Results returns the messages that answer calls.
+	Results func(calls []core.Call, outcomes []core.Outcome) []M
+}
+
+// A Request asks for one reply.
+type Request[M any] struct {
+	Messages []M
+	Tools    []core.ToolDefinition
+	// CallID returns the id to put in the transcript for a call in the reply:
+	// the given one, or one that starts with [MadeIDPrefix] if that is empty or
+	// already used. A journal would take a reused id for a retry.
+	CallID func(given string) string
+}
+
+// MadeIDPrefix starts each call id that did not come from the provider.
+const MadeIDPrefix = "toolports_"
+
+// A Reply is one turn of the model.
+type Reply[M any] struct {
+	Messages []M
+	Text     string
+	Usage    Usage
+	// Stop is [Done] for a whole reply, with calls or without; [MaxTokens] or
+	// [Refused]; or empty if the provider paused and must be asked again.
+	Stop Stop
+}
+
+// Call runs the calls in messages and returns the messages that answer them, or
+// nil if there are none. It is one step, for a host that has its own loop.
+func (m Model[M]) Call(ctx context.Context, set *core.Toolset, conversation string, messages ...M) []M {
+	calls := m.callsIn(messages)
+	if len(calls) == 0 {
+		return nil
+	}
+	for i := range calls {
+		calls[i].Conversation = conversation
+	}
+	return m.Results(calls, set.CallAll(ctx, calls))
+}
+
+func (m Model[M]) callsIn(messages []M) (all []core.Call) {
+	for _, message := range messages {
+		calls, _ := m.Read(message)
+		all = append(all, calls...)
+	}
+	return all
+}
+
+// KeepImages returns res with only the images of the given types, and a note in
+// its text for each of the others.
+func KeepImages(res core.Result, mimeTypes ...string) core.Result {
+	images := res.Images
+	res.Images = nil
+	for _, image := range images {
+		if slices.Contains(mimeTypes, image.MIMEType) {
+			res.Images = append(res.Images, image)
+			continue
+		}
+		if res.Text != "" && !strings.HasSuffix(res.Text, "\n") {
+			res.Text += "\n"
+		}
+		res.Text += fmt.Sprintf("[an image (%s, %d bytes) was left out, because this model cannot take it]", image.MIMEType, len(image.Data))
+	}
+	return res
+}
