@@ -58,9 +58,7 @@ func (b *binding) advertise(definitions func() []core.ToolDefinition) {
 		tool := toolOf(def)
 		current[def.Name] = tool
 		if !reflect.DeepEqual(tool, b.advertised[def.Name]) {
-			b.sdk.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				return b.call(ctx, req), nil
-			})
+			b.sdk.AddTool(tool, b.call)
 		}
 	}
 	for name := range b.advertised {
@@ -69,6 +67,12 @@ func (b *binding) advertise(definitions func() []core.ToolDefinition) {
 		}
 	}
 	b.advertised = current
+}
+
+func (b *binding) advertises(name string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.advertised[name] != nil
 }
 
 // spawn runs f on a goroutine that close waits for, unless it is too late.

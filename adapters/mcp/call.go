@@ -25,24 +25,21 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-// call serves one tools/call request.
-func (b *binding) call(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallToolResult {
+// call serves one tools/call request. Its only protocol error is for a false
+// requestState, which is the fault of the client and not of a call.
+func (b *binding) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	call, err := callOf(req.Params, b.opts.Conversation)
 	if err != nil {
-		return refusal(err)
+		return refusal(err), nil
 	}
-	var x *exchange
-	if req.Params.RequestState == "" {
-		x, err = b.start(ctx, call)
-	} else {
-		x, err = b.waiting.resume(call, req.Params)
+	if req.Params.RequestState != "" {
+		return b.resume(ctx, req, call)
 	}
+	x, err := b.start(ctx, call)
 	if err != nil {
-		return refusal(err)
+		return refusal(err), nil
 	}
-	defer context.AfterFunc(ctx, x.cancel)()
-	defer context.AfterFunc(b.requests.contextOf(req), x.cancel)()
-	return b.attend(ctx, req, x)
+	return b.attend(ctx, req, x), nil
 }
 
 func (b *binding) start(ctx context.Context, call core.Call) (*exchange, error) {
@@ -80,6 +77,8 @@ func (b *binding) start(ctx context.Context, call core.Call) (*exchange, error) 
 
 // attend speaks for x until it ends, or until a question ends this request.
 func (b *binding) attend(ctx context.Context, req *mcp.CallToolRequest, x *exchange) *mcp.CallToolResult {
+	defer context.AfterFunc(ctx, x.cancel)()
+	defer context.AfterFunc(b.requests.contextOf(req), x.cancel)()
 	report := progressReporter(ctx, req)
 	for {
 		select {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -54,6 +55,26 @@ func (b *binding) put(ctx context.Context, req *mcp.CallToolRequest, x *exchange
 		q.replies <- reply{err: err}
 	}
 	return nil
+}
+
+// resume gives the answer in req to the call that waits for it.
+func (b *binding) resume(ctx context.Context, req *mcp.CallToolRequest, call core.Call) (*mcp.CallToolResult, error) {
+	w := b.waiting.take(req.Params.RequestState)
+	if w == nil {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams,
+			Message: "no call is waiting for this answer: its question expired, was already answered, or was not asked by this server process"}
+	}
+	if !sameCall(call, w.exchange.call) {
+		const fault = "the answer came with a call other than the one that asked"
+		w.abandon(core.Errorf(core.ErrDenied, fault))
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fault}
+	}
+	if answer, ok := req.Params.InputResponses[questionKey].(*mcp.ElicitResult); ok && answer != nil {
+		w.question.replies <- reply{result: answer}
+	} else if again := b.put(ctx, req, w.exchange, w.question); again != nil {
+		return again, nil
+	}
+	return b.attend(ctx, req, w.exchange), nil
 }
 
 func askInSession(ctx context.Context, session *mcp.ServerSession, q *question, timeout time.Duration) reply {
@@ -116,25 +137,6 @@ func (r *waitingRoom) take(ticket string) *waiter {
 		w.expiry.Stop()
 	}
 	return w
-}
-
-// resume gives the answer in params to the call that waits for it.
-func (r *waitingRoom) resume(call core.Call, params *mcp.CallToolParamsRaw) (*exchange, error) {
-	w := r.take(params.RequestState)
-	if w == nil {
-		return nil, core.Errorf(core.ErrDenied, "no call is waiting for this answer: its question expired, was already answered, or was not asked by this server process")
-	}
-	if !sameCall(call, w.exchange.call) {
-		err := core.Errorf(core.ErrDenied, "the answer came with a call other than the one that asked")
-		w.abandon(err)
-		return nil, err
-	}
-	if res, ok := params.InputResponses[questionKey].(*mcp.ElicitResult); ok && res != nil {
-		w.question.replies <- reply{result: res}
-	} else {
-		w.question.replies <- reply{err: core.Errorf(core.ErrFailed, "the MCP client came back without an answer")}
-	}
-	return w.exchange, nil
 }
 
 // abandon fails the question of a call whose result nobody will collect.

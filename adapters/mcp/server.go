@@ -3,8 +3,8 @@ package mcptools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -50,7 +50,7 @@ func NewServer(set *core.Toolset, opts Options) *Server {
 			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
 		})
 	s := &Server{sdk: sdk, tools: bind(sdk, set, opts)}
-	sdk.AddReceivingMiddleware(s.catchUnknownTools)
+	sdk.AddReceivingMiddleware(toolsOnly, s.catchUnknownTools)
 	return s
 }
 
@@ -92,7 +92,7 @@ func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
 	defer cancel()
 	err := s.sdk.Run(context.WithValue(ctx, sessionKey{}, ctx), transport)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // the host asked for this ending
+		return nil
 	}
 	return err
 }
@@ -101,15 +101,29 @@ func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
 // context's values, but not its cancellation.
 type sessionKey struct{}
 
+// toolsOnly refuses the features that the server does not declare, which the SDK
+// would answer with empty lists.
+func toolsOnly(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if strings.HasPrefix(method, "prompts/") || strings.HasPrefix(method, "resources/") {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server has only tools"}
+		}
+		return next(ctx, method, req)
+	}
+}
+
 // catchUnknownTools sends the call of a missing tool to the Toolset after all,
 // so that it is audited and the model is told the nearest name.
 func (s *Server) catchUnknownTools(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		res, err := next(ctx, method, req)
-		call, isCall := req.(*mcp.CallToolRequest)
-		if e, ok := errors.AsType[*jsonrpc.Error](err); !ok || e.Code != jsonrpc.CodeInvalidParams || !isCall || call.Params.Name == "" {
-			return res, err
+		call, ok := req.(*mcp.CallToolRequest)
+		if !ok || call.Params == nil || call.Params.Name == "" || s.tools.advertises(call.Params.Name) {
+			return next(ctx, method, req)
 		}
-		return withResultType(s.tools.call(ctx, call))
+		res, err := s.tools.call(ctx, call)
+		if err != nil {
+			return nil, err
+		}
+		return withResultType(res)
 	}
 }
