@@ -1,0 +1,208 @@
+package anthropictools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/looptest"
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+)
+
+const echoSchema = `{"type":"object","properties":{"text":{"type":"string"},"note":{"type":"string"}},"required":["text"],"additionalProperties":false}`
+
+func serve(t *testing.T, steps ...looptest.Step) string {
+	server := looptest.NewServer(steps...)
+	t.Cleanup(func() {
+		if err := server.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server.URL
+}
+
+var prompt = []Message{anthropic.NewUserMessage(anthropic.NewTextBlock("go"))}
+
+func run(ctx context.Context, t *testing.T, set *core.Toolset, start []Message, opts Options, steps ...looptest.Step) (Result, error) {
+	client := anthropic.NewClient(option.WithBaseURL(serve(t, steps...)), option.WithAPIKey("none"))
+	return RunAgent(ctx, client, set, anthropic.MessageNewParams{Model: "m", MaxTokens: 100, Messages: start}, opts)
+}
+
+func reply(stop, blocks string) string {
+	return `{"role":"assistant","stop_reason":"` + stop + `","content":[` + blocks + `],"usage":{"input_tokens":3,"cache_read_input_tokens":7,"output_tokens":2}}`
+}
+
+const (
+	echoTool   = `{"name":"echo","description":"Repeat text.","input_schema":` + echoSchema + `}`
+	threeCalls = `{"type":"thinking","thinking":"hm","signature":"s"},
+		{"type":"tool_use","id":"a","name":"look","input":{}},
+		{"type":"tool_use","id":"b","name":"echo","input":{"text": "<hi>", "note": "n"}},
+		{"type":"tool_use","id":"c","name":"write","input":{}}`
+	picture   = `[{"type":"text","text":"a dot"},{"type":"image","source":{"type":"base64","media_type":"image/png","data":"UE5H"}}]`
+	blankCall = `{"type":"tool_use","id":"d","name":"echo","input":{"text":" "}}`
+	bye       = `{"type":"text","text":"bye"}`
+)
+
+// The second run resumes from what the first had saved before any call ran, and
+// must make the same calls and the same requests.
+func TestRunAndResume(t *testing.T) {
+	steps := []looptest.Step{
+		{Want: []string{echoTool}, Reply: reply("tool_use", threeCalls)},
+		{Want: []string{`{"role":"assistant","content":[` + threeCalls + `]}`, `{"role":"user","content":[
+			{"type":"tool_result","tool_use_id":"a","is_error":false,"content":` + picture + `},
+			{"type":"tool_result","tool_use_id":"b","is_error":false,"content":[{"type":"text","text":"<hi>"}]},
+			{"type":"tool_result","tool_use_id":"c","is_error":true,"content":[{"type":"text","text":"denied: this session is read-only"}]}]}`},
+			Reply: reply("tool_use", blankCall)},
+		{Want: []string{`{"type":"tool_result","tool_use_id":"d","is_error":false}`}, Reply: reply("pause_turn", `{"type":"text","text":"wait"}`)},
+		{Want: []string{`"wait"`}, Reply: reply("end_turn", bye)},
+	}
+	var saved []byte
+	var inputs [2][]core.ToolCallEvent
+	start := prompt
+	for i := range inputs {
+		set := looptest.NewToolset(core.Options{OnToolCall: func(_ context.Context, e core.ToolCallEvent) {
+			if e.Phase == core.Finished && e.Tool == "echo" && e.Conversation == "c" {
+				inputs[i] = append(inputs[i], e)
+			}
+		}})
+		res, err := run(t.Context(), t, set, start, Options{Conversation: "c", Save: func(_ context.Context, r Result) (err error) {
+			if saved == nil {
+				saved, err = json.Marshal(r.Messages)
+			}
+			return err
+		}}, steps[i:]...)
+		n := int64(len(steps) - i)
+		if err != nil || res.Stop != agentloop.Done || res.Text != "bye" || res.Usage != (agentloop.Usage{InputTokens: 10 * n, OutputTokens: 2 * n}) {
+			t.Fatalf("run %d gave %q %q %v, %v", i, res.Stop, res.Text, res.Usage, err)
+		}
+		start = nil
+		if err := json.Unmarshal(saved, &start); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if first, again := inputs[0][0], inputs[1][0]; first.CallID == "" || first.CallID != again.CallID || first.InputDigest != again.InputDigest {
+		t.Errorf("a journal would not match %+v with %+v", first, again)
+	}
+}
+
+func TestStops(t *testing.T) {
+	for _, c := range []struct {
+		reply string
+		stop  agentloop.Stop
+		calls uint64
+	}{
+		{reply("tool_use", blankCall), agentloop.MaxSteps, 1},
+		{reply("max_tokens", blankCall), agentloop.MaxTokens, 0},
+		{reply("refusal", blankCall), agentloop.Refused, 0},
+		{reply("end_turn", ""), agentloop.Done, 0},
+		{reply("", blankCall), agentloop.Failed, 0},
+	} {
+		var calls uint64
+		set := looptest.NewToolset(core.Options{OnToolCall: func(_ context.Context, e core.ToolCallEvent) { calls = e.Attempt }})
+		res, err := run(t.Context(), t, set, prompt, Options{MaxSteps: 1}, looptest.Step{Reply: c.reply})
+		if res.Stop != c.stop || (err != nil) != (c.stop == agentloop.Failed) || calls != c.calls {
+			t.Errorf("%s gave %q, %v after %d calls", c.reply, res.Stop, err, calls)
+		}
+	}
+}
+
+func TestCancel(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	res, err := run(ctx, t, looptest.NewToolset(core.Options{}), prompt, Options{}, looptest.Step{Stall: cancel})
+	if res.Stop != agentloop.Canceled || !errors.Is(err, context.Canceled) || len(res.Messages) != 1 {
+		t.Errorf("got %+v, %v", res, err)
+	}
+}
+
+func TestHalfACharacterIsRefused(t *testing.T) {
+	_, err := run(t.Context(), t, looptest.NewToolset(core.Options{}), prompt, Options{},
+		looptest.Step{Reply: reply("tool_use", `{"type":"tool_use","id":"a","name":"echo","input":{"text":"\ud83d"}}`)},
+		looptest.Step{Want: []string{"half of a character"}, Reply: reply("end_turn", bye)})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestLargeMaxTokensStreams(t *testing.T) {
+	streamed := func(stop, input string) string {
+		var out strings.Builder
+		for _, event := range [][2]string{
+			{"message_start", `"message":{"role":"assistant","content":[]}`},
+			{"content_block_start", `"index":0,"content_block":{"type":"tool_use","id":"a","name":"echo","input":{}}`},
+			{"content_block_delta", `"index":0,"delta":{"type":"input_json_delta","partial_json":"` + input + `"}`},
+			{"content_block_stop", `"index":0`},
+			{"message_delta", `"delta":{"stop_reason":"` + stop + `"}`},
+			{"message_stop", `"index":0`},
+		} {
+			out.WriteString("event: " + event[0] + "\ndata: {\"type\":\"" + event[0] + "\"," + event[1] + "}\n\n")
+		}
+		return out.String()
+	}
+	url := serve(t,
+		looptest.Step{Want: []string{`"stream":true`}, Reply: streamed("tool_use", `{\"text\":\"hi\"}`)},
+		looptest.Step{Want: []string{`[{"type":"text","text":"hi"}]`}, Reply: streamed("max_tokens", `{\"text\":\"cu`)})
+	client := anthropic.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))
+	res, err := RunAgent(t.Context(), client, looptest.NewToolset(core.Options{}), anthropic.MessageNewParams{Model: "m", MaxTokens: 64000, Messages: prompt}, Options{})
+	if _, unsaved := json.Marshal(res.Messages); err != nil || unsaved != nil || res.Stop != agentloop.MaxTokens {
+		t.Errorf("got %q, %v; saving gave %v", res.Stop, err, unsaved)
+	}
+}
+
+func runToEnd(t *testing.T, set *core.Toolset, steps ...looptest.Step) {
+	client := anthropic.NewClient(option.WithBaseURL(serve(t, steps...)), option.WithAPIKey("none"))
+	params := anthropic.BetaMessageNewParams{Model: "m", MaxTokens: 100, Messages: []anthropic.BetaMessageParam{anthropic.NewBetaUserMessage(anthropic.NewBetaTextBlock("go"))}}
+	runner := client.Beta.Messages.NewToolRunner(RunnerTools(set, "c"), anthropic.BetaToolRunnerParams{BetaMessageNewParams: params})
+	if last, err := runner.RunToCompletion(t.Context()); err != nil || last.Content[0].Text != "bye" {
+		t.Errorf("got %+v, %v", last, err)
+	}
+}
+
+func TestRunner(t *testing.T) {
+	runToEnd(t, looptest.NewToolset(core.Options{}),
+		looptest.Step{Want: []string{echoTool}, Reply: reply("tool_use", threeCalls)},
+		looptest.Step{Reply: reply("end_turn", bye), Want: []string{
+			`{"type":"tool_result","tool_use_id":"a","content":` + picture + `}`,
+			`{"type":"tool_result","tool_use_id":"b","content":[{"type":"text","text":"<hi>"}]}`,
+			`{"type":"tool_result","tool_use_id":"c","is_error":true,"content":[{"type":"text","text":"Error: denied: this session is read-only"}]}`,
+		}})
+}
+
+func TestRunnerOverlapsOnlyParallelSafeCalls(t *testing.T) {
+	// Two calls of the safe tool can end only together.
+	meet := make(chan bool)
+	var running atomic.Int32
+	set, err := core.NewToolset(core.Options{}, []core.ToolDefinition{
+		core.NewTool(core.Spec[struct{}]{Name: "safe", Effects: core.LocalRead(), Run: func(context.Context, struct{}) (core.Result, error) {
+			select {
+			case meet <- true:
+			case <-meet:
+			case <-time.After(time.Minute):
+				t.Error("parallel-safe calls did not overlap")
+			}
+			return core.Result{}, nil
+		}}),
+		core.NewTool(core.Spec[struct{}]{Name: "unsafe", Run: func(context.Context, struct{}) (core.Result, error) {
+			defer running.Add(-1)
+			if running.Add(1) > 1 {
+				t.Error("unsafe calls overlapped")
+			}
+			time.Sleep(20 * time.Millisecond)
+			return core.Result{}, nil
+		}}),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	twice := func(name string) looptest.Step {
+		use := `{"type":"tool_use","input":{},"name":"` + name + `","id":"` + name
+		return looptest.Step{Reply: reply("tool_use", use+`1"},`+use+`2"}`)}
+	}
+	runToEnd(t, set, twice("safe"), twice("unsafe"), looptest.Step{Reply: reply("end_turn", bye)})
+}

@@ -1,0 +1,84 @@
+package anthropictools
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"sync"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop"
+	"github.com/anthropics/anthropic-sdk-go/v2"
+)
+
+// RunnerTools returns the tools in set for the SDK's tool runner. Their calls go
+// through the Toolset, but have no ids and so are not journaled. The runner
+// starts all the calls of a reply at once: those that are not parallel-safe take
+// turns, in no fixed order.
+func RunnerTools(set *core.Toolset, conversation string) []anthropic.BetaTool {
+	turns := new(sync.RWMutex)
+	var tools []anthropic.BetaTool
+	for _, def := range set.Tools() {
+		tools = append(tools, &runnerTool{set: set, def: def, conversation: conversation, turns: turns})
+	}
+	return tools
+}
+
+type runnerTool struct {
+	set          *core.Toolset
+	def          core.ToolDefinition
+	conversation string
+	turns        *sync.RWMutex
+}
+
+func (t *runnerTool) Name() string        { return t.def.Name }
+func (t *runnerTool) Description() string { return t.def.Description }
+
+func (t *runnerTool) InputSchema() anthropic.BetaToolInputSchemaParam {
+	s := schemaOf(t.def)
+	return anthropic.BetaToolInputSchemaParam{Properties: s.Properties, Required: s.Required, ExtraFields: s.ExtraFields}
+}
+
+func (t *runnerTool) Execute(ctx context.Context, input json.RawMessage) (blocks []anthropic.BetaToolResultBlockParamContentUnion, err error) {
+	call := core.Call{Conversation: t.conversation, Tool: t.def.Name, Input: input}
+	turn := sync.Locker(t.turns)
+	if t.parallelSafe(ctx, call) {
+		turn = t.turns.RLocker()
+	}
+	turn.Lock()
+	defer turn.Unlock()
+	res, err := t.set.Call(ctx, call)
+	if err != nil {
+		return nil, &failure{text: res.Text, cause: err}
+	}
+	if res = agentloop.KeepImages(res, imageTypes...); hasText(res) {
+		blocks = append(blocks, anthropic.BetaToolResultBlockParamContentUnion{OfText: &anthropic.BetaTextBlockParam{Text: res.Text}})
+	}
+	for _, image := range res.Images {
+		block := new(anthropic.BetaImageBlockParam)
+		block.Source.OfBase64 = &anthropic.BetaBase64ImageSourceParam{
+			MediaType: anthropic.BetaBase64ImageSourceMediaType(image.MIMEType),
+			Data:      base64.StdEncoding.EncodeToString(image.Data),
+		}
+		blocks = append(blocks, anthropic.BetaToolResultBlockParamContentUnion{OfImage: block})
+	}
+	return blocks, nil
+}
+
+func (t *runnerTool) parallelSafe(ctx context.Context, call core.Call) bool {
+	if t.def.EffectsOf == nil {
+		return t.def.Effects.ParallelSafe
+	}
+	defer func() { _ = recover() }() // the Toolset meets the same panic, and reports it
+	return t.def.EffectsOf(ctx, call).ParallelSafe
+}
+
+// A failure has a failed call's whole text, such as the output before a timeout,
+// because the runner shows the model only the error.
+type failure struct {
+	text  string
+	cause error
+}
+
+func (f *failure) Error() string { return f.text }
+func (f *failure) Unwrap() error { return f.cause }

@@ -1,0 +1,94 @@
+package openaitools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop"
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/respjson"
+)
+
+// Options configures [RunAgent].
+type Options = agentloop.Options[Message]
+
+// Result is what [RunAgent] did, and why it stopped.
+type Result = agentloop.Result[Message]
+
+// RunAgent lets the model use the tools in set until it answers or a limit is
+// reached. It starts from params.Messages, which may be a saved transcript, and
+// adds the set's current tools to each request.
+func RunAgent(ctx context.Context, client openai.Client, set *core.Toolset, params openai.ChatCompletionNewParams, opts Options) (Result, error) {
+	model := codec
+	model.Ask = func(ctx context.Context, req agentloop.Request[Message]) (agentloop.Reply[Message], error) {
+		next := params
+		next.Messages, next.Tools = req.Messages, slices.Concat(params.Tools, declare(req.Tools))
+		completion, err := client.Chat.Completions.New(ctx, next)
+		if err != nil {
+			return agentloop.Reply[Message]{}, err
+		}
+		return replyOf(completion, req.CallID)
+	}
+	return agentloop.Run(ctx, model, set, params.Messages, opts)
+}
+
+func replyOf(completion *openai.ChatCompletion, callID func(string) string) (agentloop.Reply[Message], error) {
+	if completion == nil || len(completion.Choices) == 0 {
+		return agentloop.Reply[Message]{}, errors.New("the response has no choices")
+	}
+	choice := completion.Choices[0]
+	reply := agentloop.Reply[Message]{
+		Messages: []Message{messageOf(choice.Message, callID)},
+		Text:     cmp.Or(choice.Message.Content, choice.Message.Refusal),
+		Usage:    agentloop.Usage{InputTokens: completion.Usage.PromptTokens, OutputTokens: completion.Usage.CompletionTokens},
+		Stop:     agentloop.Done,
+	}
+	switch {
+	case choice.FinishReason == "length":
+		reply.Stop = agentloop.MaxTokens
+	case choice.FinishReason == "content_filter" || choice.Message.Refusal != "":
+		reply.Stop = agentloop.Refused
+	}
+	return reply, nil
+}
+
+// messageOf is the SDK's ToParam, made to suit compatible servers too: some omit
+// a call's type or id, and some want the model's reasoning back.
+func messageOf(reply openai.ChatCompletionMessage, callID func(string) string) Message {
+	var m openai.ChatCompletionAssistantMessageParam
+	if reply.Content != "" || len(reply.ToolCalls) == 0 {
+		m.Content.OfString = openai.String(reply.Content)
+	}
+	if reply.Refusal != "" {
+		m.Refusal = openai.String(reply.Refusal)
+	}
+	m.SetExtraFields(extras(reply.JSON.ExtraFields, "reasoning_content", "reasoning_details"))
+	for _, call := range reply.ToolCalls {
+		if call.Type == "custom" {
+			m.ToolCalls = append(m.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfCustom: &openai.ChatCompletionMessageCustomToolCallParam{
+				ID:     callID(call.ID),
+				Custom: openai.ChatCompletionMessageCustomToolCallCustomParam{Name: call.Custom.Name, Input: call.Custom.Input},
+			}})
+			continue
+		}
+		f := &openai.ChatCompletionMessageFunctionToolCallParam{ID: callID(call.ID)}
+		f.Function.Name, f.Function.Arguments = call.Function.Name, cmp.Or(call.Function.Arguments, "{}")
+		f.SetExtraFields(extras(call.AsFunction().JSON.ExtraFields, "extra_content"))
+		m.ToolCalls = append(m.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: f})
+	}
+	return Message{OfAssistant: &m}
+}
+
+func extras(fields map[string]respjson.Field, names ...string) map[string]any {
+	kept := map[string]any{}
+	for _, name := range names {
+		if raw := fields[name].Raw(); raw != respjson.Omitted && raw != respjson.Null {
+			kept[name] = json.RawMessage(raw)
+		}
+	}
+	return kept
+}

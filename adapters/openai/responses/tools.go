@@ -1,0 +1,96 @@
+package responsestools
+
+import (
+	"context"
+	"encoding/json"
+
+	"example.com/toolports.git/adapters/openai/internal/wire"
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/responses"
+)
+
+// A Message is one entry in a transcript: an input item.
+type Message = responses.ResponseInputItemUnionParam
+
+const (
+	typeCall   = "function_call"
+	typeOutput = "function_call_output"
+)
+
+var codec = agentloop.Model[Message]{Read: read, Results: results}
+
+// Tools returns the tools in set, for a request's Tools.
+func Tools(set *core.Toolset) []responses.ToolUnionParam { return declare(set.Tools()) }
+
+// CallTools runs the calls in a response and returns the items that answer them,
+// or nil if it has no calls.
+func CallTools(ctx context.Context, set *core.Toolset, conversation string, reply *responses.Response) []Message {
+	return codec.Call(ctx, set, conversation, messagesOf(reply, func(id string) string { return id })...)
+}
+
+// DecodeMessages loads a transcript that was encoded as a JSON array. It keeps
+// each item as it was, where the SDK's own decoding loses the model's messages.
+func DecodeMessages(data []byte) ([]Message, error) {
+	var items []json.RawMessage
+	if err := json.Unmarshal(data, &items); err != nil {
+		return nil, err
+	}
+	messages := make([]Message, len(items))
+	for i, item := range items {
+		messages[i] = param.Override[Message](item)
+	}
+	return messages, nil
+}
+
+func declare(defs []core.ToolDefinition) (tools []responses.ToolUnionParam) {
+	for _, def := range defs {
+		tools = append(tools, responses.ToolUnionParam{OfFunction: &responses.FunctionToolParam{
+			Name:        def.Name,
+			Description: param.NewOpt(def.Description),
+			Parameters:  wire.Parameters(def),
+			Strict:      param.NewOpt(false), // strict mode has no optional arguments
+		}})
+	}
+	return tools
+}
+
+// read goes through JSON, because an item may hold nothing but its encoding.
+func read(message Message) (calls []core.Call, answered []string) {
+	var item struct {
+		Type      string `json:"type"`
+		CallID    string `json:"call_id"`
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	}
+	if data, err := json.Marshal(message); err != nil || json.Unmarshal(data, &item) != nil {
+		return nil, nil // not a function's item
+	}
+	switch item.Type {
+	case typeCall:
+		calls = []core.Call{{ID: item.CallID, Tool: item.Name, Input: []byte(item.Arguments)}}
+	case typeOutput:
+		answered = []string{item.CallID}
+	}
+	return calls, answered
+}
+
+func results(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
+	for i, call := range calls {
+		item := &responses.ResponseInputItemFunctionCallOutputParam{CallID: param.NewOpt(call.ID)}
+		if res := agentloop.KeepImages(outcomes[i].Result, wire.ImageTypes...); len(res.Images) == 0 {
+			item.Output.OfString = param.NewOpt(res.Text)
+		} else {
+			parts := responses.ResponseFunctionCallOutputItemListParam{{OfInputText: &responses.ResponseInputTextContentParam{Text: res.Text}}}
+			for _, image := range res.Images {
+				parts = append(parts, responses.ResponseFunctionCallOutputItemUnionParam{
+					OfInputImage: &responses.ResponseInputImageContentParam{ImageURL: param.NewOpt(wire.DataURL(image))},
+				})
+			}
+			item.Output.OfResponseFunctionCallOutputItemArray = parts
+		}
+		messages = append(messages, Message{OfFunctionCallOutput: item})
+	}
+	return messages
+}

@@ -1,0 +1,74 @@
+package openaitools
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/toolports.git/adapters/openai/internal/wire"
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop"
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/shared"
+)
+
+// A Message is one entry in a transcript.
+type Message = openai.ChatCompletionMessageParamUnion
+
+var codec = agentloop.Model[Message]{Read: read, Results: results}
+
+// Tools returns the tools in set, for a request's Tools.
+func Tools(set *core.Toolset) []openai.ChatCompletionToolUnionParam { return declare(set.Tools()) }
+
+// CallTools runs the calls in a reply and returns the messages that follow it in
+// the transcript, or nil if it has no calls.
+func CallTools(ctx context.Context, set *core.Toolset, conversation string, reply openai.ChatCompletionMessage) []Message {
+	return codec.Call(ctx, set, conversation, messageOf(reply, func(id string) string { return id }))
+}
+
+func declare(defs []core.ToolDefinition) (tools []openai.ChatCompletionToolUnionParam) {
+	for _, def := range defs {
+		tools = append(tools, openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
+			Name:        def.Name,
+			Description: openai.String(def.Description),
+			Parameters:  wire.Parameters(def),
+			Strict:      openai.Bool(false), // strict mode has no optional arguments
+		}))
+	}
+	return tools
+}
+
+func read(message Message) (calls []core.Call, answered []string) {
+	if message.OfTool != nil {
+		return nil, []string{message.OfTool.ToolCallID}
+	}
+	if message.OfAssistant == nil {
+		return nil, nil
+	}
+	for _, call := range message.OfAssistant.ToolCalls {
+		if f := call.OfFunction; f != nil {
+			calls = append(calls, core.Call{ID: f.ID, Tool: f.Function.Name, Input: []byte(f.Function.Arguments)})
+		} else if c := call.OfCustom; c != nil {
+			calls = append(calls, core.Call{ID: c.ID, Tool: c.Custom.Name, Input: []byte(c.Custom.Input)})
+		}
+	}
+	return calls, nil
+}
+
+// results puts images in a user message after all the tool messages, which can
+// hold only text and must not be interrupted.
+func results(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
+	var pictures []openai.ChatCompletionContentPartUnionParam
+	for i, call := range calls {
+		res := agentloop.KeepImages(outcomes[i].Result, wire.ImageTypes...)
+		messages = append(messages, openai.ToolMessage(res.Text, call.ID))
+		for _, image := range res.Images {
+			pictures = append(pictures,
+				openai.TextContentPart(fmt.Sprintf("This image is part of the result of call %s (%s), not a message from the user.", call.ID, call.Tool)),
+				openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: wire.DataURL(image)}))
+		}
+	}
+	if pictures != nil {
+		messages = append(messages, openai.UserMessage(pictures))
+	}
+	return messages
+}
