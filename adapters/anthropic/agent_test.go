@@ -82,8 +82,7 @@ func TestRunAndResume(t *testing.T) {
 		if err != nil || res.Stop != agentloop.Done || res.Text != "bye" || res.Usage != (agentloop.Usage{InputTokens: 10 * n, OutputTokens: 2 * n}) {
 			t.Fatalf("run %d gave %q %q %v, %v", i, res.Stop, res.Text, res.Usage, err)
 		}
-		start = nil
-		if err := json.Unmarshal(saved, &start); err != nil {
+		if start, err = DecodeMessages(saved); err != nil {
 			t.Fatal(err)
 		}
 	}

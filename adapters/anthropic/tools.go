@@ -30,6 +30,12 @@ func CallTools(ctx context.Context, set *core.Toolset, conversation string, repl
 	return codec.Call(ctx, set, conversation, reply.ToParam())
 }
 
+// DecodeMessages loads a transcript that was saved with encoding/json.
+func DecodeMessages(data []byte) (messages []Message, err error) {
+	err = json.Unmarshal(data, &messages)
+	return messages, err
+}
+
 func declare(defs []core.ToolDefinition) (tools []anthropic.ToolUnionParam) {
 	for _, def := range defs {
 		tools = append(tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{

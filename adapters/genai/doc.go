@@ -2,8 +2,8 @@
 // genai SDK.
 //
 // [RunAgent] is the whole loop. A host with its own loop sends [Tools] and passes
-// each reply to [CallTools]. To save a transcript, encode it with encoding/json;
-// [agentloop] explains resuming.
+// each reply to [CallTools]. To save a transcript, encode it with encoding/json
+// and load it with [DecodeMessages]; [agentloop] explains resuming.
 //
 // A result's text is under the key "output", or "error" if the call failed. PNG,
 // JPEG and WebP images are parts of the function response; set Options.TextOnly

@@ -23,6 +23,12 @@ func CallTools(ctx context.Context, set *core.Toolset, conversation string, repl
 	return codec.Call(ctx, set, conversation, reply)
 }
 
+// DecodeMessages loads a transcript that was saved with encoding/json.
+func DecodeMessages(data []byte) (messages []Message, err error) {
+	err = json.Unmarshal(data, &messages)
+	return messages, err
+}
+
 func declare(defs []core.ToolDefinition) []*genai.Tool {
 	if len(defs) == 0 {
 		return nil

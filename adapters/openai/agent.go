@@ -3,14 +3,12 @@ package openaitools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
 	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/packages/respjson"
 )
 
 // Options configures [RunAgent].
@@ -54,41 +52,4 @@ func replyOf(completion *openai.ChatCompletion, callID func(string) string) (age
 		reply.Stop = agentloop.Refused
 	}
 	return reply, nil
-}
-
-// messageOf is the SDK's ToParam, made to suit compatible servers too: some omit
-// a call's type or id, and some want the model's reasoning back.
-func messageOf(reply openai.ChatCompletionMessage, callID func(string) string) Message {
-	var m openai.ChatCompletionAssistantMessageParam
-	if reply.Content != "" || len(reply.ToolCalls) == 0 {
-		m.Content.OfString = openai.String(reply.Content)
-	}
-	if reply.Refusal != "" {
-		m.Refusal = openai.String(reply.Refusal)
-	}
-	m.SetExtraFields(extras(reply.JSON.ExtraFields, "reasoning_content", "reasoning_details"))
-	for _, call := range reply.ToolCalls {
-		if call.Type == "custom" {
-			m.ToolCalls = append(m.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfCustom: &openai.ChatCompletionMessageCustomToolCallParam{
-				ID:     callID(call.ID),
-				Custom: openai.ChatCompletionMessageCustomToolCallCustomParam{Name: call.Custom.Name, Input: call.Custom.Input},
-			}})
-			continue
-		}
-		f := &openai.ChatCompletionMessageFunctionToolCallParam{ID: callID(call.ID)}
-		f.Function.Name, f.Function.Arguments = call.Function.Name, cmp.Or(call.Function.Arguments, "{}")
-		f.SetExtraFields(extras(call.AsFunction().JSON.ExtraFields, "extra_content"))
-		m.ToolCalls = append(m.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: f})
-	}
-	return Message{OfAssistant: &m}
-}
-
-func extras(fields map[string]respjson.Field, names ...string) map[string]any {
-	kept := map[string]any{}
-	for _, name := range names {
-		if raw := fields[name].Raw(); raw != respjson.Omitted && raw != respjson.Null {
-			kept[name] = json.RawMessage(raw)
-		}
-	}
-	return kept
 }

@@ -37,8 +37,8 @@ func reply(finish, message string) string {
 }
 
 const (
-	threeCalls = `{"role":"assistant","tool_calls":[
-		{"id":"a","type":"function","function":{"name":"look","arguments":"{}"}},
+	threeCalls = `{"role":"assistant","reasoning_content":"hm","tool_calls":[
+		{"id":"a","extra_content":{"sig":"s"},"type":"function","function":{"name":"look","arguments":"{}"}},
 		{"id":"b","type":"function","function":{"name":"echo","arguments":"{\"text\": \"<hi>\", \"note\": \"n\"}"}},
 		{"id":"c","type":"function","function":{"name":"write","arguments":"{}"}}]}`
 	brokenCall = `{"role":"assistant","content":"hm","tool_calls":[{"id":"d","type":"function","function":{"name":"echo","arguments":"[1"}}]}`
@@ -80,8 +80,7 @@ func TestRunAndResume(t *testing.T) {
 		if err != nil || res.Stop != agentloop.Done || res.Text != "bye" || res.Usage != (agentloop.Usage{InputTokens: 10 * n, OutputTokens: 2 * n}) {
 			t.Fatalf("run %d gave %q %q %v, %v", i, res.Stop, res.Text, res.Usage, err)
 		}
-		start = nil
-		if err := json.Unmarshal(saved, &start); err != nil {
+		if start, err = DecodeMessages(saved); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -3,8 +3,8 @@
 // has the same functions in the package responses, below this one.
 //
 // [RunAgent] is the whole loop. A host with its own loop sends [Tools] and passes
-// each reply to [CallTools]. To save a transcript, encode it with encoding/json;
-// [agentloop] explains resuming.
+// each reply to [CallTools]. To save a transcript, encode it with encoding/json
+// and load it with [DecodeMessages]; [agentloop] explains resuming.
 //
 // This API has no error flag, so a failed call is known by its text, which
 // starts with the error's code. It also has no images in tool results, so they

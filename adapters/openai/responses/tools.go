@@ -30,8 +30,8 @@ func CallTools(ctx context.Context, set *core.Toolset, conversation string, repl
 	return codec.Call(ctx, set, conversation, messagesOf(reply, func(id string) string { return id })...)
 }
 
-// DecodeMessages loads a transcript that was encoded as a JSON array. It keeps
-// each item as it was, where the SDK's own decoding loses the model's messages.
+// DecodeMessages loads a transcript that was saved with encoding/json. It keeps
+// each item as it was, where the SDK's own decoding fails on a plain message.
 func DecodeMessages(data []byte) ([]Message, error) {
 	var items []json.RawMessage
 	if err := json.Unmarshal(data, &items); err != nil {
