@@ -5,7 +5,13 @@ PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: test lint tidy
+.PHONY: build demo test lint tidy
+
+build: ## build bin/toolports
+	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
+
+demo: build ## drive the binary with a real MCP client, on a copy of a Go package
+	@go run ./integration/demo bin/toolports
 
 test: ## run every module's tests
 	go test $(RACE) -timeout 30m work

@@ -80,13 +80,10 @@ func (f *Files) write(ctx context.Context, path, version string, data []byte, ch
 
 // previous returns what a write replaces, if that can be known.
 func (f *Files) previous(p *confine.Place) (old []byte, known bool, err error) {
-	if !p.Exists {
+	if readable := p.Check(core.ReadAccess) == nil; !p.Exists || !readable || p.Info.Size > MaxFileBytes {
 		return nil, false, nil
 	}
 	old, err = readWhole(p)
-	if core.CodeOf(err) == core.ErrTooLarge || err == nil && p.Check(core.ReadAccess) != nil {
-		return nil, false, nil
-	}
 	return old, err == nil, err
 }
 

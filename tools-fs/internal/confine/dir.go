@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"slices"
@@ -120,7 +121,7 @@ func (f *File) ReadAll(limit int64) (data []byte, fits bool, err error) {
 		switch {
 		case int64(len(data)) > limit:
 			return nil, false, nil
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return data, true, nil
 		case err != nil:
 			return nil, false, err

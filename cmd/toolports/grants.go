@@ -1,0 +1,21 @@
+package main
+
+// grants are the flags that say what the tools may do. Each family keeps its
+// own in its family_*.go file.
+type grants struct {
+	Workspace workspaceFlags `embed:"" group:"Workspace"`
+
+	Audit  string `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
+	Config string `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
+}
+
+// families add their tools to a host, in this order. One that is not granted
+// adds nothing.
+var families = []func(*host) error{
+	addFiles,
+}
+
+// ownFiles returns the files that belong to the server, and that no tool may see.
+func (g *grants) ownFiles() []string {
+	return []string{g.Config, g.Audit}
+}

@@ -1,0 +1,127 @@
+// Toolports serves safe tools for LLM agents over MCP, and calls them from a
+// shell. With no grants the tools read the current directory and nothing else.
+//
+//	toolports serve --root ~/project --write
+//	toolports call grep pattern=TODO glob='*.go'
+//
+// Run "toolports --help" for the commands, and "toolports serve --help" for the
+// grants.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"example.com/toolports.git/core"
+)
+
+// Exit codes.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	exitDenied = 3
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Serve the granted tools over MCP."`
+	Call    callCommand    `cmd:"" help:"Run one tool and print its result."`
+	List    listCommand    `cmd:"" help:"List the tools that the grants give."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+const description = `Safe tools for LLM agents.
+
+With no grants, the tools read the current directory and nothing else. Each flag can also be set by a variable (TOOLPORTS_DENY_PATH for --deny-path) or in the file given to --config.`
+
+// A console is the process's surroundings, which tests replace.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+	getenv   func(string) string
+}
+
+// An exit ends the program with a code. If err is nil, all has been said.
+type exit struct {
+	code int
+	err  error
+}
+
+func (e *exit) Error() string { return fmt.Sprint(e.err) }
+
+func usageError(format string, args ...any) error {
+	return &exit{code: exitUsage, err: fmt.Errorf(format, args...)}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr, getenv: os.Getenv}))
+}
+
+func run(ctx context.Context, args []string, con *console) int {
+	parsed, err := parse(args, con)
+	if err == nil {
+		parsed.BindTo(ctx, (*context.Context)(nil))
+		err = parsed.Run(con)
+	}
+	if err == nil {
+		return 0
+	}
+	e, ok := errors.AsType[*exit](err)
+	if !ok {
+		e = &exit{code: exitFailed, err: err}
+	}
+	if e.err != nil {
+		fmt.Fprintln(con.err, "toolports:", message(e.err))
+	}
+	return e.code
+}
+
+// message drops an error's code, which is meant for programs and models.
+func message(err error) string {
+	if e, ok := err.(*core.Error); ok { //nolint:errorlint // a wrapper's own words must stay
+		return e.Message
+	}
+	return err.Error()
+}
+
+// parse reads the command line, and then again with the settings of the
+// configuration file and the environment placed before the user's own flags.
+func parse(args []string, con *console) (*kong.Context, error) {
+	if len(args) == 0 || args[0] == "help" {
+		args = append(append([]string{}, args[min(len(args), 1):]...), "--help")
+	}
+	if args[0] == "--version" {
+		args = []string{"version"}
+	}
+	helped := false
+	parser, err := kong.New(new(commands), kong.Name("toolports"), kong.Description(description),
+		kong.Writers(con.out, con.err), kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := parser.Parse(args)
+	switch {
+	case helped:
+		return nil, &exit{}
+	case err != nil:
+		return nil, usageError("%w (see toolports --help)", err)
+	}
+	settings, err := settingsFor(parsed, con.getenv)
+	if err != nil || len(settings) == 0 {
+		return parsed, err
+	}
+	words := parsed.Selected().Depth() + 1
+	if parsed, err = parser.Parse(append(append(args[:words:words], settings...), args[words:]...)); err != nil {
+		return nil, usageError("in the configuration file or a TOOLPORTS_ variable: %w", err)
+	}
+	return parsed, nil
+}

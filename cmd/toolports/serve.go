@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+
+	mcptools "example.com/toolports.git/adapters/mcp"
+)
+
+type serveCommand struct {
+	Grants grants `embed:""`
+}
+
+func (*serveCommand) Help() string {
+	return `Speaks MCP on standard input and output, for a client that starts it:
+
+  {"command": "toolports", "args": ["serve", "--root", "/path/to/project", "--write"]}`
+}
+
+const instructions = "Paths are relative to the workspace root. An error starts with its code, and says what to try. " +
+	"A denied call is the user's choice: do not look for a way round it."
+
+func (c *serveCommand) Run(ctx context.Context, con *console) error {
+	h, err := c.Grants.open(ctx, con)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	server := mcptools.NewServer(h.set, mcptools.Options{Version: version(), Instructions: instructions})
+	defer server.Close()
+	return server.ServeStdio(ctx)
+}
