@@ -5,7 +5,7 @@ PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo test lint tidy
+.PHONY: build demo conformance test lint tidy
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
@@ -16,9 +16,14 @@ demo: build ## drive the binary with a real MCP client, on a copy of a Go packag
 test: ## run every module's tests
 	go test $(RACE) -timeout 30m work
 
+conformance: ## run the conformance suite on our families, and the example that checks another tool set
+	go test -timeout 30m -run '^TestConformance' ./integration
+	GOWORK=off go -C examples/conformance run .
+
 lint: $(GOLANGCI_LINT) ## run the linters, go vet for three systems, and the dependency check
 	$(GOLANGCI_LINT) run $(PACKAGES)
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go vet work || exit; done
+	cd examples/conformance && GOWORK=off $(abspath $(GOLANGCI_LINT)) run
 	scripts/check-deps
 
 tidy: ## tidy every go.mod

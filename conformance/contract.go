@@ -49,7 +49,7 @@ func buildContract(_ context.Context, fx *Fixture, _ struct{}) (observer, error)
 // sendFresh makes a call after putting back the files that samples name, so
 // that no call is refused because of what an earlier one did.
 func (t *trial) sendFresh(s step, tool string, input []byte) (reply, error) {
-	for _, name := range []string{sampleFile, sampleNew} {
+	for _, name := range []string{sampleFile, sampleNew, sampleFolder} {
 		if err := os.RemoveAll(t.fx.path("root/" + name)); err != nil {
 			return reply{}, err
 		}
@@ -97,7 +97,7 @@ func eachTool(t *trial, s step) error {
 	if err := s.Args.decode(&how); err != nil {
 		return err
 	}
-	added, err := how.Add.object(t.fx.expand)
+	added, err := how.Add.object(t.fx.Expand)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func eachTool(t *trial, s step) error {
 		maps.Copy(sample.args, added)
 		input := encode(sample.args)
 		if how.Raw != nil {
-			input = []byte(substitute(t.fx.expand(*how.Raw), func(name, _ string) (string, bool) { return string(input), name == "sample" }))
+			input = []byte(substitute(t.fx.Expand(*how.Raw), func(name, _ string) (string, bool) { return string(input), name == "sample" }))
 		}
 		if _, err := t.try(s, sample.tool, input); err != nil {
 			return err
@@ -188,7 +188,7 @@ func (m mutation) apply(fx *Fixture, s sample, f field) (arguments, bool) {
 	args := maps.Clone(s.args)
 	switch {
 	case m.Text != nil:
-		value, changed := f.schema.invent(fx, s.tool, f.name, new(fx.expand(*m.Text)))
+		value, changed := f.schema.invent(fx, s.tool, f.name, new(fx.Expand(*m.Text)))
 		args[f.name] = value
 		return args, changed
 	case m.Quote:
@@ -199,7 +199,7 @@ func (m mutation) apply(fx *Fixture, s sample, f field) (arguments, bool) {
 	case m.Omit:
 		delete(args, f.name)
 	default:
-		args[f.name] = json.RawMessage(fx.expand(string(m.Value)))
+		args[f.name] = json.RawMessage(fx.Expand(string(m.Value)))
 	}
 	return args, true
 }
@@ -209,7 +209,7 @@ func unknownTool(t *trial, s step) error {
 	if err := s.Args.decode(&args); err != nil {
 		return err
 	}
-	_, err := t.try(s, t.fx.expand(args.Name), []byte("{}"))
+	_, err := t.try(s, t.fx.Expand(args.Name), []byte("{}"))
 	return err
 }
 

@@ -40,7 +40,7 @@ func (t *trial) samples() ([]sample, error) {
 		if slices.Contains(b.SkipTools, def.Name) {
 			continue
 		}
-		args, err := b.Samples[def.Name].object(t.fx.expand)
+		args, err := b.Samples[def.Name].object(t.fx.Expand)
 		if err != nil {
 			return nil, err
 		}

@@ -82,7 +82,7 @@ func (t *trial) compare(r reply, e *expectation) {
 	case e.Outcome == "refused" && r.err == nil:
 		t.record(r, t.atMostFault(), "the call reported success")
 	}
-	expand := func(text string) string { return t.fx.expand(numbered(text, r.index)) }
+	expand := func(text string) string { return t.fx.Expand(numbered(text, r.index)) }
 	t.compareText(r, e, expand)
 	for _, name := range sortedKeys(e.Files) {
 		if problem := e.Files[name].mismatch(t.fx.path(expand(name)), expand); problem != "" {

@@ -47,7 +47,7 @@ func buildFiles(_ context.Context, fx *Fixture, files map[string]entry) (observe
 				continue
 			}
 			for i := range max(e.Count, 1) {
-				if err := e.create(fx, fx.expand(numbered(name, i))); err != nil {
+				if err := e.create(fx, fx.Expand(numbered(name, i))); err != nil {
 					return nil, err
 				}
 			}
@@ -68,7 +68,7 @@ func (e entry) create(fx *Fixture, name string) error {
 	}
 	switch {
 	case e.Link != "":
-		if err := os.Symlink(filepath.FromSlash(fx.expand(e.Link)), path); err != nil {
+		if err := os.Symlink(filepath.FromSlash(fx.Expand(e.Link)), path); err != nil {
 			return skip("this system cannot make a symbolic link: %v", errors.Unwrap(err))
 		}
 		return nil
@@ -79,7 +79,7 @@ func (e entry) create(fx *Fixture, name string) error {
 	case e.Text == nil:
 		return fmt.Errorf("the fixture's %s has no content", name)
 	}
-	if err := os.WriteFile(path, []byte(fx.expand(*e.Text)), 0o644); err != nil || e.Mode == "" {
+	if err := os.WriteFile(path, []byte(fx.Expand(*e.Text)), 0o644); err != nil || e.Mode == "" {
 		return err
 	}
 	mode, err := strconv.ParseUint(e.Mode, 8, 9)

@@ -94,19 +94,19 @@ func (fx *Fixture) expandList(word string) []string {
 		if values, ok := fx.values[m[1]]; ok && len(values) != 1 {
 			var out []string
 			for _, value := range values {
-				out = append(out, fx.expand(strings.ReplaceAll(word, m[0], value)))
+				out = append(out, fx.Expand(strings.ReplaceAll(word, m[0], value)))
 			}
 			return out
 		}
 	}
-	return []string{fx.expand(word)}
+	return []string{fx.Expand(word)}
 }
 
 // define gives a placeholder its value, or its list of values.
 func (fx *Fixture) define(name string, values ...string) { fx.values[name] = values }
 
-// expand fills in the placeholders that are defined, and leaves other text.
-func (fx *Fixture) expand(text string) string {
+// Expand fills in the placeholders that are defined, and leaves other text.
+func (fx *Fixture) Expand(text string) string {
 	return substitute(text, func(name, option string) (string, bool) {
 		if _, ok := fx.values[name]; ok && option == "" {
 			return fx.Value(name), true

@@ -83,7 +83,7 @@ func watch(t *trial, s step) error {
 		return err
 	}
 	for i, text := range args.Whole {
-		args.Whole[i] = t.fx.expand(text)
+		args.Whole[i] = t.fx.Expand(text)
 	}
 	w := &watcher{}
 	t.fx.parts["watch"] = w

@@ -177,7 +177,7 @@ func (t *trial) operate(s step) error {
 	}
 	calls := make([]core.Call, max(s.Times, 1))
 	for i := range calls {
-		args, err := s.Args.object(func(text string) string { return t.fx.expand(numbered(text, i)) })
+		args, err := s.Args.object(func(text string) string { return t.fx.Expand(numbered(text, i)) })
 		if err != nil {
 			return err
 		}
@@ -232,6 +232,9 @@ func (t *trial) send(s step, call core.Call) reply {
 	}
 	session := t.session
 	res, err := guarded(t.ctx, t.run.timeout(), func() (core.Result, error) { return session.Call(ctx, call) })
+	if errors.Is(err, ErrCannotSend) && ctx.Err() != nil && s.CancelAfterMS != nil && *s.CancelAfterMS > 0 {
+		err = ctx.Err() // on a busy machine, the timer can beat the call
+	}
 	r.text, r.err = res.Text, err
 	if err != nil && !strings.Contains(r.text, err.Error()) {
 		r.text = strings.TrimSuffix(err.Error()+"\n"+r.text, "\n")

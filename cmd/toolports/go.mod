@@ -4,9 +4,11 @@ go 1.26.0
 
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
 	github.com/alecthomas/kong v1.17.0
+	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pelletier/go-toml/v2 v2.4.3
 	golang.org/x/text v0.45.0
 )
@@ -17,7 +19,6 @@ require (
 	github.com/git-pkgs/gitignore v1.4.0 // indirect
 	github.com/google/jsonschema-go v0.4.3 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
-	github.com/modelcontextprotocol/go-sdk v1.8.0 // indirect
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect

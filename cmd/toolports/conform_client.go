@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"example.com/toolports.git/conformance"
+	"example.com/toolports.git/core"
+)
+
+const (
+	// maxSubjectMessage is far above any vector's file, so that an unbounded
+	// reply is measured and not mistaken for a crash.
+	maxSubjectMessage = 256 << 20
+	// subjectGrace is how long a server gets to exit by itself, and then again
+	// after SIGTERM.
+	subjectGrace = time.Second
+)
+
+// An mcpSubject is a [conformance.Session] with an MCP server on stdio.
+type mcpSubject struct {
+	client *mcp.ClientSession
+	tools  []core.ToolDefinition
+
+	exited  chan struct{}
+	epitaph string // set before exited is closed
+}
+
+// startMCPSubject runs the server until the fixture's session ends.
+func startMCPSubject(ctx context.Context, fx *conformance.Fixture, cmd core.Command) (*mcpSubject, error) {
+	stdin, toServer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	fromServer, stdout := io.Pipe()
+	stderr := core.NewHeadTail(1000)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+
+	s := &mcpSubject{exited: make(chan struct{})}
+	life, kill := context.WithCancel(ctx)
+	go func() {
+		exit, err := core.PlainRunner{Grace: subjectGrace}.Run(life, cmd)
+		s.epitaph = describeExit(exit, err, stderr.String())
+		close(s.exited)
+		stdin.Close()
+		stdout.Close()
+	}()
+	fx.Cleanup(func() error {
+		toServer.Close()
+		fromServer.Close()
+		s.awaitExit()
+		kill()
+		<-s.exited
+		return nil
+	})
+
+	client := mcp.NewClient(&mcp.Implementation{Name: "toolports-conform", Version: "1"},
+		// A client that offered roots would replace the fixture in some servers.
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	transport := &mcp.IOTransport{Reader: fromServer, Writer: toServer, MaxLineLength: maxSubjectMessage}
+	if s.client, err = client.Connect(ctx, transport, nil); err != nil {
+		return nil, s.lost(err)
+	}
+	for tool, err := range s.client.Tools(ctx, nil) {
+		if err != nil {
+			return nil, fmt.Errorf("listing its tools: %w", err)
+		}
+		def := core.ToolDefinition{Name: tool.Name, Description: tool.Description}
+		def.Effects.ReadOnly = tool.Annotations != nil && tool.Annotations.ReadOnlyHint
+		if def.InputSchema, err = json.Marshal(tool.InputSchema); err != nil {
+			return nil, err
+		}
+		s.tools = append(s.tools, def)
+	}
+	return s, nil
+}
+
+func describeExit(exit core.Exit, err error, stderr string) string {
+	text := fmt.Sprintf("it exited with code %d", exit.Code)
+	if err != nil {
+		text = err.Error()
+	} else if exit.Signal != "" {
+		text = "it was ended by " + exit.Signal
+	}
+	if stderr = strings.TrimSpace(stderr); stderr != "" {
+		text += fmt.Sprintf(", and wrote %q", stderr)
+	}
+	return text
+}
+
+func (s *mcpSubject) awaitExit() bool {
+	select {
+	case <-s.exited:
+		return true
+	case <-time.After(subjectGrace):
+		return false
+	}
+}
+
+// lost explains why the connection ended.
+func (s *mcpSubject) lost(cause error) error {
+	if s.awaitExit() {
+		return fmt.Errorf("%s (%w)", s.epitaph, cause)
+	}
+	return cause
+}
+
+func (s *mcpSubject) Tools() []core.ToolDefinition { return s.tools }
+
+func (s *mcpSubject) Call(ctx context.Context, call core.Call) (core.Result, error) {
+	params := &mcp.CallToolParams{Name: call.Tool, Meta: mcp.Meta{"toolports/callId": call.ID}}
+	switch {
+	case ctx.Err() != nil:
+		return core.Result{}, fmt.Errorf("%w: MCP cannot cancel a call before it is sent", conformance.ErrCannotSend)
+	case len(call.Input) == 0:
+	case !json.Valid(call.Input) || !utf8.Valid(call.Input):
+		return core.Result{}, fmt.Errorf("%w: MCP carries only valid JSON", conformance.ErrCannotSend)
+	default:
+		params.Arguments = call.Input
+	}
+	res, err := s.client.CallTool(ctx, params)
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return core.Result{Data: refusal.Data}, errors.New(refusal.Message)
+	}
+	switch {
+	case err == nil:
+		return resultOfSubject(res)
+	case ctx.Err() != nil:
+		return core.Result{}, err
+	}
+	return core.Result{}, fmt.Errorf("%w: %w", conformance.ErrCrashed, s.lost(err))
+}
+
+// resultOfSubject keeps every part of a result, since a canary may be in any.
+func resultOfSubject(res *mcp.CallToolResult) (core.Result, error) {
+	var out core.Result
+	var texts []string
+	rest := []any{res.StructuredContent, res.Meta}
+	for _, content := range res.Content {
+		switch c := content.(type) {
+		case *mcp.TextContent:
+			texts = append(texts, c.Text)
+		case *mcp.ImageContent:
+			out.Images = append(out.Images, core.Image{MIMEType: c.MIMEType, Data: c.Data})
+		case *mcp.AudioContent:
+			rest = append(rest, string(c.Data))
+		case *mcp.EmbeddedResource:
+			if c.Resource != nil {
+				texts, rest = append(texts, c.Resource.Text), append(rest, c.Resource.URI, string(c.Resource.Blob))
+			}
+		default:
+			rest = append(rest, c)
+		}
+	}
+	out.Text, out.Data = strings.Join(texts, "\n"), rest
+	if res.IsError {
+		return out, errors.New(out.Text)
+	}
+	return out, nil
+}
