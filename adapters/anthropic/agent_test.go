@@ -3,7 +3,6 @@ package anthropictools
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -18,20 +17,12 @@ import (
 
 const echoSchema = `{"type":"object","properties":{"text":{"type":"string"},"note":{"type":"string"}},"required":["text"],"additionalProperties":false}`
 
-func serve(t *testing.T, steps ...looptest.Step) string {
-	server := looptest.NewServer(steps...)
-	t.Cleanup(func() {
-		if err := server.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return server.URL
-}
-
 var prompt = []Message{anthropic.NewUserMessage(anthropic.NewTextBlock("go"))}
 
-func run(ctx context.Context, t *testing.T, set *core.Toolset, start []Message, opts Options, steps ...looptest.Step) (Result, error) {
-	client := anthropic.NewClient(option.WithBaseURL(serve(t, steps...)), option.WithAPIKey("none"))
+var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages}
+
+func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
+	client := anthropic.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))
 	return RunAgent(ctx, client, set, anthropic.MessageNewParams{Model: "m", MaxTokens: 100, Messages: start}, opts)
 }
 
@@ -50,10 +41,8 @@ const (
 	bye       = `{"type":"text","text":"bye"}`
 )
 
-// The second run resumes from what the first had saved before any call ran, and
-// must make the same calls and the same requests.
 func TestRunAndResume(t *testing.T) {
-	steps := []looptest.Step{
+	adapter.CheckRun(t, "bye", agentloop.Usage{InputTokens: 10, OutputTokens: 2}, []looptest.Step{
 		{Want: []string{echoTool}, Reply: reply("tool_use", threeCalls)},
 		{Want: []string{`{"role":"assistant","content":[` + threeCalls + `]}`, `{"role":"user","content":[
 			{"type":"tool_result","tool_use_id":"a","is_error":false,"content":` + picture + `},
@@ -62,68 +51,24 @@ func TestRunAndResume(t *testing.T) {
 			Reply: reply("tool_use", blankCall)},
 		{Want: []string{`{"type":"tool_result","tool_use_id":"d","is_error":false}`}, Reply: reply("pause_turn", `{"type":"text","text":"wait"}`)},
 		{Want: []string{`"wait"`}, Reply: reply("end_turn", bye)},
-	}
-	var saved []byte
-	var inputs [2][]core.ToolCallEvent
-	start := prompt
-	for i := range inputs {
-		set := looptest.NewToolset(core.Options{OnToolCall: func(_ context.Context, e core.ToolCallEvent) {
-			if e.Phase == core.Finished && e.Tool == "echo" && e.Conversation == "c" {
-				inputs[i] = append(inputs[i], e)
-			}
-		}})
-		res, err := run(t.Context(), t, set, start, Options{Conversation: "c", Save: func(_ context.Context, r Result) (err error) {
-			if saved == nil {
-				saved, err = json.Marshal(r.Messages)
-			}
-			return err
-		}}, steps[i:]...)
-		n := int64(len(steps) - i)
-		if err != nil || res.Stop != agentloop.Done || res.Text != "bye" || res.Usage != (agentloop.Usage{InputTokens: 10 * n, OutputTokens: 2 * n}) {
-			t.Fatalf("run %d gave %q %q %v, %v", i, res.Stop, res.Text, res.Usage, err)
-		}
-		if start, err = DecodeMessages(saved); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if first, again := inputs[0][0], inputs[1][0]; first.CallID == "" || first.CallID != again.CallID || first.InputDigest != again.InputDigest {
-		t.Errorf("a journal would not match %+v with %+v", first, again)
-	}
+	}...)
 }
 
 func TestStops(t *testing.T) {
-	for _, c := range []struct {
-		reply string
-		stop  agentloop.Stop
-		calls uint64
-	}{
-		{reply("tool_use", blankCall), agentloop.MaxSteps, 1},
-		{reply("max_tokens", blankCall), agentloop.MaxTokens, 0},
-		{reply("refusal", blankCall), agentloop.Refused, 0},
-		{reply("end_turn", ""), agentloop.Done, 0},
-		{reply("", blankCall), agentloop.Failed, 0},
-	} {
-		var calls uint64
-		set := looptest.NewToolset(core.Options{OnToolCall: func(_ context.Context, e core.ToolCallEvent) { calls = e.Attempt }})
-		res, err := run(t.Context(), t, set, prompt, Options{MaxSteps: 1}, looptest.Step{Reply: c.reply})
-		if res.Stop != c.stop || (err != nil) != (c.stop == agentloop.Failed) || calls != c.calls {
-			t.Errorf("%s gave %q, %v after %d calls", c.reply, res.Stop, err, calls)
-		}
-	}
+	adapter.CheckStop(t, agentloop.MaxSteps, reply("tool_use", blankCall))
+	adapter.CheckStop(t, agentloop.MaxTokens, reply("max_tokens", blankCall))
+	adapter.CheckStop(t, agentloop.Refused, reply("refusal", blankCall))
+	adapter.CheckStop(t, agentloop.Done, reply("end_turn", ""))
+	adapter.CheckStop(t, agentloop.Failed, reply("", blankCall))
 }
 
-func TestCancel(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	res, err := run(ctx, t, looptest.NewToolset(core.Options{}), prompt, Options{}, looptest.Step{Stall: cancel})
-	if res.Stop != agentloop.Canceled || !errors.Is(err, context.Canceled) || len(res.Messages) != 1 {
-		t.Errorf("got %+v, %v", res, err)
-	}
-}
+func TestCancel(t *testing.T) { adapter.CheckCancel(t) }
 
 func TestHalfACharacterIsRefused(t *testing.T) {
-	_, err := run(t.Context(), t, looptest.NewToolset(core.Options{}), prompt, Options{},
+	url := looptest.Serve(t,
 		looptest.Step{Reply: reply("tool_use", `{"type":"tool_use","id":"a","name":"echo","input":{"text":"\ud83d"}}`)},
 		looptest.Step{Want: []string{"half of a character"}, Reply: reply("end_turn", bye)})
+	_, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{})
 	if err != nil {
 		t.Error(err)
 	}
@@ -144,7 +89,7 @@ func TestLargeMaxTokensStreams(t *testing.T) {
 		}
 		return out.String()
 	}
-	url := serve(t,
+	url := looptest.Serve(t,
 		looptest.Step{Want: []string{`"stream":true`}, Reply: streamed("tool_use", `{\"text\":\"hi\"}`)},
 		looptest.Step{Want: []string{`[{"type":"text","text":"hi"}]`}, Reply: streamed("max_tokens", `{\"text\":\"cu`)})
 	client := anthropic.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))
@@ -155,7 +100,7 @@ func TestLargeMaxTokensStreams(t *testing.T) {
 }
 
 func runToEnd(t *testing.T, set *core.Toolset, steps ...looptest.Step) {
-	client := anthropic.NewClient(option.WithBaseURL(serve(t, steps...)), option.WithAPIKey("none"))
+	client := anthropic.NewClient(option.WithBaseURL(looptest.Serve(t, steps...)), option.WithAPIKey("none"))
 	params := anthropic.BetaMessageNewParams{Model: "m", MaxTokens: 100, Messages: []anthropic.BetaMessageParam{anthropic.NewBetaUserMessage(anthropic.NewBetaTextBlock("go"))}}
 	runner := client.Beta.Messages.NewToolRunner(RunnerTools(set, "c"), anthropic.BetaToolRunnerParams{BetaMessageNewParams: params})
 	if last, err := runner.RunToCompletion(t.Context()); err != nil || last.Content[0].Text != "bye" {

@@ -2,8 +2,6 @@ package genaitools
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -14,22 +12,14 @@ import (
 
 const echoSchema = `{"type":"object","properties":{"text":{"type":"string"},"note":{"type":"string"}},"required":["text"],"additionalProperties":false}`
 
-func serve(t *testing.T, steps ...looptest.Step) string {
-	server := looptest.NewServer(steps...)
-	t.Cleanup(func() {
-		if err := server.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return server.URL
-}
-
 var prompt = genai.Text("go")
 
-func run(ctx context.Context, t *testing.T, set *core.Toolset, start []Message, opts Options, steps ...looptest.Step) (Result, error) {
-	client, err := genai.NewClient(ctx, &genai.ClientConfig{Backend: genai.BackendGeminiAPI, APIKey: "none", HTTPOptions: genai.HTTPOptions{BaseURL: serve(t, steps...)}})
+var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages}
+
+func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
+	client, err := genai.NewClient(ctx, &genai.ClientConfig{Backend: genai.BackendGeminiAPI, APIKey: "none", HTTPOptions: genai.HTTPOptions{BaseURL: url}})
 	if err != nil {
-		t.Fatal(err)
+		return Result{}, err
 	}
 	return RunAgent(ctx, client, set, Params{Model: "m", Contents: start}, opts)
 }
@@ -47,10 +37,8 @@ const (
 	bye     = `{"text":"hm","thought":true},{"text":"bye"}`
 )
 
-// The second run resumes from what the first had saved before any call ran, and
-// must make the same calls and the same requests.
 func TestRunAndResume(t *testing.T) {
-	steps := []looptest.Step{
+	adapter.CheckRun(t, "bye", agentloop.Usage{InputTokens: 10, OutputTokens: 2}, []looptest.Step{
 		{Want: []string{`{"name":"echo","description":"Repeat text.","parametersJsonSchema":` + echoSchema + `}`}, Reply: reply("STOP", threeCalls)},
 		{Want: []string{`{"role":"model","parts":[` + threeCalls + `]}`, `{"role":"user","parts":[
 			{"functionResponse":{"id":"a","name":"look","response":{"output":"a dot"},"parts":[{"inlineData":{"mimeType":"image/png","data":"UE5H"}}]}},
@@ -58,64 +46,19 @@ func TestRunAndResume(t *testing.T) {
 			{"functionResponse":{"id":"c","name":"write","response":{"error":"denied: this session is read-only"}}}]}`},
 			Reply: reply("STOP", oneCall)},
 		{Want: []string{oneCall, `{"name":"echo","response":{"output":"again"}}`}, Reply: reply("STOP", bye)},
-	}
-	var saved []byte
-	var inputs [2][]core.ToolCallEvent
-	start := prompt
-	for i := range inputs {
-		set := looptest.NewToolset(core.Options{OnToolCall: func(_ context.Context, e core.ToolCallEvent) {
-			if e.Phase == core.Finished && e.Tool == "echo" && e.Conversation == "c" {
-				inputs[i] = append(inputs[i], e)
-			}
-		}})
-		res, err := run(t.Context(), t, set, start, Options{Conversation: "c", Save: func(_ context.Context, r Result) (err error) {
-			if saved == nil {
-				saved, err = json.Marshal(r.Messages)
-			}
-			return err
-		}}, steps[i:]...)
-		n := int64(len(steps) - i)
-		if err != nil || res.Stop != agentloop.Done || res.Text != "bye" || res.Usage != (agentloop.Usage{InputTokens: 10 * n, OutputTokens: 2 * n}) {
-			t.Fatalf("run %d gave %q %q %v, %v", i, res.Stop, res.Text, res.Usage, err)
-		}
-		if start, err = DecodeMessages(saved); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if first, again := inputs[0][0], inputs[1][0]; first.CallID == "" || first.CallID != again.CallID || first.InputDigest != again.InputDigest {
-		t.Errorf("a journal would not match %+v with %+v", first, again)
-	}
+	}...)
 }
 
 func TestStops(t *testing.T) {
-	for _, c := range []struct {
-		reply string
-		stop  agentloop.Stop
-		calls uint64
-	}{
-		{reply("STOP", oneCall), agentloop.MaxSteps, 1},
-		{reply("MAX_TOKENS", oneCall), agentloop.MaxTokens, 0},
-		{reply("SAFETY", oneCall), agentloop.Refused, 0},
-		{`{"promptFeedback":{"blockReason":"SAFETY"}}`, agentloop.Refused, 0},
-		{reply("MALFORMED_FUNCTION_CALL", ""), agentloop.Failed, 0},
-		{`{}`, agentloop.Failed, 0},
-	} {
-		var calls uint64
-		set := looptest.NewToolset(core.Options{OnToolCall: func(_ context.Context, e core.ToolCallEvent) { calls = e.Attempt }})
-		res, err := run(t.Context(), t, set, prompt, Options{MaxSteps: 1}, looptest.Step{Reply: c.reply})
-		if res.Stop != c.stop || (err != nil) != (c.stop == agentloop.Failed) || calls != c.calls {
-			t.Errorf("%s gave %q, %v after %d calls", c.reply, res.Stop, err, calls)
-		}
-	}
+	adapter.CheckStop(t, agentloop.MaxSteps, reply("STOP", oneCall))
+	adapter.CheckStop(t, agentloop.MaxTokens, reply("MAX_TOKENS", oneCall))
+	adapter.CheckStop(t, agentloop.Refused, reply("SAFETY", oneCall))
+	adapter.CheckStop(t, agentloop.Refused, `{"promptFeedback":{"blockReason":"SAFETY"}}`)
+	adapter.CheckStop(t, agentloop.Failed, reply("MALFORMED_FUNCTION_CALL", ""))
+	adapter.CheckStop(t, agentloop.Failed, `{}`)
 }
 
-func TestCancel(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	res, err := run(ctx, t, looptest.NewToolset(core.Options{}), prompt, Options{}, looptest.Step{Stall: cancel})
-	if res.Stop != agentloop.Canceled || !errors.Is(err, context.Canceled) || len(res.Messages) != 1 {
-		t.Errorf("got %+v, %v", res, err)
-	}
-}
+func TestCancel(t *testing.T) { adapter.CheckCancel(t) }
 
 func TestGIFBecomesANote(t *testing.T) {
 	gif := core.Outcome{Result: core.Result{Images: []core.Image{{MIMEType: "image/gif"}}}}

@@ -1,0 +1,97 @@
+package looptest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop"
+)
+
+// An Adapter is one provider's RunAgent, under the checks that all must pass.
+type Adapter[M any] struct {
+	// Prompt is the transcript that a run starts from.
+	Prompt []M
+	// Run calls RunAgent with a client for the API at url.
+	Run func(ctx context.Context, url string, set *core.Toolset, start []M, opts agentloop.Options[M]) (agentloop.Result[M], error)
+	// Decode loads a transcript that was saved with encoding/json.
+	Decode func(data []byte) ([]M, error)
+}
+
+// Serve starts a [Server] for one test, which fails if the script is not followed.
+func Serve(t *testing.T, steps ...Step) (url string) {
+	server := NewServer(steps...)
+	t.Cleanup(func() {
+		if err := server.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server.URL
+}
+
+// CheckRun plays a script whose first reply calls echo once and whose last gives
+// the wanted text. It then resumes from what was saved before any call ran, which
+// must lead to the same requests and to a call that a journal would recognise.
+func (a Adapter[M]) CheckRun(t *testing.T, text string, perStep agentloop.Usage, steps ...Step) {
+	t.Helper()
+	var saved []byte
+	opts := agentloop.Options[M]{Conversation: "c", Save: func(_ context.Context, r agentloop.Result[M]) (err error) {
+		if saved == nil {
+			saved, err = json.Marshal(r.Messages)
+		}
+		return err
+	}}
+	play := func(start []M, steps []Step) (echo core.ToolCallEvent) {
+		set := NewToolset(core.Options{OnToolCall: func(_ context.Context, e core.ToolCallEvent) {
+			if e.Tool == "echo" && echo.Tool == "" {
+				echo = e
+			}
+		}})
+		res, err := a.Run(t.Context(), Serve(t, steps...), set, start, opts)
+		n := int64(len(steps))
+		usage := agentloop.Usage{InputTokens: n * perStep.InputTokens, OutputTokens: n * perStep.OutputTokens}
+		if err != nil || res.Stop != agentloop.Done || res.Text != text || res.Usage != usage {
+			t.Fatalf("a run of %d steps gave %q %q %v, %v; want done %q %v", n, res.Stop, res.Text, res.Usage, err, text, usage)
+		}
+		return echo
+	}
+	first := play(a.Prompt, steps)
+	start, err := a.Decode(saved)
+	if err != nil {
+		t.Fatal(err)
+	}
+	again := play(start, steps[1:])
+	if first.CallID == "" || first.CallID != again.CallID || first.InputDigest != again.InputDigest || again.Conversation != opts.Conversation {
+		t.Errorf("a journal would not match %+v with %+v", first, again)
+	}
+}
+
+// CheckStop checks how a run of one step ends on the given reply. The reply's
+// calls must run if, and only if, it is the step limit that ends it.
+func (a Adapter[M]) CheckStop(t *testing.T, want agentloop.Stop, reply string) {
+	t.Helper()
+	called := make(chan bool, 1)
+	set := NewToolset(core.Options{OnToolCall: func(context.Context, core.ToolCallEvent) {
+		select {
+		case called <- true:
+		default:
+		}
+	}})
+	res, err := a.Run(t.Context(), Serve(t, Step{Reply: reply}), set, a.Prompt, agentloop.Options[M]{MaxSteps: 1})
+	if ran := len(called) > 0; res.Stop != want || (err != nil) != (want == agentloop.Failed) || ran != (want == agentloop.MaxSteps) {
+		t.Errorf("%s gave %q, %v, and calls ran: %v; want %q", reply, res.Stop, err, ran, want)
+	}
+}
+
+// CheckCancel checks that a run gives up a request that is never answered.
+func (a Adapter[M]) CheckCancel(t *testing.T) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	res, err := a.Run(ctx, Serve(t, Step{Stall: cancel}), NewToolset(core.Options{}), a.Prompt, agentloop.Options[M]{})
+	if res.Stop != agentloop.Canceled || !errors.Is(err, context.Canceled) || len(res.Messages) != len(a.Prompt) {
+		t.Errorf("a canceled run gave %+v, %v", res, err)
+	}
+}
