@@ -7,6 +7,8 @@ type grants struct {
 
 	Audit  string `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
 	Config string `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
+
+	tokenFile string // serve's --token-file
 }
 
 // families add their tools to a host, in this order. One that is not granted
@@ -17,5 +19,5 @@ var families = []func(*host) error{
 
 // ownFiles returns the files that belong to the server, and that no tool may see.
 func (g *grants) ownFiles() []string {
-	return []string{g.Config, g.Audit}
+	return []string{g.Config, g.Audit, g.tokenFile}
 }

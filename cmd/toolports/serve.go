@@ -7,19 +7,23 @@ import (
 )
 
 type serveCommand struct {
-	Grants grants `embed:""`
+	Grants grants      `embed:""`
+	HTTP   listenFlags `embed:"" group:"HTTP"`
 }
 
 func (*serveCommand) Help() string {
 	return `Speaks MCP on standard input and output, for a client that starts it:
 
-  {"command": "toolports", "args": ["serve", "--root", "/path/to/project", "--write"]}`
+  {"command": "toolports", "args": ["serve", "--root", "/path/to/project", "--write"]}
+
+With --listen it serves HTTP instead: MCP at /mcp, and a health check at /healthz.`
 }
 
 const instructions = "Paths are relative to the workspace root. An error starts with its code, and says what to try. " +
 	"A denied call is the user's choice: do not look for a way round it."
 
 func (c *serveCommand) Run(ctx context.Context, con *console) error {
+	c.Grants.tokenFile = c.HTTP.TokenFile
 	h, err := c.Grants.open(ctx, con)
 	if err != nil {
 		return err
@@ -27,5 +31,8 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	defer h.Close()
 	server := mcptools.NewServer(h.set, mcptools.Options{Version: version(), Instructions: instructions})
 	defer server.Close()
+	if c.HTTP.Listen != "" {
+		return c.HTTP.serve(ctx, con, server)
+	}
 	return server.ServeStdio(ctx)
 }
