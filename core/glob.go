@@ -16,12 +16,14 @@ type glob struct {
 func compileGlobs(patterns []string) ([]glob, error) {
 	var globs []glob
 	for _, pattern := range patterns {
-		for _, plain := range expandBraces(foldPath(pattern)) {
-			g, err := compileGlob(plain)
-			if err != nil {
-				return nil, Errorf(ErrInvalidInput, "the path rule %s: %w", quote(pattern), err)
-			}
+		plains, err := expandBraces(foldPath(pattern))
+		for i := 0; i < len(plains) && err == nil; i++ {
+			var g glob
+			g, err = compileGlob(plains[i])
 			globs = append(globs, g)
+		}
+		if err != nil {
+			return nil, Errorf(ErrInvalidInput, "the path rule %s: %w", quote(pattern), err)
 		}
 	}
 	return globs, nil
@@ -55,8 +57,30 @@ func compileGlob(pattern string) (glob, error) {
 }
 
 // expandBraces turns "*.{a,b}" into "*.a" and "*.b", innermost braces first.
-func expandBraces(pattern string) []string {
-	open := -1
+func expandBraces(pattern string) ([]string, error) {
+	const maxChoices = 4096
+	var plains []string
+	for pending := []string{pattern}; len(pending) > 0; pending = pending[1:] {
+		switch open, end := innerBraces(pending[0]); {
+		case open < 0:
+			plains = append(plains, pending[0])
+		case end < 0:
+			return nil, errors.New(`a brace is not closed; write \{ for the character itself`)
+		case len(plains)+len(pending) > maxChoices:
+			return nil, errors.New("it has too many alternatives")
+		default:
+			for choice := range strings.SplitSeq(pending[0][open+1:end], ",") {
+				pending = append(pending, pending[0][:open]+choice+pending[0][end+1:])
+			}
+		}
+	}
+	slices.Sort(plains)
+	return slices.Compact(plains), nil
+}
+
+// innerBraces returns the offsets of the first pair to close, or -1 for each that is missing.
+func innerBraces(pattern string) (open, end int) {
+	open = -1
 	for i := 0; i < len(pattern); i++ {
 		switch c := pattern[i]; {
 		case c == '\\':
@@ -64,15 +88,10 @@ func expandBraces(pattern string) []string {
 		case c == '{':
 			open = i
 		case c == '}' && open >= 0:
-			var all []string
-			for choice := range strings.SplitSeq(pattern[open+1:i], ",") {
-				all = append(all, expandBraces(pattern[:open]+choice+pattern[i+1:])...)
-			}
-			slices.Sort(all)
-			return slices.Compact(all)
+			return open, i
 		}
 	}
-	return []string{pattern}
+	return open, -1
 }
 
 // coversFrom returns the index of the first name that g covers, or len(names).

@@ -23,11 +23,12 @@ func NewHeadTail(limit int) *HeadTail { return &HeadTail{limit: max(limit, 0)} }
 // Write never fails.
 func (w *HeadTail) Write(p []byte) (int, error) {
 	w.total += int64(len(p))
-	n := min(len(p), w.limit-len(w.head))
+	keep := w.limit + utf8.UTFMax // so that no character within the limit is cut
+	n := min(len(p), keep-len(w.head))
 	w.head = append(w.head, p[:n]...)
-	rest := p[max(n, len(p)-w.limit):]
-	if len(w.tail)+len(rest) > 2*w.limit {
-		w.tail = append(w.tail[:0], w.tail[len(w.tail)+len(rest)-w.limit:]...)
+	rest := p[max(n, len(p)-keep):]
+	if len(w.tail)+len(rest) > 2*keep {
+		w.tail = append(w.tail[:0], w.tail[len(w.tail)+len(rest)-keep:]...)
 	}
 	w.tail = append(w.tail, rest...)
 	return len(p), nil
