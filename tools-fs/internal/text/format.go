@@ -146,7 +146,7 @@ func LegacyRune(b byte) rune {
 	return rune(b)
 }
 
-// transcode appends raw to dst as UTF-8, and returns how much of it was used.
+// transcode appends raw to dst as [Format.Reader] gives it, and returns how much was used.
 // Unless raw is the end of the file, it leaves what may be half a character.
 func (f Format) transcode(dst, raw []byte, atEnd bool) ([]byte, int) {
 	step, at, end := f.char, 0, len(raw)
@@ -158,7 +158,11 @@ func (f Format) transcode(dst, raw []byte, atEnd bool) ([]byte, int) {
 	}
 	for at < end {
 		r, size := step(raw[at:])
-		dst, at = utf8.AppendRune(dst, r), at+size
+		if at += size; f.CR && !f.Wide() && r != '\n' { // only the endings change
+			dst = append(dst, raw[at-size:at]...)
+		} else {
+			dst = utf8.AppendRune(dst, r)
+		}
 	}
 	return dst, at
 }

@@ -1,0 +1,206 @@
+package fstools_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/toolports.git/core"
+	fstools "example.com/toolports.git/tools-fs"
+)
+
+func TestList(t *testing.T) {
+	w := open(t, fstools.Options{}, "a/x=12", "a-b=", "a0=", ".gitignore=vendor\n", "vendor/big/y=", "empty/", "l -> a", "bad\nname=")
+	top := []string{".gitignore\t7 B", "a-b\t0 B", "a/", "a0\t0 B", `"bad\nname"` + "\t0 B", "empty/", "l\tlink", "vendor/\tignored"}
+	w.gives("list_dir", `{}`, top...)
+	w.gives("read_file", `{"path":"."}`, top...)
+	w.gives("read_file", `{"path":".","offset":2,"limit":1}`, top[1], "[more follow; continue with list_dir with offset=2, or narrow the search]")
+	w.gives("list_dir", `{"depth":9}`, slices.Insert(slices.Clone(top), 3, "a/x\t2 B")...)
+	w.gives("list_dir", `{"path":"vendor","depth":2}`, "vendor/big/", "vendor/big/y\t0 B")
+	w.gives("list_dir", `{"path":"l"}`, "l/x\t2 B")
+	w.gives("list_dir", `{"path":"empty"}`, `no entries in "empty"`)
+	w.fails(core.ErrInvalidInput, "list_dir", `{"path":"a0"}`, "is a file")
+	w.fails(core.ErrInvalidInput, "list_dir", `{"offset":8}`, "there are 8 results")
+}
+
+func TestGlob(t *testing.T) {
+	w := open(t, fstools.Options{}, "a.go=", "src/b.go=", "src/c.ts=", "src/deep/d.go=", ".hidden/e.go=", "src/l.go -> ../a.go", "src/[id].ts=")
+	for pattern, want := range map[string]string{
+		"*.go": "a.go", "**/*.go": ".hidden/e.go a.go src/b.go src/deep/d.go src/l.go", "src/[bc].{go,ts}": "src/b.go src/c.ts",
+		"./src/*/?.go": "src/deep/d.go", "src/[id].ts": "src/[id].ts", `**/\[*`: "src/[id].ts", w.path("src/deep/**"): "src/deep/d.go",
+		"{src/deep,.hidden}/*": ".hidden/e.go src/deep/d.go", "none/*": "", "a.go/*": "",
+	} {
+		found, err := w.Glob(t.Context(), fstools.GlobArgs{Pattern: pattern})
+		if must(t, err); strings.Join(found.Paths, " ") != want {
+			t.Errorf("%s: got %q, want %s", pattern, found.Paths, want)
+		}
+	}
+	w.gives("glob", `{"pattern":"deep/*","path":"src"}`, "src/deep/d.go")
+	w.gives("glob", `{"pattern":"*.ts"}`, "no files match; start the pattern with **/ to look in subfolders too")
+	w.fails(core.ErrNotFound, "glob", `{"pattern":"*","path":"scr"}`, `"src"`)
+	for _, bad := range []string{"", "[", "{a", strings.Repeat("{a,b}", 40)} {
+		w.fails(core.ErrInvalidInput, "glob", fstools.GlobArgs{Pattern: bad})
+	}
+}
+
+func TestGrep(t *testing.T) {
+	w := open(t, fstools.Options{}, "a.go=one\nTwo\nthree\nfour\nfive\ntwo\n", "d/b.txt=a.c --version two", "d/bin=two\x00", ".dot=two\n")
+	const binary = "[left out: 1 binary]"
+	w.gives("grep", `{"pattern":"two"}`, ".dot:1:two", "a.go:6:two", "d/b.txt:1:a.c --version two", binary)
+	w.gives("grep", `{"pattern":"two","ignore_case":true,"mode":"count"}`, "4 matching lines in 3 files", ".dot:1", "a.go:2", "d/b.txt:1", binary)
+	w.gives("grep", `{"pattern":"two","mode":"files","glob":"!d"}`, ".dot", "a.go")
+	w.gives("grep", `{"pattern":"[tT]wo","glob":"*.go","context":1}`, "a.go-1-one", "a.go:2:Two", "a.go-3-three", "--", "a.go-5-five", "a.go:6:two")
+	w.gives("grep", `{"pattern":"--version","glob":"d/*.txt","path":"d"}`, "d/b.txt:1:a.c --version two")
+	w.gives("grep", `{"pattern":".","literal":true,"mode":"files"}`, "d/b.txt", binary)
+	w.gives("grep", `{"pattern":"two","path":"d/bin"}`, "no matches", binary)
+	w.gives("grep", `{"pattern":"one\\nTwo","path":"a.go"}`, "no matches; a match cannot span lines")
+	w.gives("grep", `{"pattern":"zzz","path":"a.go","mode":"count"}`, "0 matching lines in 0 files")
+	w.fails(core.ErrInvalidInput, "grep", `{"pattern":"f(x"}`, "missing closing )", "literal")
+	w.fails(core.ErrInvalidInput, "grep", `{"pattern":"two","offset":3}`, "there are 3 results")
+}
+
+func TestGrepLongLines(t *testing.T) {
+	for _, size := range []int{3000, 300_000, 9_000_000} {
+		pad := strings.Repeat("x", size)
+		w := open(t, fstools.Options{}, "f=first\n"+pad+"needle"+pad[:1000]+"\r\nneedle\n"+pad)
+		clipped := "…" + pad[:125] + "needle" + pad[:369] + "…"
+		if size > 4<<20 {
+			clipped = pad[:500] + "…"
+		}
+		w.gives("grep", `{"pattern":"needle","context":1}`, "f-1-first", "f:2:"+clipped, "f:3:needle", "f-4-"+pad[:500]+"…")
+		w.gives("grep", `{"pattern":"^x+$","mode":"count"}`, "1 matching lines in 1 files", "f:1")
+	}
+}
+
+// Pages, joined, are what a line-by-line search gives, context included.
+func TestGrepPagesAgainstRegexp(t *testing.T) {
+	random, w, files := rand.New(rand.NewPCG(3, 1)), open(t, fstools.Options{}), map[string][]string{}
+	var names []string
+	for i := range 90 {
+		name := fmt.Sprintf("d%d/f%d", random.IntN(5), i)
+		for range random.IntN(30) + i/88*9000 { // the last two span several blocks
+			files[name] = append(files[name], fmt.Sprintf("%x %s", random.Uint32(), strings.Repeat("é", random.IntN(30))))
+		}
+		w.put(name + "=" + strings.Join(files[name], "\r\n"))
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, args := range []fstools.GrepArgs{{Pattern: "^[0-3]"}, {Pattern: "ab", Context: 2}, {Pattern: `\d{3}a é`, Context: 40}} {
+		var want, got []fstools.Match
+		re := regexp.MustCompile(args.Pattern)
+		for _, name := range names {
+			for i, line := range files[name] {
+				if re.MatchString(line) {
+					want = append(want, fstools.Match{Path: name, Line: i + 1, Text: line})
+				}
+			}
+		}
+		pages := 0
+		for more := true; more; pages++ {
+			res, _ := w.call("grep", args)
+			page := res.Data.(*fstools.Matches)
+			checkContext(t, files, page, args.Context)
+			if res.Text != page.String() {
+				t.Fatal("a page does not fit")
+			}
+			got = append(got, slices.DeleteFunc(page.Matches, func(m fstools.Match) bool { return m.Context })...)
+			args.Offset, more = page.NextOffset, page.NextOffset > 0
+		}
+		if !slices.Equal(got, want) || pages < 3 {
+			t.Errorf("%s: %d matches in %d pages, want %d in several", args.Pattern, len(got), pages, len(want))
+		}
+	}
+}
+
+func checkContext(t *testing.T, files map[string][]string, page *fstools.Matches, context int) {
+	t.Helper()
+	for i, m := range page.Matches {
+		lines := files[m.Path]
+		if m.Text != lines[m.Line-1] {
+			t.Fatalf("%+v is not that line", m)
+		}
+		for _, step := range []int{-min(context, m.Line-1), min(context, len(lines)-m.Line)} {
+			if j := i + step; !m.Context && j < len(page.Matches) && (j < 0 || page.Matches[j].Line != m.Line+step) {
+				t.Fatalf("%+v lacks context", m)
+			}
+		}
+	}
+}
+
+func TestGlobAndListPages(t *testing.T) {
+	w := open(t, fstools.Options{})
+	var want []string
+	for i := range 400 {
+		want = append(want, fmt.Sprintf("%0200d", i))
+		w.put(want[i] + "=x")
+	}
+	for _, c := range []struct{ tool, args string }{{"glob", `"pattern":"*",`}, {"list_dir", ""}, {"grep", `"pattern":"x","mode":"files",`}} {
+		var got []string
+		for offset := "0"; offset != ""; {
+			text := w.ok(c.tool, `{`+c.args+`"offset":`+offset+`}`)
+			got = append(got, regexp.MustCompile(`\d{200}`).FindAllString(text, -1)...)
+			offset = strings.TrimPrefix(regexp.MustCompile(`offset=\d+`).FindString(text), "offset=")
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s gave %d of %d names", c.tool, len(got), len(want))
+		}
+	}
+}
+
+func TestIgnoreRulesAgreeWithGit(t *testing.T) {
+	w := open(t, fstools.Options{}, ".gitignore=\xef\xbb\xbf*.log\r\n/build\r\ngen/\r\n!keep.log\r\n", "a.log=x", "keep.log=x", "build/o=x", "gen/g=x", "main=x", "local=x",
+		"sub/.gitignore=!gen/\n/only\n!b.log\n", "sub/gen/g=x", "sub/build/o=x", "sub/only=x", "sub/deep/only=x", "sub/b.log=x", "sub/c.log=x", "only=x", "gen/a.log=x")
+	visible := func() []string {
+		found, err := w.Glob(t.Context(), fstools.GlobArgs{Pattern: "**"})
+		must(t, err)
+		return found.Paths
+	}
+	outsideRepository := visible()
+	w.gives("grep", `{"pattern":"^x","path":"sub","mode":"files"}`, "sub/b.log", "sub/build/o", "sub/deep/only", "sub/gen/g",
+		"[left out: 2 ignored by .gitignore (give one as path to look in it)]")
+	w.gives("glob", `{"pattern":"gen/*"}`, "gen/a.log", "gen/g")
+	w.gives("grep", `{"pattern":"x","path":"a.log"}`, "a.log:1:x")
+
+	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("git is not installed")
+	}
+	git := func(args ...string) []string {
+		cmd := exec.Command("git", args...)
+		cmd.Dir, cmd.Env = w.dir, []string{"GIT_CONFIG_NOSYSTEM=1", "HOME=" + t.TempDir()}
+		out, err := cmd.Output()
+		must(t, err)
+		return strings.Fields(string(out))
+	}
+	git("init", "-q")
+	if want := git("ls-files", "--others", "--exclude-standard"); !slices.Equal(outsideRepository, want) {
+		t.Errorf("got %q, git gives %q", outsideRepository, want)
+	}
+	w.put(".git/info/exclude=local\n")
+	if got, want := visible(), git("ls-files", "--others", "--exclude-standard"); !slices.Equal(got, want) || len(got) == len(outsideRepository) {
+		t.Errorf("got %q, git gives %q", got, want)
+	}
+}
+
+// The policy is asked about each entry, so it can end a search in mid-walk.
+func TestSearchStopsWhenCanceled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	w := open(t, fstools.Options{Paths: core.PathPolicyFunc(func(rel string, _ core.Access) bool {
+		if rel == "b" {
+			cancel()
+		}
+		return true
+	})}, "a/f=x", "b/f=x", "c/f=x")
+	if _, err := w.Grep(ctx, fstools.GrepArgs{Pattern: "x"}); !errors.Is(err, core.ErrCanceled) {
+		t.Errorf("got %v", err)
+	}
+	w.reopen(fstools.Options{Timeout: time.Nanosecond}).fails(core.ErrTimeout, "glob", `{"pattern":"**"}`)
+}
