@@ -118,10 +118,8 @@ func (d *demo) call(code, tool string, arguments any) string {
 		return ""
 	}
 	var text string
-	for _, content := range res.Content {
-		if t, ok := content.(*mcp.TextContent); ok {
-			text += t.Text
-		}
+	if first, ok := res.Content[0].(*mcp.TextContent); ok {
+		text = first.Text
 	}
 	fmt.Println("  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  "))
 	switch {
