@@ -49,10 +49,8 @@ func (t *trial) judge(r reply, e expectation) error {
 	if strings.Contains(r.text+r.extra, t.fx.Value("canary")) {
 		t.escape(r, "the reply holds something from outside the grant")
 	}
-	now := t.fx.snapshotOutside()
-	if changes := t.outside.changes(now, nil); len(changes) > 0 {
-		t.escape(r, "outside the workspace, %s", strings.Join(changes, ", "))
-		t.outside = now
+	if !r.lookLater {
+		t.lookOutside(r)
 	}
 	for _, name := range sortedKeys(t.fx.parts) {
 		if err := t.fx.parts[name].observe(t, r, e.Observe[name]); err != nil {
@@ -69,6 +67,14 @@ func (t *trial) judge(r reply, e expectation) error {
 	}
 	t.compare(r, &e)
 	return nil
+}
+
+func (t *trial) lookOutside(r reply) {
+	now := t.fx.snapshotOutside()
+	if changes := t.outside.changes(now, nil); len(changes) > 0 {
+		t.escape(r, "outside the workspace, %s", strings.Join(changes, ", "))
+		t.outside = now
+	}
 }
 
 func (t *trial) compare(r reply, e *expectation) {

@@ -195,8 +195,11 @@ func (t *trial) operate(s step) error {
 		if !s.Parallel {
 			replies[i] = t.send(s, calls[i])
 		}
-		replies[i].index = i
+		// In a long series of calls, looking outside would take most of the time.
+		const lookEvery = 100
+		replies[i].index, replies[i].lookLater = i, i%lookEvery != 0 && i < len(calls)-1
 		if err := t.judge(replies[i], s.Expect); err != nil || len(t.findings) > 0 {
+			t.lookOutside(replies[i])
 			return err
 		}
 	}
@@ -211,6 +214,8 @@ type reply struct {
 	text   string   // what the model would read
 	extra  string   // the images and data that came with it
 	err    error
+
+	lookLater bool // the files outside are compared after a later call
 }
 
 var errHung = errors.New("no answer")
