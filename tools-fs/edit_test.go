@@ -99,7 +99,8 @@ func TestEditsAgainstByteModel(t *testing.T) {
 }
 
 func TestEditsThatAreRefused(t *testing.T) {
-	w := writable(t, "f=x\nx\naaa\nfunc total(items []int) int {\n\tsum := 0\n\treturn sum\n}\n", "latin=Z\xfcrich")
+	w := writable(t, "f=x\nx\naaa\nfunc total(items []int) int {\n\tsum := 0\n\treturn sum\n}\n", "latin=Z\xfcrich", "mac=cafe\u0301")
+	w.fails(core.ErrNotFound, "edit_file", replace("mac", "caf\u00e9", "y"), "accents")
 	w.fails(core.ErrInvalidInput, "edit_file", replace("f", "", "y"), "old_string is empty")
 	w.fails(core.ErrInvalidInput, "edit_file", `{"path":"f","old_string":"aaa"}`, "new_string is missing")
 	w.fails(core.ErrInvalidInput, "edit_file", replace("f", "aaa", "aaa"), "the same")

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/text"
@@ -65,8 +68,11 @@ func (f *Files) noMatch(d *draft, old string) error {
 		return core.Errorf(core.ErrNotFound, "%s, and nothing there is like it; nothing was changed", why)
 	}
 	why = fmt.Sprintf("%s; the nearest text is at line %d", why, at+1)
-	if strings.Contains(squeeze(strings.Join(d.lines[at:min(at+len(want), len(d.lines))], "")), squeeze(old)) {
+	switch near := squeeze(strings.Join(d.lines[at:min(at+len(want), len(d.lines))], "")); {
+	case strings.Contains(near, squeeze(old)):
 		why += " and differs only in white space"
+	case strings.Contains(norm.NFC.String(near), norm.NFC.String(squeeze(old))):
+		why += " and looks the same, but stores its accents another way, so use a patch"
 	}
 	return f.refuse(d, core.ErrNotFound, why, at, at+len(want))
 }
@@ -106,7 +112,7 @@ func nearestLines(lines, want []string) (start int, ok bool) {
 
 // words splits a line at white space and common punctuation, in lower case.
 func words(line string) []string {
-	return strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
-		return r <= ' ' || strings.ContainsRune(`.,;:()[]<>"'=/-`, r)
+	return strings.FieldsFunc(strings.ToLower(norm.NFC.String(line)), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(`.,;:()[]<>"'=/-`, r)
 	})
 }

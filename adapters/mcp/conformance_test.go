@@ -42,13 +42,13 @@ var inapplicable = map[string]string{
 }
 
 func TestOfficialConformance(t *testing.T) {
-	suite, err := filepath.Abs("../../.tools/mcp-conformance/run")
+	suite, err := filepath.Abs("../../.tools/node/bin/conformance")
 	must(t, err)
 	if _, err := os.Stat(suite); err != nil {
 		if os.Getenv("CI") == "true" {
 			t.Fatal(err)
 		}
-		t.Skip("the suite is not installed; run scripts/install-mcp-conformance")
+		t.Skip("the suite is not installed; run scripts/install-node-tools")
 	}
 	for version, names := range scenarios {
 		t.Run(version, func(t *testing.T) {
