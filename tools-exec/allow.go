@@ -1,0 +1,99 @@
+package exectools
+
+import (
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/place"
+)
+
+// A Program is one entry of the allowlist.
+//
+// The list says what the model may start, not what that may start in turn: make,
+// go and python3 all run anything. The sandbox is what confines them.
+type Program struct {
+	// Name is what the model calls it: a name on the host's PATH, or an absolute
+	// path, whose last part is then the name.
+	Name string
+	// Check, if set, sees the arguments of each call. An error denies the call,
+	// and the model reads it.
+	Check func(args []string) error
+}
+
+// Allow returns an allowlist of programs that may have any arguments.
+func Allow(names ...string) []Program {
+	programs := make([]Program, len(names))
+	for i, name := range names {
+		programs[i].Name = name
+	}
+	return programs
+}
+
+type boundProgram struct {
+	Program
+	path string
+}
+
+// An allowlist holds programs by the exact name that the model must give.
+type allowlist map[string]boundProgram
+
+func bind(s *Sandbox, programs []Program) (allowlist, error) {
+	list := allowlist{}
+	for _, p := range programs {
+		name := filepath.Base(p.Name)
+		path, err := s.LookPath(p.Name)
+		_, repeated := list[name]
+		switch {
+		case isShell(name) || isBatchFile(name) || err == nil && (isBatchFile(path) || isShell(filepath.Base(place.Real(path)))):
+			return nil, core.Errorf(core.ErrInvalidInput,
+				"%s is a shell or a batch file, which would read arguments as code; for that there is shell_exec (--shell, or the package shell)", name)
+		case err != nil:
+			return nil, err
+		case repeated && (list[name].path != path || p.Check != nil || list[name].Check != nil):
+			return nil, core.Errorf(core.ErrInvalidInput, "the allowlist has %q twice", name)
+		}
+		list[name] = boundProgram{p, path}
+	}
+	return list, nil
+}
+
+func isShell(name string) bool {
+	name = strings.TrimRight(strings.TrimSuffix(strings.ToLower(name), ".exe"), "0123456789.-")
+	return slices.Contains([]string{
+		"sh", "ash", "dash", "bash", "rbash", "zsh", "ksh", "mksh", "csh", "tcsh", "fish", "yash", "nu", "xonsh", "elvish",
+		"cmd", "powershell", "pwsh",
+	}, name)
+}
+
+// isBatchFile reports whether Windows would hand the file's arguments to cmd.exe.
+func isBatchFile(path string) bool {
+	ext := strings.ToLower(filepath.Ext(strings.TrimRight(path, ". ")))
+	return ext == ".bat" || ext == ".cmd"
+}
+
+func (l allowlist) names() string { return strings.Join(slices.Sorted(maps.Keys(l)), ", ") }
+
+// admit returns the program's path if the call is allowed.
+func (l allowlist) admit(command string, args []string) (string, error) {
+	p, ok := l[command]
+	if !ok && runtime.GOOS == "windows" {
+		p, ok = l[strings.TrimSuffix(command, ".exe")]
+	}
+	if !ok {
+		advice := ""
+		if words := strings.Fields(command); len(words) > 1 && l[words[0]].path != "" {
+			advice = " Give the program alone as command, and the rest as args: there is no shell."
+		}
+		return "", core.Errorf(core.ErrDenied, "%q is not an allowed program; these are: %s.%s", core.Clip(command, 100), l.names(), advice)
+	}
+	if p.Check != nil {
+		if err := p.Check(slices.Clone(args)); err != nil {
+			return "", core.Errorf(core.ErrDenied, "these arguments are not allowed for %s: %w", command, err)
+		}
+	}
+	return p.path, nil
+}

@@ -1,0 +1,86 @@
+// Package astgrep searches and rewrites code by its syntax, with the ast-grep
+// program.
+//
+// The program runs in the sandbox and only reads. It is given an empty
+// configuration, so a workspace's sgconfig.yml cannot make it load a library.
+// This package drops what the path policy denies and writes the edits itself,
+// which holds at every level of the sandbox.
+//
+// ast-grep skips hidden and ignored files, and those that are not UTF-8.
+package astgrep
+
+import (
+	"context"
+
+	"example.com/toolports.git/core"
+	exectools "example.com/toolports.git/tools-exec"
+)
+
+// Options configures an [Engine].
+type Options struct {
+	// Program is a name or an absolute path. The default is ast-grep, or else sg.
+	Program string
+}
+
+// An Engine runs ast-grep on one workspace. It is safe for concurrent use.
+type Engine struct {
+	sandbox  *exectools.Sandbox
+	programs []string
+	writing  chan struct{} // held while an edit is applied
+}
+
+// New does not look for the program: each call does, so it can be installed
+// later. The sandbox gives the path policy, the timeout and the right to write,
+// and stays the caller's to close.
+func New(sandbox *exectools.Sandbox, opts Options) (*Engine, error) {
+	if sandbox == nil {
+		return nil, core.Errorf(core.ErrInvalidInput, "the sandbox is not given")
+	}
+	e := &Engine{sandbox: sandbox, programs: []string{"ast-grep", "sg"}, writing: make(chan struct{}, 1)}
+	if opts.Program != "" {
+		e.programs = []string{opts.Program}
+	}
+	return e, nil
+}
+
+// Tools returns ast_grep and ast_edit.
+func (e *Engine) Tools() []core.ToolDefinition {
+	canWrite := e.sandbox.Options().Write
+	read, edit := core.LocalRead(), core.LocalRead()
+	if canWrite {
+		edit = core.Effects{Local: true, Trusted: true}
+	}
+	return []core.ToolDefinition{
+		core.NewTool(core.Spec[GrepArgs]{
+			Name:        "ast_grep",
+			Description: "Find code by its syntax. Prints path:line:text. Skips hidden, ignored and non-UTF-8 files.",
+			Run: func(ctx context.Context, a GrepArgs) (core.Result, error) {
+				found, err := e.Grep(ctx, a)
+				if err != nil {
+					return core.Result{}, err
+				}
+				return core.Result{Text: found.String(), Data: found}, nil
+			},
+			Effects: read,
+		}),
+		core.NewTool(core.Spec[EditArgs]{
+			Name:        "ast_edit",
+			Description: "Rewrite every match of an ast_grep pattern. Shows the diff, and changes files only with apply.",
+			Run: func(ctx context.Context, a EditArgs) (core.Result, error) {
+				edited, err := e.Edit(ctx, a)
+				if err != nil {
+					return core.Result{}, err
+				}
+				return core.Result{Text: edited.String(), Data: edited}, nil
+			},
+			Effects:     edit,
+			Destructive: canWrite,
+			EffectsOf: func(a EditArgs) core.Effects {
+				if a.Apply {
+					return edit
+				}
+				return read
+			},
+		}),
+	}
+}

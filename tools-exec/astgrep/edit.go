@@ -1,0 +1,140 @@
+package astgrep
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"example.com/toolports.git/core"
+)
+
+// EditArgs are the arguments of ast_edit.
+type EditArgs struct {
+	Pattern string `json:"pattern" desc:"As for ast_grep."`
+	Rewrite string `json:"rewrite" desc:"The new code, which can use the pattern's $A and $$$A."`
+	Lang    string `json:"lang,omitempty"`
+	Path    string `json:"path,omitempty" desc:"A file or folder."`
+	Apply   bool   `json:"apply,omitempty" desc:"Write the changes."`
+}
+
+// An EditResult describes a rewrite.
+type EditResult struct {
+	Applied      bool     `json:"applied"`
+	Files        []string `json:"files"`
+	Replacements int      `json:"replacements"`
+	// Nested counts the matches inside other matches, which were left.
+	Nested int `json:"nested,omitempty"`
+	// Diff is a unified diff, cut to [core.OutputLimit].
+	Diff string `json:"diff"`
+}
+
+func (r EditResult) String() string {
+	summary := fmt.Sprintf("Would make %d replacements in %d files. Nothing is written without apply.", r.Replacements, len(r.Files))
+	if r.Applied {
+		summary = fmt.Sprintf("Made %d replacements in %d files.", r.Replacements, len(r.Files))
+	}
+	if r.Nested > 0 {
+		summary += fmt.Sprintf(" %d matches inside other matches are left as they are.", r.Nested)
+	}
+	return summary + "\n" + r.Diff
+}
+
+// Edit rewrites the outermost matches. No match is [core.ErrNotFound]. Every
+// file is checked and its new text stored before the first one is replaced.
+func (e *Engine) Edit(ctx context.Context, args EditArgs) (EditResult, error) {
+	if args.Apply {
+		if !e.sandbox.Options().Write {
+			return EditResult{}, core.Errorf(core.ErrDenied, "this workspace is read-only, so ast_edit can only preview")
+		}
+		select {
+		case e.writing <- struct{}{}:
+			defer func() { <-e.writing }()
+		case <-ctx.Done():
+			return EditResult{}, core.ContextError(ctx)
+		}
+	}
+	found, err := e.search(ctx, GrepArgs{args.Pattern, args.Lang, args.Path}, "--rewrite="+args.Rewrite)
+	switch {
+	case err != nil:
+		return EditResult{}, err
+	case found.cut:
+		return EditResult{}, core.Errorf(core.ErrTooLarge, "there are over %d matches, or very long ones; narrow path or pattern", maxMatches)
+	case len(found.records) == 0:
+		return EditResult{}, core.Errorf(core.ErrNotFound, "%s", strings.TrimSpace("nothing matches the pattern. "+found.warning))
+	}
+
+	result, diff := EditResult{Applied: args.Apply}, core.NewHeadTail(core.OutputLimit(ctx)-256)
+	changes := batch{root: e.sandbox.Root()}
+	defer changes.discard()
+	for rest := found.records; len(rest) > 0; {
+		n := slices.IndexFunc(rest, func(r record) bool { return r.File != rest[0].File })
+		if n < 0 {
+			n = len(rest)
+		}
+		text, err := e.rewrite(ctx, rest[:n], &changes, &result)
+		if err != nil {
+			return EditResult{}, err
+		}
+		fmt.Fprint(diff, text)
+		rest = rest[n:]
+	}
+	result.Diff = diff.String()
+	return result, changes.commit()
+}
+
+// rewrite works out one file's new text, and returns the diff.
+func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, result *EditResult) (string, error) {
+	name := records[0].File
+	if err := core.ContextError(ctx); err != nil {
+		return "", err
+	}
+	if !e.sandbox.Options().Paths.Allows(name, core.WriteAccess) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+		return "", core.Errorf(core.ErrDenied, "%q matches, and the path policy does not let it be changed; narrow path", name)
+	}
+	old, info, err := changes.read(name)
+	if err != nil {
+		return "", err
+	}
+	crlf := strings.Count(old, "\r\n")*2 > strings.Count(old, "\n")
+	var edits []udiff.Edit
+	end := 0
+	for _, r := range records {
+		match, replaced := r.Range.ByteOffset, r.ReplacementOffsets
+		if !match.fits(old) || !replaced.fits(old) || old[match.Start:match.End] != r.Text {
+			return "", changedMeanwhile(name)
+		}
+		if replaced.Start < end {
+			result.Nested++
+			continue
+		}
+		if end = replaced.End; crlf {
+			r.Replacement = strings.ReplaceAll(strings.ReplaceAll(r.Replacement, "\r\n", "\n"), "\n", "\r\n")
+		}
+		if r.Replacement != old[replaced.Start:end] {
+			edits = append(edits, udiff.Edit{Start: replaced.Start, End: end, New: r.Replacement})
+		}
+	}
+	if len(edits) == 0 {
+		return "", nil
+	}
+	text, err := udiff.Apply(old, edits)
+	if err != nil {
+		return "", err
+	}
+	result.Files, result.Replacements = append(result.Files, name), result.Replacements+len(edits)
+	if result.Applied {
+		if err := changes.stage(name, text, info); err != nil {
+			return "", err
+		}
+	}
+	return udiff.ToUnified("a/"+name, "b/"+name, old, edits, udiff.DefaultContextLines)
+}
+
+func (s span) fits(text string) bool { return 0 <= s.Start && s.Start <= s.End && s.End <= len(text) }
+
+func changedMeanwhile(name string) error {
+	return core.Errorf(core.ErrConflict, "%q changed during the search; try again", name)
+}

@@ -1,0 +1,8 @@
+module example.com/toolports.git/tools-exec
+
+go 1.26.0
+
+require (
+	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	golang.org/x/sys v0.51.0
+)

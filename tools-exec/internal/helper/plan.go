@@ -1,0 +1,207 @@
+// Package helper is the part of the Linux sandbox that runs in other processes.
+// The host starts its own executable again under one of two names, and this
+// package's init function takes over before main:
+//
+//   - The keeper lives as long as a sandbox. It holds the user and network
+//     namespaces, and starts one supervisor for each command.
+//   - A supervisor confines and starts one command, and ends all that it leaves.
+//
+// Packages are initialised after their imports, so this one imports little:
+// whatever comes before it runs again for every command.
+package helper
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// A Plan tells a supervisor what to run, and how to confine it.
+type Plan struct {
+	Path, Dir   string
+	Argv, Env   []string
+	GraceMillis int
+
+	// Mounts builds a new root, in order. If it is empty the host's stays.
+	Mounts []Mount
+	// Covers are mounted over single paths of the new root, last of all.
+	Covers []Mount
+	// SwitchUser makes the command run as UID and GID.
+	SwitchUser bool
+	UID, GID   int
+
+	// Landlock is the version to use. Zero leaves the command unconfined.
+	Landlock int
+	Rules    []Rule
+	// NoInet and NoUnix forbid those kinds of socket.
+	NoInet, NoUnix bool
+
+	// The limits, where they are above zero.
+	Processes, MemoryKiB, FileKiB int
+}
+
+// A Mount is one thing in the new root.
+type Mount struct {
+	Kind Kind
+	Path string
+	// Target is where a Link leads.
+	Target string
+	// Tree, if not zero, is the descriptor of a mount that the host made.
+	Tree int
+	// Pins are folders in a Writable mount that must keep their names.
+	Pins []string
+}
+
+// A Kind is a kind of [Mount].
+type Kind int
+
+// The kinds of mount.
+const (
+	ReadOnly Kind = iota // the host's Path, or its Target if that is set
+	Writable             // the same, for writing
+	Device               // the host's device
+	Link                 // a symbolic link
+	Scaffold             // an empty read-only folder that holds other mounts
+	Memory               // an empty writable folder
+	Proc                 // the command's own processes
+	Terminal             // new pseudo-terminals
+	Denied               // something that cannot be opened; only in Covers
+)
+
+// A Rule is one Landlock grant, for a path and all below it.
+type Rule struct {
+	Path   string
+	Access Access
+}
+
+// An Access is what a [Rule] grants. Each includes those before it.
+type Access int
+
+// The kinds of access.
+const (
+	List    Access = iota // see names
+	Read                  // read and run files
+	Write                 // change anything
+	Connect               // reach other commands' Unix sockets
+)
+
+// A Report is a supervisor's last word.
+type Report struct {
+	// Step names what failed, with Errno. It is empty if the command ran.
+	Step  string
+	Errno int
+	// Status is the command's wait status.
+	Status int
+}
+
+// Steps that the host tells apart.
+const (
+	StepExec  = "starting the program"
+	StepStale = "covering a path that has moved"
+)
+
+// Encode returns the plan, after its length in four bytes.
+func (p *Plan) Encode() []byte {
+	c := coder{data: make([]byte, 4, 4096)}
+	p.code(&c)
+	binary.LittleEndian.PutUint32(c.data, uint32(len(c.data)-4))
+	return c.data
+}
+
+func decodePlan(data []byte) (*Plan, error) {
+	p, c := new(Plan), coder{data: data, reading: true}
+	p.code(&c)
+	return p, c.err
+}
+
+func (p *Plan) code(c *coder) {
+	c.strings(&p.Path, &p.Dir)
+	c.ints(&p.GraceMillis, &p.UID, &p.GID, &p.Landlock, &p.Processes, &p.MemoryKiB, &p.FileKiB)
+	c.bools(&p.SwitchUser, &p.NoInet, &p.NoUnix)
+	text := func(s *string) { c.strings(s) }
+	mount := func(m *Mount) {
+		c.ints((*int)(&m.Kind), &m.Tree)
+		c.strings(&m.Path, &m.Target)
+		list(c, &m.Pins, text)
+	}
+	list(c, &p.Argv, text)
+	list(c, &p.Env, text)
+	list(c, &p.Mounts, mount)
+	list(c, &p.Covers, mount)
+	list(c, &p.Rules, func(r *Rule) {
+		c.strings(&r.Path)
+		c.ints((*int)(&r.Access))
+	})
+}
+
+// DecodeReport reads all that a supervisor wrote.
+func DecodeReport(data []byte) (Report, error) {
+	r, c := Report{}, coder{data: data, reading: true}
+	r.code(&c)
+	return r, c.err
+}
+
+func (r *Report) code(c *coder) {
+	c.strings(&r.Step)
+	c.ints(&r.Errno, &r.Status)
+}
+
+// A coder writes or reads values, so that one function describes both
+// directions. Unlike JSON it keeps any bytes, and needs no reflection.
+type coder struct {
+	data    []byte
+	reading bool
+	err     error
+}
+
+var errDamaged = errors.New("the message is damaged")
+
+func (c *coder) ints(values ...*int) {
+	for _, v := range values {
+		if !c.reading {
+			c.data = binary.AppendVarint(c.data, int64(*v))
+		} else if n, size := binary.Varint(c.data); size > 0 {
+			*v, c.data = int(n), c.data[size:]
+		} else {
+			c.err = errDamaged
+		}
+	}
+}
+
+func (c *coder) bools(values ...*bool) {
+	for _, v := range values {
+		n := 0
+		if *v {
+			n = 1
+		}
+		c.ints(&n)
+		*v = n == 1
+	}
+}
+
+// length codes a count of things that each take at least a byte.
+func (c *coder) length(n int) int {
+	if c.ints(&n); c.reading && (n < 0 || n > len(c.data)) {
+		c.err = errDamaged
+		return 0
+	}
+	return n
+}
+
+func (c *coder) strings(values ...*string) {
+	for _, v := range values {
+		if n := c.length(len(*v)); c.reading {
+			*v, c.data = string(c.data[:n]), c.data[n:]
+		} else {
+			c.data = append(c.data, *v...)
+		}
+	}
+}
+
+func list[T any](c *coder, items *[]T, code func(*T)) {
+	if n := c.length(len(*items)); c.reading && n > 0 {
+		*items = make([]T, n)
+	}
+	for i := range *items {
+		code(&(*items)[i])
+	}
+}

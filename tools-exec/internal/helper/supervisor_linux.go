@@ -1,0 +1,211 @@
+package helper
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A supervisor is the ancestor of everything that one command starts: process 1
+// of its namespace, or else a subreaper.
+type supervisor struct {
+	pid, pidfd int
+	status     unix.WaitStatus
+	ended      bool
+}
+
+// Started is a supervisor's first byte if the command is running. After that
+// byte, or another, comes its [Report].
+const Started = 'r'
+
+func supervise() {
+	closeOnExec()
+	plan, err := readPlan()
+	if err != nil {
+		return // the host changed its mind
+	}
+	s := &supervisor{pidfd: -1}
+	started := make(chan error)
+	go func() {
+		// The thread confines itself and ends with this goroutine. The rest of
+		// the supervisor stays outside the command's reach.
+		runtime.LockOSThread()
+		started <- s.start(plan)
+	}()
+	if err := <-started; err != nil {
+		send(control, failure("starting", err))
+		return
+	}
+	_ = unix.Send(control, []byte{Started}, unix.MSG_NOSIGNAL) // a host that has gone shows below
+	for fd := range control {
+		unix.Close(fd)
+	}
+	if s.wait() == Terminate {
+		s.terminate(time.Duration(plan.GraceMillis) * time.Millisecond)
+	}
+	for s.reap() {
+		signalAll(unix.SIGKILL)
+		hostSpoke(-1, 1)
+	}
+	send(control, Report{Status: int(s.status)})
+}
+
+func readPlan() (*Plan, error) {
+	var size [4]byte
+	if err := readFull(size[:]); err != nil {
+		return nil, err
+	}
+	data := make([]byte, binary.LittleEndian.Uint32(size[:]))
+	if err := readFull(data); err != nil {
+		return nil, err
+	}
+	return decodePlan(data)
+}
+
+func readFull(data []byte) error {
+	for len(data) > 0 {
+		n, _ := retry(func() (int, error) { return unix.Read(control, data) })
+		if n <= 0 {
+			return errDamaged
+		}
+		data = data[n:]
+	}
+	return nil
+}
+
+func send(fd int, r Report) {
+	var c coder
+	if r.Step != "" {
+		c.data = []byte{^byte(Started)}
+	}
+	r.code(&c)
+	_ = unix.Send(fd, c.data, unix.MSG_NOSIGNAL) // the host may have gone
+	_ = unix.Shutdown(fd, unix.SHUT_WR)
+}
+
+// A stepError says which step of the set-up failed.
+type stepError struct {
+	step string
+	err  error
+}
+
+func (e *stepError) Error() string { return e.step + ": " + e.err.Error() }
+
+func during(step string, err error) error {
+	if _, named := errors.AsType[*stepError](err); err == nil || named {
+		return err
+	}
+	return &stepError{step, err}
+}
+
+func failure(step string, err error) Report {
+	if e, ok := errors.AsType[*stepError](err); ok {
+		step, err = e.step, e.err
+	}
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return Report{Step: step, Errno: int(errno)}
+}
+
+func (s *supervisor) start(p *Plan) (err error) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return during("adopting orphans", err)
+	}
+	if p.Landlock > 0 {
+		if err := confine(p); err != nil {
+			return err
+		}
+	}
+	s.pid, err = syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{
+		Dir: p.Dir, Env: p.Env, Files: []uintptr{0, 1, 2},
+		Sys: &syscall.SysProcAttr{Setsid: true, PidFD: &s.pidfd},
+	})
+	return during(StepExec, err)
+}
+
+// wait returns the host's message, or zero once the command or the host has ended.
+func (s *supervisor) wait() byte {
+	timeout := 1000 // orphans are reaped this often, and whenever SIGCHLD interrupts
+	if s.pidfd < 0 {
+		timeout = 10
+	}
+	for s.reap(); !s.ended; s.reap() {
+		fds := []unix.PollFd{{Fd: control, Events: unix.POLLIN}, {Fd: int32(s.pidfd), Events: unix.POLLIN}}
+		if n, _ := unix.Poll(fds, timeout); n > 0 && fds[0].Revents != 0 {
+			var message [1]byte
+			_ = readFull(message[:]) // the end of the stream leaves a zero
+			return message[0]
+		}
+	}
+	return 0
+}
+
+func (s *supervisor) terminate(grace time.Duration) {
+	signalAll(unix.SIGTERM)
+	signalAll(unix.SIGCONT)
+	for start := time.Now(); s.reap() && time.Since(start) < grace; {
+		if hostSpoke(control, 5) {
+			return
+		}
+	}
+}
+
+// hostSpoke waits for fd to be readable. A negative one never is.
+func hostSpoke(fd int32, millis int) bool {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: fd, Events: unix.POLLIN}}, millis)
+	return n > 0
+}
+
+// reap collects the children that have ended, and reports whether any remain.
+func (s *supervisor) reap() bool {
+	for {
+		var status unix.WaitStatus
+		pid, err := retry(func() (int, error) { return unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil) })
+		if pid <= 0 {
+			return err == nil
+		}
+		if pid == s.pid {
+			s.status, s.ended = status, true
+		}
+	}
+}
+
+// signalAll signals every descendant. One that has just ended is no error.
+func signalAll(signal unix.Signal) {
+	self := os.Getpid()
+	if self == 1 {
+		_ = unix.Kill(-1, signal)
+		return
+	}
+	children := map[int][]int{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			parent := parentOf(entry.Name())
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	for queue := children[self]; len(queue) > 0; queue = queue[1:] {
+		pid := queue[0]
+		_ = unix.Kill(pid, signal)
+		queue = append(queue, children[pid]...)
+		delete(children, pid)
+	}
+}
+
+// parentOf returns zero for a process that has gone.
+func parentOf(pid string) int {
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]) // the name may hold anything
+	if len(fields) < 2 {
+		return 0
+	}
+	parent, _ := strconv.Atoi(string(fields[1]))
+	return parent
+}

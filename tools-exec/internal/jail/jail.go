@@ -1,0 +1,98 @@
+// Package jail is the host's side of the sandbox: it works out what a system can
+// enforce, and runs commands under that.
+package jail
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/mask"
+	"example.com/toolports.git/tools-exec/internal/place"
+)
+
+// A Level is an amount of confinement. More is higher.
+type Level int
+
+// The levels.
+const (
+	None Level = iota
+	Basic
+	Full
+)
+
+// Config describes a jail. Its paths are absolute and, apart from those in Read
+// and Write, hold no links.
+type Config struct {
+	Root        string
+	WriteRoot   bool
+	Read, Write []string
+	Hide        []string
+	Network     bool
+	// Private is a folder of the jail's own.
+	Private string
+	Grace   time.Duration
+	// The limits, where they are above zero.
+	Processes              int
+	MemoryBytes, FileBytes int64
+	// MaxLandlock, if not zero, makes the jail behave as on an older kernel.
+	MaxLandlock int
+}
+
+// Home returns the commands' home folder.
+func (c *Config) Home() string { return filepath.Join(c.Private, "home") }
+
+// Temp returns the commands' temporary folder.
+func (c *Config) Temp() string { return filepath.Join(c.Private, "tmp") }
+
+// Writable returns where the folders that commands may change really are.
+func (c *Config) Writable() []string {
+	folders := append(realPaths(c.Write), c.Home(), c.Temp())
+	if c.WriteRoot {
+		folders = append(folders, c.Root)
+	}
+	return folders
+}
+
+// ChangesRoot reports whether commands may change any part of the workspace.
+func (c *Config) ChangesRoot() bool {
+	return c.WriteRoot || slices.ContainsFunc(realPaths(c.Write), func(dir string) bool {
+		return place.Within(c.Root, dir) || place.Within(dir, c.Root)
+	})
+}
+
+// Readable returns where the folders that commands may only read really are.
+func (c *Config) Readable() []string {
+	folders := realPaths(slices.Concat(systemFolders, c.Read))
+	if !c.WriteRoot {
+		folders = append(folders, c.Root)
+	}
+	return folders
+}
+
+func realPaths(paths []string) []string {
+	var existing []string
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			existing = append(existing, place.Real(path))
+		}
+	}
+	return existing
+}
+
+// Holds says which guarantees a jail gives.
+type Holds struct {
+	Reads, Writes, Metadata, Masks, Git, RootFiles bool
+	Network, Loopback, Sockets                     bool
+	Processes, Signals, Descendants                bool
+	ProcessLimit, SizeLimits                       bool
+}
+
+// Masks returns the workspace's masks as of now.
+type Masks func() ([]mask.Mask, error)
+
+func cannotStart(cmd core.Command, reason error) error {
+	return core.Errorf(core.ErrUnavailable, "cannot start %s: %w", filepath.Base(cmd.Path), reason)
+}

@@ -1,0 +1,295 @@
+package jail
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/helper"
+	"example.com/toolports.git/tools-exec/internal/place"
+)
+
+var (
+	systemFolders = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/nix/store"}
+	devices       = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
+)
+
+// maxCovers stays below the kernel's default limit of 100,000 mounts.
+const maxCovers = 40_000
+
+// A layout is what every command of a jail sees.
+type layout struct {
+	readable, writable []string
+	// links are those on the way to a granted path, with their targets.
+	links map[string]string
+	// etc, if set, lists the parts of /etc that everyone may read.
+	etc []string
+}
+
+func newLayout(j *Jail) *layout {
+	l := &layout{readable: j.Readable(), writable: j.Writable(), links: map[string]string{}}
+	for _, path := range slices.Concat(systemFolders, j.Read, j.Write) {
+		l.addLinks(path)
+	}
+	if j.Network {
+		l.grant("/etc/resolv.conf") // often a link into /run
+	}
+	if j.user.isRoot() && j.level > None {
+		var closed []string
+		_ = filepath.WalkDir("/etc", func(path string, _ fs.DirEntry, _ error) error {
+			if info, err := os.Lstat(path); err != nil || !openToAll(info) {
+				closed = append(closed, path)
+			}
+			return nil
+		})
+		l.etc = around("/etc", closed)
+	}
+	return l
+}
+
+func openToAll(info fs.FileInfo) bool {
+	return info.Mode()&0o004 != 0 && (!info.IsDir() || info.Mode()&0o001 != 0)
+}
+
+// addLinks returns where the path leads.
+func (l *layout) addLinks(path string) string {
+	steps := place.Steps(path)
+	for _, link := range steps[:len(steps)-1] {
+		if target, err := os.Readlink(link); err == nil {
+			l.links[link] = target
+		}
+	}
+	return steps[len(steps)-1]
+}
+
+// grant makes one file readable, if it is not already.
+func (l *layout) grant(file string) {
+	target := l.addLinks(file)
+	if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && !l.shows(target) {
+		l.readable = append(l.readable, target)
+	}
+}
+
+func (l *layout) shows(path string) bool {
+	return place.Within(path, l.readable...) || place.Within(path, l.writable...)
+}
+
+// with returns the layout for one program, which is visible wherever it lies.
+func (l *layout) with(program string) *layout {
+	own := &layout{readable: slices.Clip(l.readable), writable: l.writable, links: maps.Clone(l.links), etc: l.etc}
+	if program != "" {
+		own.grant(program)
+	}
+	return own
+}
+
+func source(m helper.Mount) string { return cmp.Or(m.Target, m.Path) }
+
+// plan returns what is known before the workspace is scanned.
+func (j *Jail) plan(cmd core.Command) *helper.Plan {
+	p := &helper.Plan{
+		Path: cmd.Path, Dir: cmd.Dir, Argv: append([]string{cmd.Path}, cmd.Args...), Env: cmd.Env,
+		GraceMillis: int(j.Grace.Milliseconds()), Landlock: j.landlock,
+		SwitchUser: j.user.other, UID: j.user.uid, GID: j.user.gid,
+		MemoryKiB: int((j.MemoryBytes + 1023) >> 10), FileKiB: int((j.FileBytes + 1023) >> 10),
+	}
+	if j.level == None {
+		return p
+	}
+	l := j.layout.with(cmd.Path)
+	p.Rules = j.rules(l)
+	if j.level == Full {
+		p.Mounts, p.Processes = j.mounts(l), j.Processes
+		p.NoUnix = j.Network && j.landlock < helper.LandlockScopes // the host's abstract sockets
+	} else {
+		p.NoInet, p.NoUnix = !j.Network, j.landlock < helper.LandlockSockets
+	}
+	return p
+}
+
+func (j *Jail) rules(l *layout) (rules []helper.Rule) {
+	add := func(access helper.Access, paths ...string) {
+		for _, path := range paths {
+			rules = append(rules, helper.Rule{Path: path, Access: access})
+		}
+	}
+	for _, path := range l.readable {
+		if path == "/etc" && l.etc != nil {
+			add(helper.List, path)
+			add(helper.Read, l.etc...)
+		} else {
+			add(helper.Read, path)
+		}
+	}
+	add(helper.Read, "/proc")
+	add(helper.Write, l.writable...)
+	add(helper.Write, devices...)
+	add(helper.Connect, j.Home(), j.Temp())
+	if j.level == Full {
+		add(helper.List, "/")
+		add(helper.Write, "/tmp", "/dev/shm", "/dev/pts")
+	}
+	return rules
+}
+
+// mounts returns the new root, each mount before those below it.
+func (j *Jail) mounts(l *layout) []helper.Mount {
+	all := []helper.Mount{
+		{Kind: helper.Proc, Path: "/proc"},
+		{Kind: helper.Memory, Path: "/dev/shm"},
+		{Kind: helper.Terminal, Path: "/dev/pts"},
+		{Kind: helper.Link, Path: "/dev/ptmx", Target: "pts/ptmx"},
+		{Kind: helper.Link, Path: "/dev/fd", Target: "/proc/self/fd"},
+		{Kind: helper.Link, Path: "/dev/stdin", Target: "fd/0"},
+		{Kind: helper.Link, Path: "/dev/stdout", Target: "fd/1"},
+		{Kind: helper.Link, Path: "/dev/stderr", Target: "fd/2"},
+	}
+	for _, path := range devices {
+		all = append(all, helper.Mount{Kind: helper.Device, Path: path})
+	}
+	for _, path := range l.readable {
+		inner := slices.ContainsFunc(l.readable, func(other string) bool { return other != path && place.Within(path, other) })
+		if !slices.Contains(l.writable, path) && (!inner || path == j.Root || place.Within(path, l.writable...)) {
+			all = append(all, helper.Mount{Kind: helper.ReadOnly, Path: path})
+		}
+	}
+	for _, path := range l.writable {
+		all = append(all, helper.Mount{Kind: helper.Writable, Path: path})
+	}
+	for link, target := range l.links {
+		if !l.shows(link) {
+			all = append(all, helper.Mount{Kind: helper.Link, Path: link, Target: target})
+		}
+	}
+	if !l.shows("/tmp") {
+		// The folders on the way to a grant must not be the command's to change.
+		for _, m := range all {
+			rest, inTmp := strings.CutPrefix(m.Path, "/tmp/")
+			if first, _, deeper := strings.Cut(rest, "/"); inTmp && deeper && !l.shows("/tmp/"+first) {
+				all = append(all, helper.Mount{Kind: helper.Scaffold, Path: "/tmp/" + first})
+			}
+		}
+		all = append(all, helper.Mount{Kind: helper.Writable, Path: "/tmp", Target: j.slashTmp()})
+	}
+	slices.SortStableFunc(all, func(a, b helper.Mount) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(all, func(a, b helper.Mount) bool { return a.Path == b.Path })
+}
+
+// restrict adds the masks and the hidden files to a plan.
+func (j *Jail) restrict(p *helper.Plan, masks Masks) error {
+	if j.level == None {
+		return nil
+	}
+	covers, err := j.covers(masks)
+	if err != nil {
+		return err
+	}
+	if j.level == Basic {
+		p.Rules = rulesAround(p.Rules, covers)
+		return nil
+	}
+	if len(covers) > maxCovers {
+		return core.Errorf(core.ErrTooLarge, "the path policy denies %d separate paths, and the sandbox can cover %d", len(covers), maxCovers)
+	}
+	p.Covers = covers
+	pin(p.Mounts, covers)
+	return nil
+}
+
+func (j *Jail) covers(masks Masks) (covers []helper.Mount, _ error) {
+	if masks != nil {
+		found, err := masks()
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range found {
+			cover := helper.Mount{Kind: helper.Denied, Path: filepath.Join(j.Root, m.Path)}
+			if m.Readable {
+				cover.Kind = helper.ReadOnly
+			}
+			covers = append(covers, cover)
+		}
+	}
+	for _, path := range j.Hide {
+		covered := slices.ContainsFunc(covers, func(c helper.Mount) bool { return c.Kind == helper.Denied && place.Within(path, c.Path) })
+		if _, err := os.Lstat(path); err == nil && !covered && j.layout.shows(path) {
+			covers = append(covers, helper.Mount{Kind: helper.Denied, Path: path})
+		}
+	}
+	return covers, nil
+}
+
+// pin fixes the folders between each writable mount and the covers and mounts in it.
+func pin(mounts, covers []helper.Mount) {
+	for i, m := range mounts {
+		if m.Kind != helper.Writable || m.Target != "" {
+			continue
+		}
+		pins := map[string]bool{}
+		for _, inner := range slices.Concat(mounts, covers) {
+			for dir := filepath.Dir(inner.Path); dir != m.Path && place.Within(dir, m.Path); dir = filepath.Dir(dir) {
+				pins[dir] = true
+			}
+		}
+		mounts[i].Pins = slices.Sorted(maps.Keys(pins))
+	}
+}
+
+// rulesAround replaces each rule for reading with rules that avoid the denied
+// covers. Their names stay visible.
+func rulesAround(rules []helper.Rule, covers []helper.Mount) (out []helper.Rule) {
+	var holes []string
+	for _, c := range covers {
+		if c.Kind == helper.Denied {
+			holes = append(holes, c.Path)
+		}
+	}
+	for _, rule := range rules {
+		if rule.Access != helper.Read {
+			out = append(out, rule)
+			continue
+		}
+		parts := around(rule.Path, holes)
+		if !slices.Contains(parts, rule.Path) {
+			out = append(out, helper.Rule{Path: rule.Path, Access: helper.List})
+		}
+		for _, path := range parts {
+			out = append(out, helper.Rule{Path: path, Access: helper.Read})
+		}
+	}
+	return out
+}
+
+// around returns the fewest paths that cover all of top except the holes.
+func around(top string, holes []string) (paths []string) {
+	isHole := map[string]bool{} // false for a folder above one
+	for _, hole := range holes {
+		if place.Within(hole, top) {
+			isHole[hole] = true
+			for dir := hole; dir != top; {
+				dir = filepath.Dir(dir)
+				if _, known := isHole[dir]; !known {
+					isHole[dir] = false
+				}
+			}
+		}
+	}
+	var visit func(path string)
+	visit = func(path string) {
+		if hole, affected := isHole[path]; !affected {
+			paths = append(paths, path)
+		} else if !hole {
+			entries, _ := os.ReadDir(path) // what cannot be listed is not granted
+			for _, e := range entries {
+				visit(filepath.Join(path, e.Name()))
+			}
+		}
+	}
+	visit(top)
+	return paths
+}

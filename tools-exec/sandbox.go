@@ -1,0 +1,279 @@
+package exectools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/helper"
+	"example.com/toolports.git/tools-exec/internal/jail"
+	"example.com/toolports.git/tools-exec/internal/mask"
+	"example.com/toolports.git/tools-exec/internal/place"
+)
+
+// SandboxOptions configures a [Sandbox]. With the zero value, commands read the
+// workspace and the system's programs, write only to their private folders, and
+// have no network.
+type SandboxOptions struct {
+	// Write lets commands change the workspace.
+	Write bool
+	// Paths says which paths of the workspace commands may use. The default is
+	// [core.DefaultPaths]. Whatever it says, .git can be read and not changed.
+	Paths core.PathPolicy
+	// ReadDirs and WriteDirs are more folders or files, such as a toolchain or a
+	// cache. The path policy does not apply in them.
+	ReadDirs, WriteDirs []string
+	// Hide names files and folders that commands must not open, wherever they lie.
+	Hide []string
+	// Env adds variables: NAME for the host's value, or NAME=value.
+	Env []string
+	// Network gives commands the host's network, private addresses included.
+	Network bool
+
+	// MinLevel is the least confinement to accept. The default is [Full].
+	MinLevel Level
+	// MaxLevel is the most to use, which lets a test see what a weaker system
+	// does. The default is the best that the system has.
+	MaxLevel Level
+	// UnsafeNoMasks leaves the whole workspace open, .git included. It is for a
+	// program such as git, whose arguments the host writes and whose output it
+	// filters. Hide still holds.
+	UnsafeNoMasks bool
+
+	// Timeout is for a [Job] that names none. The default is 2 minutes.
+	Timeout time.Duration
+	// MaxTimeout is the most that a Job may name. The default is 10 minutes.
+	MaxTimeout time.Duration
+	// Grace is the time between SIGTERM and SIGKILL. The default is 2 seconds.
+	Grace time.Duration
+
+	// MaxProcesses limits processes and threads, over all running commands. The
+	// default is 4,096. This limit and the next two are lifted by a negative value.
+	MaxProcesses int
+	// MaxMemoryBytes limits each process's private memory. The default is 16 GiB.
+	MaxMemoryBytes int64
+	// MaxFileBytes limits the size of each file written. The default is 16 GiB.
+	MaxFileBytes int64
+
+	// maxLandlock lets tests see what an older kernel does.
+	maxLandlock int
+}
+
+// A Sandbox runs any program under the kernel's confinement. It is a
+// [core.Runner], and is safe for concurrent use. It has no list of allowed
+// programs: [Commands] adds that.
+type Sandbox struct {
+	opts    SandboxOptions
+	level   Level
+	jail    *jail.Jail
+	scanner *mask.Scanner
+	env     []string
+	table   table
+
+	mu      sync.Mutex
+	open    context.Context // ends with Close
+	close   context.CancelFunc
+	running sync.WaitGroup
+}
+
+// NewSandbox prepares a sandbox around the workspace at dir, at the best level
+// that the system has. Below opts.MinLevel it fails with [core.ErrUnavailable].
+func NewSandbox(dir string, opts SandboxOptions) (_ *Sandbox, err error) {
+	s := &Sandbox{opts: opts}
+	config, err := s.configure(dir)
+	if err != nil {
+		return nil, err
+	}
+	private, err := os.MkdirTemp("", "toolports-exec-")
+	if err != nil {
+		return nil, core.Errorf(core.ErrUnavailable, "cannot make the commands' private folder: %w", err)
+	}
+	config.Private = place.Real(absolute(private))
+	if err := s.openJail(config); err != nil {
+		_ = helper.RemoveAll(private) // the first error matters more
+		return nil, err
+	}
+	s.scanner = mask.NewScanner(config.Root, s.opts.Paths, s.jail.MasksSockets())
+	s.env = s.environment()
+	s.open, s.close = context.WithCancel(context.Background())
+	return s, nil
+}
+
+func absolute(path string) string {
+	abs, _ := filepath.Abs(path) // without a working directory, the path is not found
+	return abs
+}
+
+// configure checks the options, and fills in their defaults.
+func (s *Sandbox) configure(dir string) (jail.Config, error) {
+	o := &s.opts
+	o.MinLevel, o.MaxLevel = cmp.Or(o.MinLevel, Full), cmp.Or(o.MaxLevel, Full)
+	o.MaxTimeout = cmp.Or(o.MaxTimeout, max(o.Timeout, 10*time.Minute))
+	o.Timeout, o.Grace = cmp.Or(o.Timeout, min(o.MaxTimeout, 2*time.Minute)), cmp.Or(o.Grace, 2*time.Second)
+	if o.Paths == nil {
+		o.Paths = core.DefaultPaths()
+	}
+	config := jail.Config{
+		Root: place.Real(absolute(dir)), WriteRoot: o.Write, Network: o.Network, Grace: o.Grace, MaxLandlock: o.maxLandlock,
+		Processes: cmp.Or(o.MaxProcesses, 4096), MemoryBytes: cmp.Or(o.MaxMemoryBytes, 16<<30), FileBytes: cmp.Or(o.MaxFileBytes, 16<<30),
+	}
+	info, err := os.Stat(config.Root)
+	least := slices.Index(levels, o.MinLevel)
+	switch {
+	case dir == "":
+		return config, core.Errorf(core.ErrInvalidInput, "the workspace is not given")
+	case err != nil || !info.IsDir():
+		return config, core.Errorf(core.ErrInvalidInput, "the workspace %s is not a folder", dir)
+	case least < 0 || slices.Index(levels, o.MaxLevel) < least:
+		return config, core.Errorf(core.ErrInvalidInput, "MinLevel and MaxLevel must be full, basic or unsafe-none, in order")
+	case o.Timeout < 0 || o.Grace < 0 || o.Timeout > o.MaxTimeout:
+		return config, core.Errorf(core.ErrInvalidInput, "Timeout and Grace cannot be negative, nor Timeout above MaxTimeout")
+	}
+	for _, path := range o.Hide {
+		if path != "" {
+			config.Hide = append(config.Hide, place.Real(absolute(path)))
+		}
+	}
+	var readErr, writeErr error
+	config.Read, readErr = granted(o.ReadDirs)
+	config.Write, writeErr = granted(o.WriteDirs)
+	return config, cmp.Or(notTheSystem(config.Root), readErr, writeErr, checkEnv(o.Env))
+}
+
+func granted(paths []string) (all []string, _ error) {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil {
+			return nil, core.Errorf(core.ErrInvalidInput, "cannot grant %q to commands: %w", path, errors.Unwrap(err))
+		}
+		if err := notTheSystem(place.Real(absolute(path))); err != nil {
+			return nil, err
+		}
+		all = append(all, absolute(path))
+	}
+	return all, nil
+}
+
+func notTheSystem(path string) error {
+	if filepath.Dir(path) == path || path == "/dev" || place.Within(path, "/proc") {
+		return core.Errorf(core.ErrInvalidInput, "cannot grant %s to commands; name the folders that they need", path)
+	}
+	return nil
+}
+
+func (s *Sandbox) openJail(config jail.Config) error {
+	var refusal error
+	for level := slices.Index(levels, s.opts.MaxLevel); level >= 0; level-- {
+		j, err := jail.Open(config, jail.Level(level))
+		enough := level >= slices.Index(levels, s.opts.MinLevel)
+		switch {
+		case err == nil && enough:
+			s.jail, s.level = j, levels[level]
+			return nil
+		case err == nil:
+			j.Close()
+			return core.Errorf(core.ErrUnavailable, "%w. To accept less, set the sandbox level to %s (--sandbox %[2]s, or MinLevel in Go)", refusal, levels[level])
+		case enough:
+			refusal = errors.New("this system cannot give the " + string(levels[level]) + " sandbox: " + err.Error())
+		}
+	}
+	return core.Errorf(core.ErrUnavailable, "%w", refusal)
+}
+
+// Close ends every running command, and removes the private folders.
+func (s *Sandbox) Close() error {
+	s.mu.Lock()
+	s.close()
+	s.mu.Unlock()
+	s.running.Wait()
+	s.jail.Close()
+	return helper.RemoveAll(s.jail.Private)
+}
+
+// Level returns the level in use.
+func (s *Sandbox) Level() Level { return s.level }
+
+// Root returns the workspace's absolute path, with no links in it. Commands see
+// it at the same path.
+func (s *Sandbox) Root() string { return s.jail.Root }
+
+// Options returns the options in use, with the defaults filled in. Its slices
+// must not be changed.
+func (s *Sandbox) Options() SandboxOptions { return s.opts }
+
+// Run implements [core.Runner], and ends every descendant, whatever session it
+// has moved to. The program is visible wherever it lies. An empty Dir means the
+// workspace, and Env adds to the sandbox's own environment. Only ctx limits the time.
+func (s *Sandbox) Run(ctx context.Context, cmd core.Command) (core.Exit, error) {
+	exit, _, err := s.run(ctx, cmd)
+	return exit, err
+}
+
+// run also returns notes on what the command left in the workspace.
+func (s *Sandbox) run(ctx context.Context, cmd core.Command) (core.Exit, []string, error) {
+	if err := cmp.Or(checkCommand(cmd), core.ContextError(ctx)); err != nil {
+		return core.Exit{}, nil, err
+	}
+	if err := s.enter(); err != nil {
+		return core.Exit{}, nil, err
+	}
+	defer s.running.Done()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.open, cancel)()
+
+	cmd.Dir, cmd.Env = cmp.Or(cmd.Dir, s.Root()), mergeEnv(s.env, cmd.Env)
+	if s.opts.UnsafeNoMasks {
+		exit, err := s.jail.Run(ctx, cmd, nil)
+		return exit, nil, err
+	}
+	var before []mask.Mask
+	scanned := false
+	exit, err := s.jail.Run(ctx, cmd, func() (_ []mask.Mask, err error) {
+		before, err = s.scanner.Scan(ctx)
+		scanned = err == nil
+		return before, err
+	})
+	if !scanned || !s.jail.ChangesRoot() {
+		return exit, nil, err
+	}
+	return exit, s.sweep(before), err
+}
+
+// enter counts one more running command, unless the sandbox is closed.
+func (s *Sandbox) enter() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open.Err() != nil {
+		return core.Errorf(core.ErrUnavailable, "the sandbox is closed")
+	}
+	s.running.Add(1)
+	return nil
+}
+
+func checkCommand(cmd core.Command) error {
+	// Linux allows 128 KiB for one argument, and about 2 MiB for all.
+	const maxArgumentBytes, maxTotalBytes = 128<<10 - 1, 1 << 20
+	if !filepath.IsAbs(cmd.Path) {
+		return core.Errorf(core.ErrInvalidInput, "the program %q needs an absolute path", core.Clip(cmd.Path, 100))
+	}
+	if isBatchFile(cmd.Path) {
+		return core.Errorf(core.ErrInvalidInput, "a batch file cannot be given literal arguments")
+	}
+	total := 0
+	for _, arg := range cmd.Args {
+		if strings.ContainsRune(arg, 0) {
+			return core.Errorf(core.ErrInvalidInput, "the argument %q holds a NUL character", core.Clip(arg, 100))
+		}
+		if total += len(arg) + 9; len(arg) > maxArgumentBytes || total > maxTotalBytes { // with its pointer and NUL
+			return core.Errorf(core.ErrTooLarge, "an argument may have 128 KiB, and all together 1 MiB; pass long text on standard input")
+		}
+	}
+	return nil
+}

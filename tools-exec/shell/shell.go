@@ -1,0 +1,69 @@
+// Package shell gives a model a shell inside the sandbox.
+//
+// A shell has no allowlist: the sandbox is its only guard. That is why this is a
+// package of its own, which a host must import on purpose.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"strings"
+
+	"example.com/toolports.git/core"
+	exectools "example.com/toolports.git/tools-exec"
+)
+
+// Options configures a [Shell].
+type Options struct {
+	// Program is a shell that takes -c. The default is bash, or else sh.
+	Program string
+}
+
+// A Shell runs command lines. It is safe for concurrent use.
+type Shell struct {
+	sandbox *exectools.Sandbox
+	path    string
+}
+
+// New finds the shell. The sandbox stays the caller's to close.
+func New(sandbox *exectools.Sandbox, opts Options) (*Shell, error) {
+	if sandbox == nil {
+		return nil, core.Errorf(core.ErrInvalidInput, "the sandbox is not given")
+	}
+	path, err := sandbox.LookPath(cmp.Or(opts.Program, "bash"))
+	if err != nil && opts.Program == "" && runtime.GOOS != "windows" {
+		path, err = sandbox.LookPath("sh")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Shell{sandbox, path}, nil
+}
+
+// Args are the arguments of shell_exec.
+type Args struct {
+	Command        string `json:"command" desc:"The command line."`
+	TimeoutSeconds int    `json:"timeout_seconds,omitempty" min:"0"`
+}
+
+// Exec runs a command line in the workspace, as [exectools.Sandbox.Capture] does.
+func (s *Shell) Exec(ctx context.Context, args Args) (exectools.Output, error) {
+	if strings.TrimSpace(args.Command) == "" {
+		return exectools.Output{}, core.Errorf(core.ErrInvalidInput, "command is empty")
+	}
+	return s.sandbox.Capture(ctx, exectools.Job{Path: s.path, Args: []string{"-c", "--", args.Command}, TimeoutSeconds: args.TimeoutSeconds})
+}
+
+// Tools returns shell_exec.
+func (s *Shell) Tools() []core.ToolDefinition {
+	effects := s.sandbox.Effects()
+	return []core.ToolDefinition{core.NewTool(core.Spec[Args]{
+		Name: "shell_exec",
+		Description: "Run a command line in a new shell and get its exit code and output. What it starts ends with the call. " +
+			s.sandbox.Describe(),
+		Run:         func(ctx context.Context, a Args) (core.Result, error) { return exectools.Present(s.Exec(ctx, a)) },
+		Effects:     effects,
+		Destructive: !effects.ReadOnly,
+	})}
+}

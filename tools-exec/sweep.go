@@ -1,0 +1,66 @@
+package exectools
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/mask"
+)
+
+// sweep deals with the protected paths that appeared while a command ran, since
+// only a path that exists can be covered. The host's git would run the hooks and
+// settings of a new .git, so that is renamed. The others are only reported:
+// package managers and tests make such files all the time.
+func (s *Sandbox) sweep(before []mask.Mask) (notes []string) {
+	after, err := s.scanner.Scan(context.Background())
+	if err != nil {
+		return []string{"The workspace could not be checked for a new .git."}
+	}
+	known := make(map[string]bool, len(before))
+	for _, m := range before {
+		known[m.Path] = true
+	}
+	var denied []string
+	for _, m := range after {
+		switch {
+		case known[m.Path]:
+		case m.IsGit():
+			notes = append(notes, s.setAside(m.Path))
+		case !m.Readable:
+			denied = append(denied, fmt.Sprintf("%q", core.Clip(m.Path, 100)))
+		}
+	}
+	const shown = 3
+	if len(notes) > shown {
+		notes = append(notes[:shown], fmt.Sprintf("%d more .git were found.", len(notes)-shown))
+	}
+	if len(denied) > shown {
+		denied = append(denied[:shown], fmt.Sprintf("%d more", len(denied)-shown))
+	}
+	if len(denied) > 0 {
+		notes = append(notes, "New paths that later calls may not open: "+strings.Join(denied, ", ")+".")
+	}
+	return notes
+}
+
+func (s *Sandbox) setAside(rel string) string {
+	aside := rel + ".untrusted-" + strings.ToLower(rand.Text()[:6])
+	root, err := os.OpenRoot(s.Root())
+	if err == nil {
+		defer root.Close()
+		// The command may have made the folder read-only to keep its .git there.
+		if info, err := root.Stat(path.Dir(rel)); err == nil && info.Mode()&0o300 != 0o300 {
+			_ = root.Chmod(path.Dir(rel), info.Mode()|0o300) // the rename shows whether it worked
+		}
+		err = root.Rename(rel, aside)
+	}
+	if err != nil {
+		return fmt.Sprintf("%q appeared and could not be renamed. Do not run git there.", core.Clip(rel, 100))
+	}
+	return fmt.Sprintf("Commands may not create %q, so it is now %q.", core.Clip(rel, 100), core.Clip(aside, 120))
+}
