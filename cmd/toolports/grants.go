@@ -4,6 +4,7 @@ package main
 // own in its family_*.go file.
 type grants struct {
 	Workspace workspaceFlags `embed:"" group:"Workspace"`
+	Exec      execFlags      `embed:"" group:"Commands"`
 
 	Audit  string `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
 	Config string `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
@@ -15,6 +16,8 @@ type grants struct {
 // adds nothing.
 var families = []func(*host) error{
 	addFiles,
+	addCommands,
+	addSSH,
 }
 
 // ownFiles returns the files that belong to the server, and that no tool may see.

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+	exectools "example.com/toolports.git/tools-exec"
+	"example.com/toolports.git/tools-exec/astgrep"
+	"example.com/toolports.git/tools-exec/ssh"
+)
+
+type execFlags struct {
+	AllowCmd   []string        `placeholder:"NAME" help:"Let exec run this program, a name on the PATH or an absolute path. ast-grep gives ast_grep and ast_edit."`
+	ExecRead   []string        `sep:"none" type:"path" placeholder:"DIR" help:"Let commands read this folder too, such as a toolchain."`
+	ExecWrite  []string        `sep:"none" type:"path" placeholder:"DIR" help:"Let commands change this folder too, such as a cache."`
+	ExecEnv    []string        `sep:"none" placeholder:"NAME" help:"Pass this variable to commands, or set it with NAME=value."`
+	ExecNet    bool            `help:"Give commands the whole network, private addresses included."`
+	ExecMemory int64           `placeholder:"MIB" help:"Limit each process's memory. The default is 16384, and --exec-memory=-1 lifts it."`
+	Sandbox    exectools.Level `enum:"full,basic,unsafe-none" default:"full" placeholder:"LEVEL" help:"The least confinement to accept: full (the default), basic or unsafe-none. The best that the system has is used."`
+	Shell      bool            `help:"Give shell_exec, which has no allowlist. Needs a binary built with -tags shell."`
+	SSH        []string        `name:"ssh" placeholder:"HOST" help:"Let ssh_exec run commands on this host, with your ssh keys and configuration."`
+}
+
+// programs splits --allow-cmd into exec's list and the name of ast-grep, if any.
+func (f *execFlags) programs() (names []string, astGrep string) {
+	for _, name := range f.AllowCmd {
+		if strings.TrimSuffix(filepath.Base(name), ".exe") == "ast-grep" {
+			astGrep = name
+		} else {
+			names = append(names, name)
+		}
+	}
+	return names, astGrep
+}
+
+// sandboxOptions are those for the model's commands.
+func (h *host) sandboxOptions() exectools.SandboxOptions {
+	flags := &h.grants.Exec
+	return exectools.SandboxOptions{
+		Write: h.grants.Workspace.Write, Paths: h.paths, Hide: h.grants.ownFiles(),
+		ReadDirs: flags.ExecRead, WriteDirs: flags.ExecWrite, Env: flags.ExecEnv, Network: flags.ExecNet,
+		MinLevel: flags.Sandbox, MaxMemoryBytes: min(flags.ExecMemory, 1<<40) << 20,
+	}
+}
+
+// newSandbox returns a sandbox that is closed with the host.
+func (h *host) newSandbox(opts exectools.SandboxOptions) (*exectools.Sandbox, error) {
+	sandbox, err := exectools.NewSandbox(h.root, opts)
+	if err == nil {
+		h.closers = append(h.closers, sandbox)
+	}
+	return sandbox, err
+}
+
+// gitRunner returns a sandbox for git, apart from the one for the model's
+// commands. It sees the whole workspace, and with --write can change it, .git
+// included, so the caller applies the path policy. It has no network. The folders
+// are more that git needs, such as a linked worktree's repository.
+//
+// It starts a process, so a family that may never use it should call it lazily.
+func (h *host) gitRunner(folders ...string) (*exectools.Sandbox, error) {
+	opts := exectools.SandboxOptions{
+		Write: h.grants.Workspace.Write, UnsafeNoMasks: true, Hide: h.grants.ownFiles(), MinLevel: h.grants.Exec.Sandbox, ReadDirs: folders,
+	}
+	if opts.Write {
+		opts.ReadDirs, opts.WriteDirs = nil, folders
+	}
+	return h.newSandbox(opts)
+}
+
+func addCommands(h *host) error {
+	flags := &h.grants.Exec
+	names, astGrep := flags.programs()
+	if len(flags.AllowCmd) == 0 && !flags.Shell {
+		return nil
+	}
+	sandbox, err := h.commandSandbox(names)
+	if err != nil {
+		return err
+	}
+	if level := sandbox.Level(); level != exectools.Full {
+		fmt.Fprintf(h.con.err, "toolports: commands run at the sandbox level %s; toolports doctor says what that leaves open\n", level)
+	}
+	if astGrep != "" {
+		engine, err := newASTEngine(sandbox, astGrep)
+		if err != nil {
+			return err
+		}
+		h.tools = append(h.tools, engine.Tools()...)
+	}
+	if flags.Shell {
+		return addShell(h, sandbox)
+	}
+	return nil
+}
+
+// commandSandbox adds exec and process, if they have programs to run.
+func (h *host) commandSandbox(programs []string) (*exectools.Sandbox, error) {
+	if len(programs) == 0 {
+		return h.newSandbox(h.sandboxOptions())
+	}
+	commands, err := exectools.New(h.root, exectools.Allow(programs...), exectools.Options{Sandbox: h.sandboxOptions()})
+	if err != nil {
+		return nil, err
+	}
+	h.add(commands)
+	return commands.Sandbox(), nil
+}
+
+func newASTEngine(sandbox *exectools.Sandbox, program string) (*astgrep.Engine, error) {
+	if !filepath.IsAbs(program) {
+		program = "" // either of its names
+	}
+	return astgrep.New(sandbox, astgrep.Options{Program: program})
+}
+
+// addSSH runs ssh unconfined, because it needs the user's keys, agent and jump
+// hosts. The model's commands get none of those, and the model gives ssh no option.
+func addSSH(h *host) error {
+	flags := &h.grants.Exec
+	if len(flags.SSH) == 0 {
+		return nil
+	}
+	runner, err := h.newSandbox(exectools.SandboxOptions{
+		MinLevel: exectools.UnsafeNone, MaxLevel: exectools.UnsafeNone, UnsafeNoMasks: true, Network: true,
+		WriteDirs: flags.ExecWrite, Env: []string{"HOME", "SSH_AUTH_SOCK"},
+	})
+	if err != nil {
+		return err
+	}
+	hosts, err := ssh.New(runner, flags.SSH, ssh.Options{})
+	if err == nil {
+		h.tools = append(h.tools, hosts.Tools()...)
+	}
+	return err
+}
+
+// checkSandbox reports the best level that the system has, under these grants.
+func checkSandbox(h *host) []finding {
+	opts := h.sandboxOptions()
+	opts.MinLevel = exectools.UnsafeNone
+	sandbox, err := h.newSandbox(opts)
+	if err != nil {
+		return []finding{problem("sandbox", err)}
+	}
+	level := finding{Topic: "sandbox", Status: statusOK, Text: "level " + string(sandbox.Level())}
+	if sandbox.Level() != exectools.Full {
+		level.Status, opts.MinLevel = statusNote, exectools.Full
+		if _, err := h.newSandbox(opts); err != nil {
+			level.Text += ", because " + message(err)
+		}
+	}
+	findings := []finding{level}
+	for _, g := range sandbox.Guarantees() {
+		f := finding{Topic: "sandbox " + g.Name, Status: statusOK, Text: g.Promise}
+		if !g.Holds {
+			f.Status, f.Text = statusNote, "does not hold: "+g.Promise
+		}
+		findings = append(findings, f)
+	}
+	return slices.Concat(findings, checkPrograms(h, sandbox))
+}
+
+func checkPrograms(h *host, sandbox *exectools.Sandbox) (findings []finding) {
+	names, astGrep := h.grants.Exec.programs()
+	if len(h.grants.Exec.SSH) > 0 {
+		names = append(names, "ssh")
+	}
+	for _, name := range names {
+		path, err := sandbox.LookPath(name)
+		findings = append(findings, outcome("program "+filepath.Base(name), path, err))
+	}
+	engine, err := newASTEngine(sandbox, astGrep)
+	if err != nil {
+		return append(findings, problem("program ast-grep", err))
+	}
+	path, version, err := engine.Find(h.ctx)
+	found := outcome("program ast-grep", path+", version "+cmp.Or(version, "unknown"), err)
+	if astGrep == "" && core.CodeOf(err) == core.ErrUnavailable {
+		found.Status = statusNote
+	}
+	return append(findings, found)
+}

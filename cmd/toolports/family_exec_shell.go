@@ -1,0 +1,16 @@
+//go:build shell
+
+package main
+
+import (
+	exectools "example.com/toolports.git/tools-exec"
+	"example.com/toolports.git/tools-exec/shell"
+)
+
+func addShell(h *host, sandbox *exectools.Sandbox) error {
+	sh, err := shell.New(sandbox, shell.Options{})
+	if err == nil {
+		h.tools = append(h.tools, sh.Tools()...)
+	}
+	return err
+}

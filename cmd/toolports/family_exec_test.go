@@ -1,0 +1,104 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/toolports.git/core"
+	exectools "example.com/toolports.git/tools-exec"
+)
+
+// runAtAnyLevel runs a command line in a workspace, and returns all that it printed.
+func runAtAnyLevel(t *testing.T, root, command string, args ...string) (code int, output string) {
+	t.Helper()
+	var out strings.Builder
+	args = append([]string{command, "--root", root, "--sandbox=unsafe-none"}, args...)
+	return run(t.Context(), args, &console{out: &out, err: &out, getenv: func(string) string { return "" }}), out.String()
+}
+
+func needFullSandbox(t *testing.T) {
+	t.Helper()
+	s, err := exectools.NewSandbox(t.TempDir(), exectools.SandboxOptions{})
+	if err != nil {
+		t.Skip(err)
+	}
+	s.Close()
+}
+
+func TestExecGrants(t *testing.T) {
+	for grants, want := range map[string]string{
+		"--write":                             "",
+		"--allow-cmd=true":                    "exec process",
+		"--allow-cmd=ast-grep":                "ast_edit ast_grep",
+		"--allow-cmd=ast-grep --allow-cmd=ls": "ast_edit ast_grep exec process",
+		"--ssh=build.test":                    "ssh_exec",
+	} {
+		_, out := runAtAnyLevel(t, t.TempDir(), "list", strings.Fields(grants)...)
+		listed := slices.DeleteFunc([]string{"ast_edit", "ast_grep", "exec", "process", "shell_exec", "ssh_exec"}, func(tool string) bool {
+			return !strings.Contains("\n"+out, "\n"+tool+" ")
+		})
+		if got := strings.Join(listed, " "); got != want {
+			t.Errorf("%s gives %q, want %q\n%s", grants, got, want, out)
+		}
+	}
+	for grants, want := range map[string]string{"--allow-cmd=bash": "shell_exec", "--allow-cmd=no-such": "not installed", "--ssh=-oX": "not a host"} {
+		if code, out := runAtAnyLevel(t, t.TempDir(), "list", grants); code != exitUsage || !strings.Contains(out, want) {
+			t.Errorf("%s: exit %d: %s", grants, code, out)
+		}
+	}
+}
+
+func TestCommandsCannotReadOwnFiles(t *testing.T) {
+	needFullSandbox(t)
+	root, granted := t.TempDir(), t.TempDir()
+	for _, dir := range []string{root, granted} {
+		config := filepath.Join(dir, "settings.toml")
+		if err := os.WriteFile(config, []byte("# canary\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		cat := []string{"--allow-cmd=cat", "--exec-read", granted, "exec", "command=cat", "args=" + config}
+		if _, out := runAtAnyLevel(t, root, "call", cat...); !strings.Contains(out, "canary") {
+			t.Errorf("the control failed: %s", out)
+		}
+		if _, out := runAtAnyLevel(t, root, "call", append(cat, "--config", config)...); !strings.Contains(out, "Permission denied") {
+			t.Errorf("the configuration was not hidden: %s", out)
+		}
+	}
+}
+
+func TestGitRunnerWritesGitOnlyWithWrite(t *testing.T) {
+	needFullSandbox(t)
+	for _, write := range []bool{false, true} {
+		h := &host{root: t.TempDir(), grants: &grants{Workspace: workspaceFlags{Write: write}}}
+		defer h.Close()
+		runner, err := h.gitRunner()
+		if err == nil {
+			_, err = runner.Run(t.Context(), core.Command{Path: "/bin/mkdir", Args: []string{".git"}})
+		}
+		if _, missing := os.Stat(filepath.Join(h.root, ".git")); err != nil || (missing == nil) != write {
+			t.Errorf("write=%t: %v, %v", write, err, missing)
+		}
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	code, out := runAtAnyLevel(t, t.TempDir(), "doctor", "--json", "--allow-cmd=true", "--exec-net")
+	var findings []finding
+	if err := json.Unmarshal([]byte(out), &findings); err != nil || code != 0 {
+		t.Fatalf("exit %d, %v: %s", code, err, out)
+	}
+	for topic, status := range map[string]string{"program true": statusOK, "sandbox network": statusNote, "grants": statusOK} {
+		if !slices.ContainsFunc(findings, func(f finding) bool { return f.Topic == topic && f.Status == status }) {
+			t.Errorf("%s should be %s: %s", topic, status, out)
+		}
+	}
+	if code, out := runAtAnyLevel(t, t.TempDir(), "doctor", "--allow-cmd=no-such"); code != exitFailed || !strings.Contains(out, "not installed") {
+		t.Errorf("exit %d: %s", code, out)
+	}
+}

@@ -1,0 +1,119 @@
+package exectools
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/exectest"
+)
+
+func TestMasksAreNeverStale(t *testing.T) {
+	for _, level := range []Level{Full, Basic} {
+		dir := tree(t, files{"a/b/plain": "open"})
+		s := open(t, level, dir, SandboxOptions{})
+		time.Sleep(100 * time.Millisecond) // so that the first listing is kept
+		for _, name := range []string{"a/b/.env", "a/b/x.key", "a/id_rsa", ".netrc"} {
+			has(t, sh(t, s, "cat a/b/plain").Text, "open")
+			must(t, os.WriteFile(filepath.Join(dir, name), []byte("canary"), 0o644))
+			has(t, sh(t, s, `cat "$1"`, name).String(), "Permission denied", "--allow-path")
+		}
+		must(t, os.Rename(dir+"/a/b/.env", dir+"/a/b/renamed"))
+		has(t, sh(t, s, "cat a/b/renamed").Text, "canary")
+	}
+}
+
+func TestMasksFollowAPolicyThatChanges(t *testing.T) {
+	var deny atomic.Bool
+	dir := tree(t, files{"a/notes": "text", "docs/fixed": "d", "a/fixed": "f"})
+	s := open(t, Full, dir, SandboxOptions{Write: true, Paths: core.PathPolicyFunc(func(rel string, access core.Access) bool {
+		fixed := strings.HasPrefix(rel, "docs") || rel == "a/fixed"
+		return (rel != "a/notes" || !deny.Load()) && (!fixed || access != core.WriteAccess)
+	})})
+	time.Sleep(100 * time.Millisecond)
+	has(t, sh(t, s, "cat a/notes docs/fixed a/fixed && touch a/new && echo made").Text, "textdfmade")
+	deny.Store(true)
+	for _, script := range []string{"cat a/notes", "echo x >docs/fixed", "touch docs/new", "echo x >a/fixed", "rm a/fixed"} {
+		if works(t, s, script) {
+			t.Errorf("this worked: %s", script)
+		}
+	}
+}
+
+func TestMasksCannotBeShakenOff(t *testing.T) {
+	policy, err := core.NewPathPolicy(core.PathRules{Deny: []string{"config/prod/secrets.yml"}})
+	must(t, err)
+	for _, script := range []string{
+		"mv config other; cat other/prod/secrets.yml",
+		"mv config/prod ~/prod; cat ~/prod/secrets.yml",
+		"ln config/prod/secrets.yml copy; cat copy",
+		"chmod 644 .env; mv .env plain; cat plain",
+	} {
+		for _, level := range []Level{UnsafeNone, Full} {
+			s := open(t, level, tree(t, files{"config/prod/secrets.yml": "canary", ".env": "canary"}), SandboxOptions{Write: true, Paths: policy})
+			out := sh(t, s, script).Text + sh(t, s, script).Text
+			if strings.Contains(out, "canary") != (level == UnsafeNone) {
+				t.Errorf("%s: %s gave %s", level, script, out)
+			}
+		}
+	}
+	dir := tree(t, files{"config/.env": "canary", "a": ""})
+	s := open(t, Full, dir, SandboxOptions{Write: true})
+	if !works(t, s, "ln a config/a") {
+		t.Error("a pinned folder should still be part of the same mount")
+	}
+	sh(t, s, "chmod 0 config")
+	if out := sh(t, s, "chmod 755 config; cat config/.env"); strings.Contains(out.Text, "canary") {
+		t.Error("an unreadable folder hid a denied file from the scan")
+	}
+	must(t, os.Chmod(dir+"/config", 0o755))
+}
+
+func TestMasksHideTheHostsFilesAnywhere(t *testing.T) {
+	dir := tree(t, files{"root/audit": "canary", "read/config": "canary", "read/open": "open", "write/db/state": "canary"})
+	hide := []string{dir + "/root/audit", dir + "/read/config", dir + "/write/db/state", dir + "/write/later", ""}
+	const script = "mv ../write/db ../write/moved; cat audit ../read/* ../write/*/state"
+	for level, opts := range map[Level]SandboxOptions{
+		Full:  {ReadDirs: []string{dir + "/read"}, WriteDirs: []string{dir + "/write"}, Hide: hide, UnsafeNoMasks: true},
+		Basic: {ReadDirs: []string{dir + "/read", dir + "/write"}, Hide: hide},
+	} {
+		s := open(t, level, dir+"/root", opts)
+		if out := sh(t, s, script).Text + sh(t, s, script).Text; strings.Contains(out, "canary") || !strings.Contains(out, "\nopen") {
+			t.Errorf("%s: %s", level, out)
+		}
+	}
+	_, err := NewSandbox(dir+"/root", SandboxOptions{Write: true, Hide: hide, MinLevel: Basic, MaxLevel: Basic})
+	if core.CodeOf(err) != core.ErrUnavailable {
+		t.Errorf("basic cannot hide a file in a writable folder, and gave %v", err)
+	}
+}
+
+func TestGitCannotBePlanted(t *testing.T) {
+	for _, level := range []Level{Full, Basic} {
+		dir := tree(t, files{"sub/": "", "old/.git/config": ""})
+		s := open(t, level, dir, SandboxOptions{Write: true})
+		out := sh(t, s, "mkdir -p .git/hooks; echo gitdir: x >sub/.GIT; chmod 500 sub; echo x >.npmrc")
+		has(t, out.String(), `may not create ".git"`, `may not create "sub/.GIT"`, `".npmrc"`)
+		for name, want := range map[string]int{".git": 0, "sub/.GIT": 0, ".git.untrusted-*/hooks": 1, "old/.git": 1} {
+			if found, _ := filepath.Glob(filepath.Join(dir, name)); len(found) != want {
+				t.Errorf("%s: %s matches %q", level, name, found)
+			}
+		}
+	}
+}
+
+func TestGitRunsWithAndWithoutMasks(t *testing.T) {
+	exectest.Need(t, "git")
+	dir := tree(t, files{"a": "a", "test.pem": "p"})
+	const commit = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first"
+	if out := sh(t, open(t, Full, dir, SandboxOptions{Write: true, UnsafeNoMasks: true}), "git init -q && git add . && "+commit); out.Exit.Code != 0 {
+		t.Fatal(out)
+	}
+	s := open(t, Full, dir, SandboxOptions{Write: true})
+	has(t, sh(t, s, "git log --format=%s").Text, "first")
+	has(t, sh(t, s, commit).String(), "Read-only file system", "without .git")
+}
