@@ -5,7 +5,7 @@ PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo conformance test lint tidy
+.PHONY: build demo conformance test lint tidy pin dist install-check
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
@@ -28,6 +28,15 @@ lint: $(GOLANGCI_LINT) ## run the linters, go vet for three systems, and the dep
 
 tidy: ## tidy every go.mod
 	scripts/tidy
+
+pin: ## make each module require its siblings as they are now, and commit that
+	scripts/pin
+
+dist: ## build release binaries, their checksums and a module proxy in dist/
+	scripts/dist
+
+install-check: ## install and use what is committed, as a user would
+	scripts/install-check
 
 .tools/golangci-lint-%:
 	GOWORK=off GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
