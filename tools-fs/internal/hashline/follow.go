@@ -14,6 +14,9 @@ const Lost = -1
 // good. Here the lines that occur once in each version are landmarks, and a
 // repeated line between two landmarks is followed only if every way of aligning
 // that stretch puts it in the same place.
+//
+// Two versions do not tell how one became the other: several changes that
+// together read exactly like a move are taken for one.
 func Follow(before, after []string) []int {
 	f := newFollower(before, after)
 	previous := 0
@@ -23,6 +26,7 @@ func Follow(before, after []string) []int {
 			previous = i
 		}
 	}
+	f.dropStrays()
 	f.dropLookalikes()
 	moved := f.to[1 : len(f.to)-1]
 	for i := range moved {

@@ -21,6 +21,8 @@ func TestFollow(t *testing.T) {
 		"twin of a deleted line": {"a } x } b", "a } b", []int{0, Lost, Lost, Lost, 2}},
 		"no landmarks":           {"} } }", "x } } }", []int{1, 2, 3}},
 		"edited and copied":      {"a total=1 b c", "a total=2 b c total=1", []int{0, Lost, 2, 3}},
+		"values swapped":         {"a: on b: off", "a: off b: on", []int{0, Lost, Lost, Lost}},
+		"a function replaced":    {"f x nil a b c d", "a b c d g nil y", []int{Lost, Lost, Lost, 0, 1, 2, 3}},
 		"emptied":                {"a b", "", []int{Lost, Lost}},
 	} {
 		if got := Follow(strings.Fields(c.before), strings.Fields(c.after)); !slices.Equal(got, c.want) {
