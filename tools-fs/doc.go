@@ -27,6 +27,9 @@
 // or CR. The model sees UTF-8 and LF, and an edit is written back in the file's
 // own form without touching any byte that it does not name.
 //
+// An edit takes a file of up to 32 MiB and 2 million lines, and changes up to
+// 250,000 matches or 2,000 anchored places.
+//
 // # Versions and anchors
 //
 // A read gives the file's version, a hash of its bytes, and an anchor for each

@@ -3,6 +3,7 @@ package fstools
 import (
 	"bytes"
 	"context"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
@@ -30,6 +31,8 @@ func (a EditArgs) check() error {
 		fault = "give either patch, or old_string and new_string, not both"
 	case len(a.Patch) > 0 && a.Version == "":
 		fault = "patch needs version, which is in the first line that read_file gives"
+	case len(a.Patch) > maxPatches:
+		return core.Errorf(core.ErrTooLarge, "a patch may have %d entries; send it in parts", maxPatches)
 	case len(a.Patch) > 0:
 		return nil
 	case a.OldString == "":
@@ -102,15 +105,20 @@ func openDraft(p *confine.Place) (*draft, error) {
 	if !ok {
 		return nil, core.Errorf(core.ErrInvalidInput, "%s is a binary file (%s), which cannot be edited", confine.Quote(p.Path), mediaType(raw))
 	}
+	if tooManyLines(doc.Text) {
+		return nil, core.Errorf(core.ErrTooLarge, "%s has over %d lines, the limit for editing a file", confine.Quote(p.Path), maxEditLines)
+	}
 	return &draft{Document: doc, place: p, lines: text.Lines(doc.Text)}, nil
 }
+
+func tooManyLines(content string) bool { return strings.Count(content, "\n") > maxEditLines }
 
 func (f *Files) apply(ctx context.Context, d *draft, splices []text.Splice, count int, dryRun bool) (*Change, error) {
 	after, err := d.Apply(splices)
 	if err != nil {
 		return nil, core.Errorf(core.ErrInvalidInput, "%s was not changed: %w", d.name(), err)
 	}
-	if len(after.Raw) > MaxFileBytes {
+	if len(after.Raw) > MaxFileBytes || tooManyLines(after.Text) {
 		return nil, d.tooLarge()
 	}
 	c := &Change{Action: Edited, Path: d.place.Path, Count: count, Size: int64(len(after.Raw))}
@@ -136,7 +144,7 @@ func (f *Files) apply(ctx context.Context, d *draft, splices []text.Splice, coun
 }
 
 func (d *draft) tooLarge() error {
-	return core.Errorf(core.ErrTooLarge, "the edit would make %s larger than %d MiB", d.name(), MaxFileBytes>>20)
+	return core.Errorf(core.ErrTooLarge, "the edit would make %s larger than %d MiB or %d lines", d.name(), MaxFileBytes>>20, maxEditLines)
 }
 
 // refuse returns an error that shows lines[from:to], ready for the next attempt.

@@ -215,3 +215,24 @@ func TestMoveAndDelete(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestEditsAreBounded(t *testing.T) {
+	w := writable(t, "f=end"+strings.Repeat("\n", 2_000_001))
+	w.fails(core.ErrTooLarge, "edit_file", replace("f", "end", "x"), "2000000 lines")
+
+	w.put("f=" + strings.Repeat("a", 250_001) + strings.Repeat("b", 1000))
+	all := func(old, replacement string) fstools.EditArgs {
+		args := replace("f", old, replacement)
+		args.ReplaceAll = true
+		return args
+	}
+	w.fails(core.ErrTooLarge, "edit_file", all("a", "x"), "250001 times")
+	w.fails(core.ErrTooLarge, "edit_file", all("b", strings.Repeat("\n", 2001)), "2000000 lines")
+	contains(t, w.ok("edit_file", all("b", "c")), "1000 places")
+
+	args := w.patchOf("0 insert_after x")
+	args.Patch = slices.Repeat(args.Patch, 2001)
+	w.fails(core.ErrTooLarge, "edit_file", args, "in parts")
+	args.Patch = args.Patch[1:]
+	contains(t, w.ok("edit_file", args), "2000 places")
+}

@@ -16,6 +16,12 @@ const (
 	// Reading by lines and searching have no such limit.
 	MaxFileBytes = 32 << 20
 
+	// An edit keeps a record of every line and every place, so a file's size
+	// alone does not bound its memory or its time.
+	maxEditLines  = 2_000_000
+	maxEditPlaces = 250_000
+	maxPatches    = 2000
+
 	// snapshotBytes is how much text is kept behind recent versions.
 	snapshotBytes = 64 << 20
 )

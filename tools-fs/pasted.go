@@ -18,9 +18,10 @@ import (
 // Lines that the file itself already has never count.
 func checkPasted(argument, content string, file []string) error {
 	var own map[string]bool
-	lines := text.Lines(text.Normalize(content))
+	content = strings.TrimSuffix(text.Normalize(content), "\n")
+	total := strings.Count(content, "\n") + 1
 	anchored, example := 0, ""
-	for _, line := range lines {
+	for line := range strings.SplitSeq(content, "\n") {
 		prefix, rest, found := strings.Cut(strings.TrimLeft(line, " +"), "\t")
 		if !found || prefix == "" || prefix[0] < '1' || prefix[0] > '9' {
 			continue
@@ -38,11 +39,11 @@ func checkPasted(argument, content string, file []string) error {
 			continue
 		}
 		if anchored, example = anchored+1, prefix; live {
-			anchored = len(lines)
+			anchored = total
 			break
 		}
 	}
-	if anchored == 0 || 2*anchored < len(lines) {
+	if anchored == 0 || 2*anchored < total {
 		return nil
 	}
 	return core.Errorf(core.ErrInvalidInput, "%s has line prefixes from read_file, such as %q, which are not part of the file; send the text without them",

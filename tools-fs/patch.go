@@ -72,12 +72,19 @@ func (p Patch) parse() (e lineEdit, fault string) {
 // it over to the file as it is now.
 func (f *Files) planPatch(d *draft, patch []Patch, version string) ([]text.Splice, error) {
 	edits := make([]lineEdit, len(patch))
+	newLines := 0
 	for i, p := range patch {
 		var fault string
 		if edits[i], fault = p.parse(); fault != "" {
 			return nil, core.Errorf(core.ErrInvalidInput, "patch[%d]: %s", i, fault)
 		}
 		edits[i].index = i
+		if newLines += strings.Count(edits[i].content, "\n"); newLines > maxEditLines {
+			return nil, d.tooLarge()
+		}
+	}
+	if err := sortEdits(slices.Clone(edits)); err != nil { // so that no line is compared twice
+		return nil, err
 	}
 	seen, moved, err := f.recall(d, version, edits[0])
 	if err != nil {
@@ -93,13 +100,21 @@ func (f *Files) planPatch(d *draft, patch []Patch, version string) ([]text.Splic
 			return nil, f.refuse(d, core.ErrConflict, fmt.Sprintf("patch[%d]: %s", i, why), from, from+1+e.last.Line-e.first.Line)
 		}
 	}
+	if err := sortEdits(edits); err != nil {
+		return nil, err
+	}
+	return lineSplices(d, edits), nil
+}
+
+// sortEdits puts edits in the file's order, and refuses any that overlap.
+func sortEdits(edits []lineEdit) error {
 	slices.SortStableFunc(edits, func(a, b lineEdit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	for i := 1; i < len(edits); i++ {
 		if edits[i].start < edits[i-1].end {
-			return nil, core.Errorf(core.ErrInvalidInput, "patch[%d] and patch[%d] overlap; nothing was changed", edits[i-1].index, edits[i].index)
+			return core.Errorf(core.ErrInvalidInput, "patch[%d] and patch[%d] overlap; nothing was changed", edits[i-1].index, edits[i].index)
 		}
 	}
-	return lineSplices(d, edits), nil
+	return nil
 }
 
 // recall returns the lines of a version and where each is now, which is nil if
@@ -110,7 +125,7 @@ func (f *Files) recall(d *draft, version string, near lineEdit) (seen []string, 
 	}
 	raw, kept := f.snapshots.Get(d.place.Real, version)
 	doc, isText := text.Parse(raw)
-	if !kept || !isText {
+	if !kept || !isText || tooManyLines(doc.Text) {
 		why := fmt.Sprintf("%s is not at version %s, and that version is not remembered", d.name(), confine.Quote(version))
 		return nil, nil, f.refuse(d, core.ErrConflict, why, near.first.Line-1, near.last.Line)
 	}

@@ -30,7 +30,11 @@ func (f *Files) planReplace(d *draft, args EditArgs) ([]text.Splice, error) {
 		return nil, ambiguous(d, old)
 	}
 	count := strings.Count(d.Text, old)
-	if int64(len(d.Text))+int64(count)*int64(len(replacement)-len(old)) > 3*MaxFileBytes { // 8-bit text grows when decoded
+	if count > maxEditPlaces {
+		return nil, core.Errorf(core.ErrTooLarge, "old_string matches %d times in %s, and one edit may change %d places; nothing was changed", count, d.name(), maxEditPlaces)
+	}
+	size := int64(len(d.Text)) + int64(count)*int64(len(replacement)-len(old))
+	if size > 3*MaxFileBytes || int64(count)*int64(strings.Count(replacement, "\n")) > maxEditLines { // 8-bit text grows when decoded
 		return nil, d.tooLarge()
 	}
 	splices := make([]text.Splice, count)

@@ -30,7 +30,7 @@ func (f *Files) WriteFile(ctx context.Context, path string, data []byte) error {
 func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
 	return f.write(ctx, args.Path, args.Version, []byte(args.Content), func(old []byte) error {
 		var lines []string
-		if doc, ok := text.Parse(old); ok {
+		if doc, ok := text.Parse(old); ok && !tooManyLines(doc.Text) {
 			lines = text.Lines(doc.Text)
 		}
 		return checkPasted("content", args.Content, lines)
