@@ -236,3 +236,15 @@ func TestEditsAreBounded(t *testing.T) {
 	args.Patch = args.Patch[1:]
 	contains(t, w.ok("edit_file", args), "2000 places")
 }
+
+func TestClippedLinesAreNotWrittenBack(t *testing.T) {
+	w := writable(t, "f="+strings.Repeat("x", 3000)+"\nshort\n")
+	shown := strings.Repeat("x", 2000) + "… [+1000 bytes]"
+	contains(t, w.ok("read_file", `{"path":"f"}`), "\t"+shown+"\n")
+	w.fails(core.ErrInvalidInput, "write_file", fstools.WriteArgs{Path: "f", Content: shown + "\nchanged\n"}, "would be lost")
+	w.fails(core.ErrInvalidInput, "edit_file", w.patchOf("1 replace y"+shown), "would be lost")
+
+	w.ok("write_file", fstools.WriteArgs{Path: "notes", Content: "a long line ends in … [+1000 bytes]"})
+	w.put("f=" + shown)
+	w.ok("write_file", fstools.WriteArgs{Path: "f", Content: shown + "\nchanged\n"})
+}

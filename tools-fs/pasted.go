@@ -1,6 +1,8 @@
 package fstools
 
 import (
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,7 +12,7 @@ import (
 )
 
 // checkPasted refuses text that still has the prefixes which read_file puts
-// before the lines of a file.
+// before the lines of a file, or the mark that it puts after a clipped one.
 //
 // Real files hold such text too. So an anchor counts if it is that of a line of
 // this file, or if at least half of the lines start with one; a bare number, as
@@ -22,6 +24,10 @@ func checkPasted(argument, content string, file []string) error {
 	total := strings.Count(content, "\n") + 1
 	anchored, example := 0, ""
 	for line := range strings.SplitSeq(content, "\n") {
+		if mark := clippedEnd(line); mark != "" && !slices.ContainsFunc(file, func(l string) bool { return strings.HasSuffix(l, mark) }) {
+			return core.Errorf(core.ErrInvalidInput, "%s has a line that read_file clipped, ending in %q, and the rest of it would be lost; "+
+				"change part of a long line with old_string and new_string", argument, mark)
+		}
 		prefix, rest, found := strings.Cut(strings.TrimLeft(line, " +"), "\t")
 		if !found || prefix == "" || prefix[0] < '1' || prefix[0] > '9' {
 			continue
@@ -59,4 +65,15 @@ func prefixedLines(file []string) map[string]bool {
 		}
 	}
 	return prefixes
+}
+
+var clipMarkAtEnd = regexp.MustCompile(`… \[\+[0-9]+ bytes\]$`)
+
+// clippedEnd returns the mark at the end of a line that is long enough to have
+// been clipped, even after some editing.
+func clippedEnd(line string) string {
+	if len(line) < text.MaxLineBytes/2 {
+		return ""
+	}
+	return clipMarkAtEnd.FindString(line[len(line)-40:])
 }
