@@ -248,3 +248,14 @@ func TestClippedLinesAreNotWrittenBack(t *testing.T) {
 	w.put("f=" + shown)
 	w.ok("write_file", fstools.WriteArgs{Path: "f", Content: shown + "\nchanged\n"})
 }
+
+func TestAFoldersSpellingNeverMeansAFile(t *testing.T) {
+	w := writable(t, "d/a=x", "link -> d", "f=x")
+	for _, end := range []string{"/", "/.", "/a/.."} {
+		w.fails(core.ErrInvalidInput, "write_file", fstools.WriteArgs{Path: "new" + end}, "folder")
+		w.fails(core.ErrInvalidInput, "move_file", fstools.MoveArgs{From: "f", To: "new" + end}, "folder")
+		w.fails(core.ErrInvalidInput, "move_file", fstools.MoveArgs{From: "link" + end, To: "new"}, "folder")
+		w.fails(core.ErrInvalidInput, "delete_file", fstools.DeleteArgs{Path: "link" + end, Recursive: true}, "folder")
+	}
+	w.ok("move_file", fstools.MoveArgs{From: "d/", To: "e/"})
+}

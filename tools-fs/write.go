@@ -43,7 +43,7 @@ func (f *Files) write(ctx context.Context, path, version string, data []byte, ch
 		intent |= confine.Loose // as the read that gave the version was
 	}
 	return at(ctx, f, path, intent, func(ctx context.Context, p *confine.Place) (*Change, error) {
-		if strings.HasSuffix(path, "/") {
+		if namesFolder(path) {
 			return nil, core.Errorf(core.ErrInvalidInput, "%s names a folder; folders are made by writing a file into them", confine.Quote(path))
 		}
 		if err := p.MakeParents(); err != nil {
@@ -76,6 +76,12 @@ func (f *Files) write(ctx context.Context, path, version string, data []byte, ch
 		}
 		return c, f.save(p, data, c)
 	})
+}
+
+// namesFolder reports whether a path is spelled as only a folder's can be,
+// which cleaning it hides.
+func namesFolder(path string) bool {
+	return strings.HasSuffix(path, "/") || strings.HasSuffix(path, "/.") || strings.HasSuffix(path, "/..")
 }
 
 // previous returns what a write replaces, if that can be known.
@@ -145,7 +151,10 @@ func (f *Files) Move(ctx context.Context, args MoveArgs) (*Change, error) {
 			if !from.Exists {
 				return nil, from.NotFound()
 			}
-			if strings.HasSuffix(args.To, "/") && !from.Info.Mode.IsDir() {
+			if namesFolder(args.From) && !from.Info.Mode.IsDir() {
+				return nil, core.Errorf(core.ErrInvalidInput, "%s is not a folder; end the path with its name to move it", confine.Quote(from.Path))
+			}
+			if namesFolder(args.To) && !from.Info.Mode.IsDir() {
 				return nil, core.Errorf(core.ErrInvalidInput, "%s names a folder; give the file's full new path", confine.Quote(args.To))
 			}
 			if err := to.MakeParents(); err != nil {
@@ -177,8 +186,8 @@ func (f *Files) Delete(ctx context.Context, args DeleteArgs) (*Change, error) {
 		if !p.Exists {
 			return nil, p.NotFound()
 		}
-		if strings.HasSuffix(args.Path, "/") && !p.Info.Mode.IsDir() {
-			return nil, core.Errorf(core.ErrInvalidInput, "%s is not a folder; leave out the slash to delete it", confine.Quote(p.Path))
+		if namesFolder(args.Path) && !p.Info.Mode.IsDir() {
+			return nil, core.Errorf(core.ErrInvalidInput, "%s is not a folder; end the path with its name to delete it", confine.Quote(p.Path))
 		}
 		unlock, err := confine.Lock(ctx, p)
 		if err != nil {
