@@ -116,7 +116,7 @@ func matchesStart(parts, names []string) bool {
 		if len(names) == 0 {
 			return false
 		}
-		if ok, _ := path.Match(parts[0], names[0]); !ok { // the syntax was checked
+		if ok, _ := path.Match(parts[0], names[0]); !ok && parts[0] != names[0] { // the syntax was checked
 			return false
 		}
 	}

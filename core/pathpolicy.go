@@ -61,7 +61,8 @@ func DefaultPaths() PathPolicy { return &pathRules{} }
 //
 // A glob without a slash matches a name at any depth; one with a slash matches
 // from the root. It may use *, ?, [a-z], {a,b} and **, and \ to escape them. A
-// glob that matches a folder covers all below it.
+// name such as "[id]" also matches itself. A glob that matches a folder covers
+// all below it.
 type PathRules struct {
 	// Deny adds to the denied paths. It wins over Allow.
 	Deny []string

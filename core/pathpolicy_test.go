@@ -36,6 +36,7 @@ func TestPathRules(t *testing.T) {
 		{core.PathRules{Deny: []string{"*.{db,sql{,ite}}"}}, "a.db x/a.sql a.sqlite", "a.sq db"},
 		{core.PathRules{Deny: []string{"a/**/z", "**/k/*.txt", "m/**"}}, "a/z a/b/c/z/d k/a.txt x/k/a.txt m m/x", "b/a/z k/x/a.txt mm"},
 		{core.PathRules{Deny: []string{`\[id\].ts`, "[!a]x"}}, "[id].ts bx", "i.ts ax"},
+		{core.PathRules{Deny: []string{"app/[id]", "[...slug].ts"}}, "app/[id]/page.ts app/i x/[...slug].ts", "app/[x] app/id"},
 		{core.PathRules{Allow: []string{"*.pem"}}, ".ssh/a.pem a.key", "a.pem certs/a.pem"},
 		{core.PathRules{Allow: []string{"testdata/**", ".git/HEAD"}}, ".git/config a/testdata/.env", "testdata/.env testdata/.git/x .git/HEAD"},
 		{core.PathRules{Allow: []string{".env"}, Deny: []string{"prod/.env"}}, "prod/.env", ".env dev/.env"},
