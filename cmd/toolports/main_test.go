@@ -114,6 +114,18 @@ func TestPathFlags(t *testing.T) {
 	}
 }
 
+func TestDenialsHoldThroughLinks(t *testing.T) {
+	s := newShell(t, "v2/keys/a.txt=x", "v2/other=x")
+	if err := os.Symlink("v2", "current"); err != nil {
+		t.Fatal(err)
+	}
+	for _, rule := range []string{"current/keys", "/current/keys/*.txt", filepath.Join(s.dir, "current/keys")} {
+		s.expect(3, "denied", "call", "--deny-path", rule, "read_file", "path=v2/keys/a.txt")
+		s.expect(0, "x", "call", "--deny-path", rule, "read_file", "path=current/other")
+	}
+	s.expect(2, "the workspace itself", "list", "--deny-path", s.dir)
+}
+
 func TestSettingsAddUp(t *testing.T) {
 	s := newShell(t, "one=1", "two=2", "three=3", "../conf/t.toml=root = '../root'\nwrite = true\ndeny_path = 'one'\n")
 	t.Chdir(t.TempDir())

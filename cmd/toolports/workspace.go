@@ -34,7 +34,7 @@ func openWorkspace(h *host) (err error) {
 	if info, err := os.Stat(physical); err != nil || !info.IsDir() {
 		return fmt.Errorf("--root %s is not a folder", h.root)
 	}
-	deny, err := pathRules(flags.DenyPath, h.root, physical)
+	deny, err := pathRules(withTargets(flags.DenyPath, physical), h.root, physical)
 	if err != nil {
 		return err
 	}
@@ -61,6 +61,9 @@ func pathRules(globs []string, roots ...string) ([]string, error) {
 		if strings.HasPrefix(glob, "~/") {
 			return nil, fmt.Errorf("the path rule %q starts with ~; write it from the workspace's root", glob)
 		}
+		if filepath.IsAbs(glob) && slices.Contains(roots, filepath.Clean(glob)) {
+			return nil, fmt.Errorf("the path rule %q is the workspace itself; name something in it", glob)
+		}
 		if i := slices.IndexFunc(roots, func(root string) bool { _, ok := below(root, glob); return ok }); i >= 0 {
 			rel, _ := below(roots[i], glob)
 			rules = append(rules, "/"+rel)
@@ -72,6 +75,24 @@ func pathRules(globs []string, roots ...string) ([]string, error) {
 	}
 	slices.Sort(rules)
 	return slices.Compact(rules), nil
+}
+
+// withTargets adds where each rule really leads, if it is a path through a link.
+// Otherwise the same files would stay open under their other name.
+func withTargets(globs []string, root string) []string {
+	all := slices.Clone(globs)
+	for _, glob := range globs {
+		path := filepath.Join(root, glob)
+		if _, err := os.Lstat(glob); err == nil && filepath.IsAbs(glob) {
+			path = glob
+		}
+		if steps := stepsTo(path); len(steps) > 1 {
+			if rel, ok := below(root, steps[len(steps)-1]); ok {
+				all = append(all, "/"+rel)
+			}
+		}
+	}
+	return all
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`, `}`, `\}`)
