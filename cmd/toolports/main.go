@@ -106,6 +106,7 @@ func parse(args []string, con *console) (*kong.Context, error) {
 	helped := false
 	parser, err := kong.New(new(commands), kong.Name("toolports"), kong.Description(description),
 		kong.Writers(con.out, con.err), kong.Exit(func(int) { helped = true }),
+		kong.NamedMapper("path", kong.MapperFunc(decodePath)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
 	if err != nil {
 		return nil, err

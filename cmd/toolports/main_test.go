@@ -126,6 +126,13 @@ func TestDenialsHoldThroughLinks(t *testing.T) {
 	s.expect(2, "the workspace itself", "list", "--deny-path", s.dir)
 }
 
+func TestAnEmptyPathGrantsNothing(t *testing.T) {
+	s := newShell(t, "../c.toml=root = ''")
+	for _, args := range [][]string{{"--root", ""}, {"--root="}, {"--audit", ""}, {"--config", ""}, {"--exec-write", ""}, {"--config", "../c.toml"}} {
+		s.expect(2, "the path is empty", append([]string{"list", "--write"}, args...)...)
+	}
+}
+
 func TestSettingsAddUp(t *testing.T) {
 	s := newShell(t, "one=1", "two=2", "three=3", "../conf/t.toml=root = '../root'\nwrite = true\ndeny_path = 'one'\n")
 	t.Chdir(t.TempDir())

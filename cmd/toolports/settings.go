@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -54,6 +55,15 @@ func settingsFor(parsed *kong.Context, getenv func(string) string) ([]string, er
 		}
 	}
 	return settings, nil
+}
+
+// decodePath refuses an empty path. It comes from a shell variable that is not
+// set, and would otherwise grant the current directory.
+func decodePath(ctx *kong.DecodeContext, target reflect.Value) error {
+	if ctx.Scan.Peek().Value == "" {
+		return errors.New("the path is empty")
+	}
+	return kong.NewRegistry().RegisterDefaults().ForNamedValue("path", target).Decode(ctx, target)
 }
 
 // isSetting is false for the flags that only make sense for a single run.
