@@ -20,6 +20,12 @@
 // read unless [Options.Strict] is set, and a write leaves its other names with
 // the old content.
 //
+// # Ignore files
+//
+// Searches follow each .gitignore of up to 1 MiB, until those on the way to a
+// folder add up to 100,000 lines, an outer one counting again for each inner
+// one. A file past these limits hides nothing.
+//
 // # Text
 //
 // UTF-16 is recognised with or without a byte order mark. Other text is read as

@@ -204,3 +204,10 @@ func TestSearchStopsWhenCanceled(t *testing.T) {
 	}
 	w.reopen(fstools.Options{Timeout: time.Nanosecond}).fails(core.ErrTimeout, "glob", `{"pattern":"**"}`)
 }
+
+func TestNestedIgnoreFilesAreBounded(t *testing.T) {
+	filler := strings.Repeat("*x*\n", 30_000)
+	w := open(t, fstools.Options{}, ".gitignore=one\n"+filler, "a/.gitignore=two\n"+filler, "a/b/.gitignore=three\n"+filler,
+		"a/b/one=", "a/b/two=", "a/b/three=")
+	contains(t, w.ok("list_dir", `{"path":"a/b"}`), "one\t0 B\tignored", "three\t0 B\n", "two\t0 B\tignored")
+}

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -15,12 +16,18 @@ const (
 	ignoreFile = ".gitignore"
 	// maxIgnoreBytes is some hundred times the largest ignore files in real use.
 	maxIgnoreBytes = 1 << 20
+	// Each nested ignore file compiles those above it again. These bound all
+	// that is compiled on the way down to one folder.
+	maxChainLines = 100_000
+	maxChainBytes = 8 << 20
 )
 
 // rules are the ignore files in force in one folder. Nil ignores nothing.
 type rules struct {
 	sources []source
 	matcher *gitignore.Matcher
+	// lines and bytes were compiled for this folder and the ones above it.
+	lines, bytes int
 }
 
 type source struct {
@@ -41,7 +48,7 @@ func (r *rules) enter(root *confine.Root, dir *confine.Dir, rel string, entries 
 }
 
 // with adds the file name in dir, whose patterns apply below rel. Like git, it
-// does without a file that it cannot read.
+// does without a file that it cannot read, or that is too large.
 func (r *rules) with(root *confine.Root, dir *confine.Dir, name, rel string) *rules {
 	if info, err := dir.Lstat(name); err != nil || !info.Mode.IsRegular() {
 		return r
@@ -58,9 +65,16 @@ func (r *rules) with(root *confine.Root, dir *confine.Dir, name, rel string) *ru
 	}
 	next := &rules{matcher: gitignore.New("")}
 	if r != nil {
-		next.sources = slices.Clip(r.sources)
+		next.sources, next.lines, next.bytes = slices.Clip(r.sources), r.lines, r.bytes
 	}
 	next.sources = append(next.sources, source{rel, []byte(doc.Text)})
+	for _, s := range next.sources {
+		next.lines += bytes.Count(s.patterns, []byte("\n")) + 1
+		next.bytes += len(s.patterns) + len(s.dir)
+	}
+	if next.lines > maxChainLines || next.bytes > maxChainBytes {
+		return r
+	}
 	for _, s := range next.sources {
 		next.matcher.AddPatterns(s.patterns, s.dir)
 	}

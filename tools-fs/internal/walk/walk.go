@@ -85,7 +85,7 @@ func (w *walker) walk(dir *confine.Dir, prefix string, depth int, ignore *rules)
 	}
 	ignore = ignore.enter(w.root, dir, strings.TrimSuffix(w.realPath(prefix), "/"), entries)
 	for i, e := range entries {
-		if i%256 == 0 && w.ctx.Err() != nil {
+		if (i%256 == 0 || ignore != nil) && w.ctx.Err() != nil {
 			return core.ContextError(w.ctx)
 		}
 		path := prefix + e.Name
