@@ -211,3 +211,10 @@ func TestNestedIgnoreFilesAreBounded(t *testing.T) {
 		"a/b/one=", "a/b/two=", "a/b/three=")
 	contains(t, w.ok("list_dir", `{"path":"a/b"}`), "one\t0 B\tignored", "three\t0 B\n", "two\t0 B\tignored")
 }
+
+func TestGlobsMayNameFoldersWithBrackets(t *testing.T) {
+	w := open(t, fstools.Options{}, "app/[id]/page.ts=x", "app/[[...slug]]/page.ts=x", "app/other/page.ts=x")
+	w.gives("glob", `{"pattern":"app/[id]/*.ts"}`, "app/[id]/page.ts")
+	w.gives("glob", `{"pattern":"**/[[...slug]]/**"}`, "app/[[...slug]]/page.ts")
+	w.gives("grep", `{"pattern":"x","glob":"app/[id]/**"}`, "app/[id]/page.ts:1:x")
+}

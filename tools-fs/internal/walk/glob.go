@@ -18,6 +18,8 @@ const (
 // A Glob is a checked pattern over slash-separated paths.
 type Glob struct {
 	pattern string
+	// spelled, if set, is the pattern with its brackets taken as themselves.
+	spelled string
 	// name, if set, is the whole test: the pattern was "**/" and a name.
 	name string
 	// suffix, if set, is all that name asks for.
@@ -35,6 +37,9 @@ func NewGlob(pattern string) (*Glob, error) {
 		return nil, core.Errorf(core.ErrInvalidInput, `%s is not a valid glob; put \ before a literal bracket or brace`, confine.Quote(pattern))
 	}
 	g := &Glob{pattern: pattern}
+	if strings.Contains(pattern, "[") && !strings.Contains(pattern, `\`) {
+		g.spelled = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern)
+	}
 	if name, ok := strings.CutPrefix(pattern, "**/"); ok && !strings.Contains(name, "/") && !strings.Contains(name, "**") {
 		g.name = name
 		if suffix, ok := strings.CutPrefix(name, "*"); ok && !strings.ContainsAny(suffix, `*?[{\`) {
@@ -58,10 +63,12 @@ func choices(pattern string) int {
 	return total
 }
 
-// Match reports whether the glob matches a path. A name such as "[id].ts" also
-// matches itself.
+// Match reports whether the glob matches a path. Brackets also match
+// themselves, as "app/[id]/*.ts" needs.
 func (g *Glob) Match(path string) bool {
 	switch {
+	case g.spelled != "" && strings.Contains(path, "[") && doublestar.MatchUnvalidated(g.spelled, path):
+		return true
 	case g.suffix != "":
 		return strings.HasSuffix(path, g.suffix)
 	case g.name != "":
