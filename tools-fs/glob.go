@@ -26,7 +26,8 @@ type Found struct {
 	Paths []string `json:"paths"`
 	Paging
 
-	shallow bool // the pattern looked in one folder only
+	shallow  bool   // the pattern looked in one folder only
+	noFolder string // the pattern starts with this, which is not a folder
 }
 
 // Glob returns the files that match a pattern. It includes links to files that
@@ -63,6 +64,7 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 	return at(ctx, f, base, confine.Loose, func(ctx context.Context, p *confine.Place) (*Found, error) {
 		found := &Found{Paths: []string{}, shallow: !strings.Contains(args.Pattern, "/") && !glob.Reaches(1)}
 		if !p.Info.Mode.IsDir() {
+			found.noFolder = p.Path
 			return found, nil
 		}
 		return found, f.glob(ctx, p, glob, page, found)
@@ -116,6 +118,8 @@ func (g *Found) String() string {
 		lines[i] = display(p)
 	}
 	switch {
+	case g.noFolder != "":
+		lines = append(lines, "no files match; there is no folder "+confine.Quote(g.noFolder))
 	case len(lines) == 0 && g.shallow:
 		lines = append(lines, "no files match; start the pattern with **/ to look in subfolders too")
 	case len(lines) == 0:

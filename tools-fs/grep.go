@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"regexp"
 	"regexp/syntax"
 	"strconv"
@@ -53,6 +54,7 @@ type Matches struct {
 	Paging
 
 	withContext, multiline bool
+	globMissed             bool // the glob chose no file, so none was searched
 }
 
 // A Match is a line in [GrepLines] mode, and otherwise a file.
@@ -73,6 +75,9 @@ type Match struct {
 // below the folder is followed.
 func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 	args.Mode = cmp.Or(args.Mode, GrepLines)
+	if rel, err := f.root.Clean(args.Glob); err == nil && path.IsAbs(args.Glob) {
+		args.Glob = "/" + rel
+	}
 	query, err := args.query()
 	if err != nil {
 		return nil, err
@@ -89,6 +94,16 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 		found = func(r search.Result) bool { return m.addLines(page, r, args.Context) }
 	}
 	return atExisting(ctx, f, cmp.Or(args.Path, "."), 0, func(ctx context.Context, p *confine.Place) (*Matches, error) {
+		if wants := query.Wants; wants != nil && p.Info.Mode.IsDir() {
+			m.globMissed = true
+			query.Wants = func(item *walk.Item) bool {
+				wanted := wants(item)
+				if wanted && !item.Type.IsDir() {
+					m.globMissed = false
+				}
+				return wanted
+			}
+		}
 		stats, err := search.Run(ctx, f.root, p, query, found)
 		if err != nil {
 			return nil, err
@@ -216,10 +231,14 @@ func (m *Matches) String() string {
 	switch {
 	case m.Mode == GrepCount:
 		lines = append(lines, strconv.Itoa(m.TotalLines)+" matching lines in "+strconv.Itoa(m.TotalFiles)+" files")
+	case m.globMissed:
 	case len(m.Matches) == 0 && m.multiline:
 		lines = append(lines, "no matches; a match cannot span lines")
 	case len(m.Matches) == 0:
 		lines = append(lines, "no matches")
+	}
+	if m.globMissed {
+		lines = append(lines, "no file fits the glob, so none was searched; write several as *.{ts,js}")
 	}
 	for i, match := range m.Matches {
 		if m.withContext && m.Mode == GrepLines && i > 0 && (match.Path != m.Matches[i-1].Path || match.Line != m.Matches[i-1].Line+1) {

@@ -218,3 +218,13 @@ func TestGlobsMayNameFoldersWithBrackets(t *testing.T) {
 	w.gives("glob", `{"pattern":"**/[[...slug]]/**"}`, "app/[[...slug]]/page.ts")
 	w.gives("grep", `{"pattern":"x","glob":"app/[id]/**"}`, "app/[id]/page.ts:1:x")
 }
+
+func TestAnEmptySearchSaysWhy(t *testing.T) {
+	w := open(t, fstools.Options{}, "src/a.ts=x", "b.js=x")
+	const missed = "no file fits the glob, so none was searched; write several as *.{ts,js}"
+	w.gives("grep", `{"pattern":"x","glob":"*.ts,*.js"}`, missed)
+	w.gives("grep", `{"pattern":"x","glob":"*.go","mode":"count"}`, "0 matching lines in 0 files", missed)
+	w.gives("grep", `{"pattern":"y","glob":"*.ts"}`, "no matches")
+	w.gives("grep", fstools.GrepArgs{Pattern: "x", Glob: w.path("src/*.ts")}, "src/a.ts:1:x")
+	w.gives("glob", `{"pattern":"lib/*.ts"}`, `no files match; there is no folder "lib"`)
+}
