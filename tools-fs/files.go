@@ -102,7 +102,7 @@ func at[T any](ctx context.Context, f *Files, path string, intent confine.Intent
 func atExisting[T any](ctx context.Context, f *Files, path string, intent confine.Intent, do func(context.Context, *confine.Place) (T, error)) (T, error) {
 	return at(ctx, f, path, intent|confine.Loose, func(ctx context.Context, p *confine.Place) (none T, _ error) {
 		if !p.Exists {
-			return none, p.NotFound()
+			return none, f.notFound(ctx, p)
 		}
 		return do(ctx, p)
 	})

@@ -152,3 +152,13 @@ func TestMissingPaths(t *testing.T) {
 	w.fails(core.ErrNotFound, "read_file", `{"path":"two x"}`, `two\u`)
 	w.fails(core.ErrNotFound, "delete_file", `{"path":"Shot 1.02 PM.txt"}`, `did you mean "Shot 1.02\u202fPM.txt"?`)
 }
+
+func TestTheRightNameInTheWrongFolder(t *testing.T) {
+	w := open(t, fstools.Options{}, "net/http/server.go=", "cmd/server.go=", ".ssh/config=", "out/gen.go=", ".gitignore=out")
+	w.fails(core.ErrNotFound, "read_file", `{"path":"server.go"}`, `did you mean "cmd/server.go" or "net/http/server.go"?`)
+	w.fails(core.ErrNotFound, "read_file", `{"path":"http/server.go"}`, `did you mean "net/http/server.go" or "cmd/server.go"?`)
+	w.fails(core.ErrNotFound, "list_dir", `{"path":"http"}`, `did you mean "net/http"?`)
+	for _, hidden := range []string{"config", "gen.go"} {
+		w.fails(core.ErrNotFound, "read_file", fstools.ReadArgs{Path: hidden}, "look for it with glob")
+	}
+}

@@ -42,10 +42,18 @@ func appearance(name string) string {
 // NotFound returns the error for a place that does not exist, with the nearest
 // path that does and that the model may see.
 func (p *Place) NotFound() error {
-	if near := p.root.nearest(p.Path); near != "" && near != p.Path {
+	if near := p.Nearest(); near != "" {
 		return core.Errorf(core.ErrNotFound, "%s does not exist; did you mean %s?", Quote(p.Path), Quote(near))
 	}
 	return core.Errorf(core.ErrNotFound, "%s does not exist; look for it with glob or list_dir", Quote(p.Path))
+}
+
+// Nearest returns the visible path that a missing one misspells, or "".
+func (p *Place) Nearest() string {
+	if near := p.root.nearest(p.Path); near != p.Path {
+		return near
+	}
+	return ""
 }
 
 // nearest corrects a path one name at a time.
