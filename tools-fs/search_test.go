@@ -228,3 +228,9 @@ func TestAnEmptySearchSaysWhy(t *testing.T) {
 	w.gives("grep", fstools.GrepArgs{Pattern: "x", Glob: w.path("src/*.ts")}, "src/a.ts:1:x")
 	w.gives("glob", `{"pattern":"lib/*.ts"}`, `no files match; there is no folder "lib"`)
 }
+
+func TestAPolicysPanicFailsOnlyTheCall(t *testing.T) {
+	w := open(t, fstools.Options{Paths: core.OwnedPaths(func(rel string) bool { return rel[3] == '/' })}, "src/a=x", "z=x")
+	w.fails(core.ErrFailed, "grep", `{"pattern":"x"}`, "crashed")
+	w.gives("grep", `{"pattern":"x","path":"src"}`, "src/a:1:x")
+}

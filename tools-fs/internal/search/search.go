@@ -112,9 +112,11 @@ func (r *run) searchTree(start *confine.Place, cancel func()) error {
 	var group sync.WaitGroup
 	var walked Stats
 	var err error
+	var crash any
 	group.Go(func() {
 		defer close(inOrder)
 		defer close(work)
+		defer func() { crash = recover() }() // the walk runs the host's policy
 		walked, err = r.walk(start, func(b *batch) { inOrder <- b; work <- b })
 	})
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
@@ -135,6 +137,9 @@ func (r *run) searchTree(start *confine.Place, cancel func()) error {
 		}
 	}
 	group.Wait()
+	if crash != nil {
+		panic(crash) // on the caller's goroutine, where it fails one call and not the process
+	}
 	if stopped {
 		return nil
 	}
