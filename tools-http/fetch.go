@@ -1,0 +1,204 @@
+package httptools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/http/httptrace"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/net/http/httpguts"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-http/internal/content"
+	"example.com/toolports.git/tools-http/internal/weburl"
+)
+
+// The formats of an HTML page.
+const (
+	formatMarkdown = "markdown"
+	formatArticle  = "article"
+	formatRaw      = "raw"
+)
+
+// GetArgs are the arguments of http_get.
+type GetArgs struct {
+	URL     string  `json:"url"`
+	Format  string  `json:"format,omitempty" enum:"markdown,article,raw" desc:"For HTML: the whole page (default), its main text, or its source"`
+	Offset  int     `json:"offset,omitempty" min:"0" desc:"Where to continue, as the previous part said"`
+	Headers Headers `json:"headers,omitempty" desc:"Each as Name: value"`
+	// Part is for hosts that serve read_file of a URL. The tool does not offer it.
+	Part Part `json:"-"`
+}
+
+// A Part selects some of a document, as the arguments of read_file do.
+type Part struct {
+	Line  int // the first line, from 1; negative counts from the end
+	Lines int // how many
+	// These go to a decoder, as in [core.Document].
+	Entry, Query, Pages string
+}
+
+// Get fetches a URL and returns one part of it, sized to [core.OutputLimit]. The
+// first part is always fetched afresh, and later ones come from that copy.
+//
+// A status of 400 or more gives both the page and an error.
+func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
+	format := cmp.Or(args.Format, formatMarkdown)
+	if !slices.Contains([]string{formatMarkdown, formatArticle, formatRaw}, format) {
+		return nil, core.Errorf(core.ErrInvalidInput, "format must be markdown, article or raw")
+	}
+	if args.Offset < 0 || args.Part.Lines < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "an offset or a number of lines cannot be negative")
+	}
+	ctx, cancel := context.WithTimeout(ctx, w.opts.Timeout)
+	defer cancel()
+	req, err := w.request(ctx, http.MethodGet, args.URL, "", args.Headers)
+	if err != nil {
+		return nil, err
+	}
+	key := keyFor(core.CallFrom(ctx).Conversation, req.URL.String(), format, args.Headers)
+	continues := args.Offset > 0 || args.Part.Line > 1
+	var doc *document
+	if continues || args.Part.hasSelector() {
+		doc = w.cache.get(key)
+	}
+	fresh := doc == nil
+	if fresh {
+		if doc, err = w.fetch(req, format); err != nil {
+			return nil, w.explain(ctx, err)
+		}
+	}
+	page, err := w.part(ctx, doc, args, fresh && continues)
+	if fresh && (doc.decoder != nil || err != nil || len(page.Text) < len(doc.page.Text)) {
+		w.cache.put(key, doc)
+	} else if fresh {
+		w.cache.put(key, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return page, doc.failure
+}
+
+// PostArgs are the arguments of http_post.
+type PostArgs struct {
+	URL         string  `json:"url"`
+	Body        Body    `json:"body"`
+	ContentType string  `json:"content_type,omitempty" desc:"Default: application/json if the body is JSON, else text/plain"`
+	Headers     Headers `json:"headers,omitempty" desc:"Each as Name: value"`
+}
+
+// A Body is the text of a request.
+type Body string
+
+// UnmarshalJSON accepts a string, or any other JSON value as its own text.
+func (b *Body) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(b))
+	}
+	*b = Body(data)
+	return nil
+}
+
+// Post sends a body, once. A long answer loses its middle, since it cannot be
+// asked for again. A status of 400 or more gives both the page and an error.
+func (w *Web) Post(ctx context.Context, args PostArgs) (*Page, error) {
+	if !w.opts.Post {
+		return nil, core.Errorf(core.ErrDenied, "POST has not been granted")
+	}
+	if !httpguts.ValidHeaderFieldValue(args.ContentType) {
+		return nil, core.Errorf(core.ErrInvalidInput, "content_type holds a line break or control character")
+	}
+	ctx, cancel := context.WithTimeout(ctx, w.opts.Timeout)
+	defer cancel()
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	req, err := w.request(ctx, http.MethodPost, args.URL, string(args.Body), args.Headers)
+	if err != nil {
+		return nil, err
+	}
+	guess := "text/plain; charset=utf-8"
+	if json.Valid([]byte(args.Body)) {
+		guess = "application/json"
+	}
+	req.Header.Set("Content-Type", cmp.Or(args.ContentType, req.Header.Get("Content-Type"), guess))
+	doc, err := w.fetch(req, formatMarkdown)
+	var page *Page
+	if err == nil {
+		page, err = w.whole(ctx, doc)
+	}
+	if err != nil {
+		e := w.explain(ctx, err)
+		if connected.Load() {
+			e.Message += "; the server may have acted on the POST, so check before sending it again"
+		}
+		return nil, e
+	}
+	return page, doc.failure
+}
+
+func (w *Web) request(ctx context.Context, method, rawURL, body string, headers Headers) (*http.Request, error) {
+	u, err := weburl.Parse(rawURL)
+	if err != nil {
+		return nil, badURL(err)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, u.String(), strings.NewReader(body))
+	if err != nil {
+		return nil, badURL(errors.New("the URL is not valid"))
+	}
+	if req.Header, err = headers.parse(); err != nil {
+		return nil, err
+	}
+	req.Header.Set("User-Agent", cmp.Or(req.Header.Get("User-Agent"), w.opts.UserAgent))
+	req.Header.Set("Accept", cmp.Or(strings.Join(req.Header["Accept"], ", "), "*/*"))
+	return req, nil
+}
+
+func (w *Web) fetch(req *http.Request, format string) (*document, error) {
+	resp, err := w.Client().Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	body, cut, err := content.Read(resp, w.opts.MaxBodyBytes)
+	if err != nil {
+		return nil, err
+	}
+	return bounded(req.Context(), w, func() (*document, error) { return w.convert(req.Context(), resp, body, cut, format) })
+}
+
+// bounded returns by the deadline even if convert, which may run a host's code,
+// does not. Until it does, it keeps one of the few places for conversions.
+func bounded[T any](ctx context.Context, w *Web, convert func() (*T, error)) (*T, error) {
+	select {
+	case w.converting <- struct{}{}:
+	case <-ctx.Done():
+		return nil, core.ContextError(ctx)
+	}
+	var (
+		result *T
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer func() {
+			if recover() != nil {
+				err = core.Errorf(core.ErrFailed, "the response could not be converted")
+			}
+			<-w.converting
+			close(done)
+		}()
+		result, err = convert()
+	}()
+	select {
+	case <-done:
+		return result, err
+	case <-ctx.Done():
+		return nil, core.ContextError(ctx)
+	}
+}

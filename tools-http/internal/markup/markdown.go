@@ -1,0 +1,277 @@
+package markup
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+type renderer struct {
+	writer
+	ctx  context.Context
+	base *url.URL
+	// inItem says that paragraphs are set close, as in a list.
+	inItem bool
+}
+
+// Markdown renders a node of the tree, and reports whether the text was cut. It
+// stops early if ctx ends.
+func (t *Tree) Markdown(ctx context.Context, n *html.Node) (text string, cut bool) {
+	if n == nil {
+		return "", false
+	}
+	r := &renderer{ctx: ctx, base: t.base}
+	r.children(n)
+	return r.out.String(), r.cut
+}
+
+func (r *renderer) children(n *html.Node) {
+	for child := range n.ChildNodes() {
+		r.node(child)
+	}
+}
+
+func (r *renderer) node(n *html.Node) {
+	switch {
+	case r.cut || r.ctx.Err() != nil:
+	case n.Type == html.TextNode:
+		r.text(n.Data)
+	case n.Type != html.ElementNode:
+	case isBlock(atomOf(n)):
+		r.block(n)
+	default:
+		r.inline(n)
+	}
+}
+
+// atomOf goes by the name, since an extractor may have changed that alone.
+func atomOf(n *html.Node) atom.Atom { return atom.Lookup([]byte(n.Data)) }
+
+func (r *renderer) block(n *html.Node) {
+	content := func() { r.children(n) }
+	a, gap := atomOf(n), 2
+	switch a {
+	case atom.Li, atom.Dt, atom.Dd, atom.Tr, atom.Td, atom.Th:
+		gap = 1
+	case atom.Ul, atom.Ol, atom.Div:
+		if r.inItem {
+			gap = 1
+		}
+	}
+	r.lineBreak(gap)
+	defer r.lineBreak(gap)
+	switch {
+	case a == atom.Pre && r.joiner != "":
+		r.code(n)
+	case r.joiner != "":
+		content()
+	case headingLevel(a) > 0:
+		r.lead, r.joiner = strings.Repeat("#", headingLevel(a))+" ", " "
+		content()
+		r.lead, r.joiner = "", ""
+	case a == atom.Ul || a == atom.Ol || a == atom.Menu:
+		r.list(n)
+	case a == atom.Li:
+		r.item("- ", n)
+	case a == atom.Dd:
+		r.item(": ", n)
+	case a == atom.Blockquote:
+		r.indented("> ", "> ", content)
+	case a == atom.Pre || a == atom.Xmp:
+		r.codeBlock(n)
+	case a == atom.Table:
+		r.table(n)
+	case a == atom.Hr:
+		r.line("---")
+	default:
+		content()
+	}
+}
+
+func (r *renderer) list(n *html.Node) {
+	if atomOf(n) != atom.Ol {
+		r.children(n)
+		return
+	}
+	number, err := strconv.Atoi(attr(n, "start"))
+	if err != nil {
+		number = 1
+	}
+	for child := range n.ChildNodes() {
+		if child.Type == html.ElementNode && atomOf(child) == atom.Li {
+			r.lineBreak(1)
+			r.item(strconv.Itoa(number)+". ", child)
+			number++
+		} else {
+			r.node(child)
+		}
+	}
+}
+
+func (r *renderer) item(marker string, n *html.Node) {
+	was := r.inItem
+	r.inItem = true
+	r.indented(marker, strings.Repeat(" ", len(marker)), func() { r.children(n) })
+	r.inItem = was
+}
+
+func (r *renderer) inline(n *html.Node) {
+	content := func() { r.children(n) }
+	switch atomOf(n) {
+	case atom.Br:
+		r.lineBreak(min(r.breaks+1, 2))
+	case atom.B, atom.Strong:
+		r.marked("**", "**", content)
+	case atom.I, atom.Em:
+		r.marked("*", "*", content)
+	case atom.S, atom.Del, atom.Strike:
+		r.marked("~~", "~~", content)
+	case atom.Sup:
+		r.marked("<sup>", "</sup>", content)
+	case atom.Sub:
+		r.marked("<sub>", "</sub>", content)
+	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
+		if contains(n, atom.Pre, atom.A) {
+			content()
+		} else {
+			r.code(n)
+		}
+	case atom.A:
+		r.link(n)
+	case atom.Img:
+		r.image(n)
+	case atom.Input:
+		if attr(n, "type") == "checkbox" && r.inItem {
+			r.word(map[bool]string{true: "[x]", false: "[ ]"}[hasAttr(n, "checked")])
+			r.space = true
+		}
+	case atom.Button, atom.Label:
+		r.space = true
+		content()
+		r.space = true
+	default:
+		content()
+	}
+}
+
+func (r *renderer) link(n *html.Node) {
+	target := r.absolute(attr(n, "href"))
+	if target == "" {
+		r.children(n)
+		return
+	}
+	r.marked("[", "]("+target+")", func() {
+		before := r.out.Len()
+		if r.children(n); r.out.Len() == before {
+			r.text(attr(n, "aria-label"))
+		}
+	})
+}
+
+// image leaves out a picture with no description, which tells a reader nothing.
+func (r *renderer) image(n *html.Node) {
+	alt := strings.Join(strings.Fields(attr(n, "alt")), " ")
+	if source := r.absolute(attr(n, "src")); source != "" && alt != "" {
+		r.word("![" + escapeBrackets(alt) + "](" + source + ")")
+	} else {
+		r.text(alt)
+	}
+}
+
+// absolute returns "" for a place in the same page, and for a script or inline data.
+func (r *renderer) absolute(ref string) string {
+	if ref = strings.TrimSpace(ref); ref == "" || ref[0] == '#' {
+		return ""
+	}
+	u, err := r.base.Parse(ref)
+	if err != nil || !isWeb(u) && u.Scheme != "mailto" && u.Scheme != "tel" && u.Scheme != "ftp" {
+		return ""
+	}
+	target := u.String()
+	for _, c := range []string{" ", "(", ")", "|"} {
+		target = strings.ReplaceAll(target, c, url.PathEscape(c))
+	}
+	return target
+}
+
+func (r *renderer) code(n *html.Node) {
+	source := verbatim(n)
+	text := strings.TrimSpace(strings.ReplaceAll(source, "\n", " "))
+	if r.space = r.space || strings.HasPrefix(source, " "); text == "" {
+		return
+	}
+	ticks := fence(text, 1)
+	if len(ticks) > 1 {
+		text = " " + text + " "
+	}
+	r.word(ticks + text + ticks)
+	r.space = strings.HasSuffix(source, " ")
+}
+
+func (r *renderer) codeBlock(n *html.Node) {
+	text := strings.TrimRight(strings.TrimLeft(verbatim(n), "\n"), " \t\n")
+	if text == "" {
+		return
+	}
+	ticks := fence(text, 3)
+	r.line(ticks + cmp.Or(language(n), language(n.FirstChild), language(n.Parent)))
+	for line := range strings.SplitSeq(text, "\n") {
+		r.line(line)
+	}
+	r.line(ticks)
+}
+
+// fence returns more backticks than any run in text.
+func fence(text string, least int) string {
+	run := 0
+	for i := range len(text) {
+		if run++; text[i] != '`' {
+			run = 0
+		}
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+func language(n *html.Node) string {
+	if n == nil {
+		return ""
+	}
+	for class := range strings.FieldsSeq(attr(n, "class")) {
+		for _, prefix := range []string{"language-", "lang-", "highlight-source-"} {
+			if name, ok := strings.CutPrefix(class, prefix); ok && len(name) < 20 && !strings.Contains(name, "`") {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// verbatim returns an element's text with its own spacing.
+func verbatim(n *html.Node) string {
+	var out strings.Builder
+	for d := range n.Descendants() {
+		switch {
+		case d.Type == html.TextNode:
+			out.WriteString(d.Data)
+		case d.Data == "br", isBlock(atomOf(d)) && !strings.HasSuffix(out.String(), "\n"):
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+func contains(n *html.Node, atoms ...atom.Atom) bool {
+	wanted := is(atoms...)
+	for d := range n.Descendants() {
+		if wanted(open{atom: d.DataAtom}) {
+			return true
+		}
+	}
+	return false
+}

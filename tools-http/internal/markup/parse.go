@@ -1,0 +1,229 @@
+// Package markup turns HTML into Markdown, in time and memory that are bounded
+// whatever the page holds.
+//
+// It builds its own tree from the tokens of x/net/html. That package's parser
+// cannot be interrupted, refuses deep pages, and copies every unclosed
+// formatting element into each later paragraph, as the standard demands.
+package markup
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	// maxNodes bounds a tree's elements, texts and attributes to about 30 MB.
+	// The Go specification has 15,000.
+	maxNodes = 250_000
+	// maxDepth is the deepest element. The content of deeper ones is kept.
+	maxDepth = 200
+	// maxTagBytes is the longest tag. Only inline data makes one longer.
+	maxTagBytes = 256 << 10
+)
+
+// A Tree is the visible part of a page.
+type Tree struct {
+	Root *html.Node
+	// NoScript holds what the page shows only when scripts are off.
+	NoScript *html.Node
+	Title    string
+	// Cut says that the page has more than could be kept.
+	Cut bool
+
+	base  *url.URL
+	nodes int
+}
+
+// An open element is on the builder's stack.
+type open struct {
+	name string
+	atom atom.Atom
+	node *html.Node // nil if it is hidden
+	mute bool       // its own text has no size
+}
+
+type builder struct {
+	*Tree
+	stack   []open
+	hasBase bool
+	// excess counts the open elements, by name, that were too deep for the stack.
+	excess map[string]int
+}
+
+func element(a atom.Atom) *html.Node {
+	return &html.Node{Type: html.ElementNode, DataAtom: a, Data: a.String()}
+}
+
+// Parse reads a page that came from base.
+func Parse(ctx context.Context, source string, base *url.URL) (*Tree, error) {
+	root, top, body := &html.Node{Type: html.DocumentNode}, element(atom.Html), element(atom.Body)
+	root.AppendChild(top)
+	top.AppendChild(body)
+	b := &builder{Tree: &Tree{Root: root, NoScript: element(atom.Div), base: base}, stack: []open{{atom: atom.Body, node: body}}, excess: map[string]int{}}
+	z := html.NewTokenizer(strings.NewReader(source))
+	for ctx.Err() == nil {
+		if b.Cut = b.nodes >= maxNodes; b.Cut {
+			break
+		}
+		z.SetMaxBuf(0)
+		if len(source) > 1 && source[0] == '<' && source[1] != '!' && !isRawText(b.top().atom) {
+			z.SetMaxBuf(maxTagBytes)
+		}
+		kind := z.Next()
+		source = source[min(len(z.Raw()), len(source)):]
+		if errors.Is(z.Err(), html.ErrBufferExceeded) {
+			_, source, _ = strings.Cut(source, ">")
+			z = html.NewTokenizer(strings.NewReader(source))
+			continue
+		}
+		switch kind {
+		case html.ErrorToken:
+			return b.Tree, nil
+		case html.TextToken:
+			b.text(z)
+		case html.StartTagToken, html.SelfClosingTagToken:
+			b.start(z, kind == html.SelfClosingTagToken)
+		case html.EndTagToken:
+			name, _ := z.TagName()
+			b.end(atom.String(name), atom.Lookup(name))
+		}
+	}
+	return b.Tree, ctx.Err()
+}
+
+func (b *builder) top() *open { return &b.stack[len(b.stack)-1] }
+
+func (b *builder) text(z *html.Tokenizer) {
+	switch top := b.top(); {
+	case top.atom == atom.Title && b.Title == "" && b.find(isSVG, never) == 0:
+		text := z.Text()
+		b.Title = strings.Join(strings.Fields(visible(string(text[:min(len(text), 4096)]))), " ")
+	case top.node != nil && !top.mute:
+		b.add(top.node, &html.Node{Type: html.TextNode, Data: visible(string(z.Text()))})
+	}
+}
+
+func (b *builder) add(parent, n *html.Node) {
+	parent.AppendChild(n)
+	b.nodes += 1 + len(n.Attr)
+}
+
+func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
+	name, more := z.TagName()
+	e := open{name: atom.String(name), atom: atom.Lookup(name)}
+	if e.atom == atom.Html || e.atom == atom.Head || e.atom == atom.Body {
+		return
+	}
+	attrs, look := readAttributes(z, more)
+	n := &html.Node{Type: html.ElementNode, DataAtom: e.atom, Data: e.name, Attr: attrs}
+	b.closeImplied(e.atom)
+	// "/>" means nothing on HTML's own elements, but is meant wherever else it is found.
+	empty := isVoid(e.atom) || selfClosing && (e.atom == 0 || isRawText(e.atom) || e.atom == atom.Math || e.atom == atom.Svg || b.find(isSVG, never) > 0)
+	if empty || e.atom == atom.Noscript {
+		z.NextIsNotRawText()
+	}
+	hidden := b.top().node == nil || look.hidden || isUnseen(n)
+	switch {
+	case e.atom == atom.Base:
+		if base, err := b.base.Parse(attr(n, "href")); err == nil && !b.hasBase && isWeb(base) {
+			b.base, b.hasBase = base, true
+		}
+	case hidden:
+	case len(b.stack) >= maxDepth && !empty:
+		if b.nodes++; isBlock(e.atom) {
+			b.add(b.top().node, element(atom.Br))
+		}
+		b.excess[e.name]++
+		return
+	case e.atom == atom.Noscript:
+		b.add(b.NoScript, n)
+		e.node = n
+	default:
+		b.add(b.top().node, n)
+		e.node, e.mute = n, look.mute || b.top().mute && !look.sized && !isBlock(e.atom) && attr(n, "class") == ""
+	}
+	if empty {
+		return
+	}
+	// Beyond maxDepth there are only hidden elements, and all of that is given up.
+	if b.stack = append(b.stack, e); len(b.stack) > 2*maxDepth {
+		b.nodes = maxNodes
+	}
+}
+
+// find returns the place of the innermost element that is wanted, or zero if
+// there is none within the innermost barrier.
+func (b *builder) find(wanted, barrier func(open) bool) int {
+	for i, e := range slices.Backward(b.stack) {
+		if wanted(e) {
+			return i
+		}
+		if barrier(e) {
+			break
+		}
+	}
+	return 0
+}
+
+func (b *builder) closeAt(i int) {
+	if i > 0 {
+		if b.stack = b.stack[:i]; i < maxDepth && len(b.excess) > 0 {
+			b.excess = map[string]int{}
+		}
+	}
+}
+
+// closeImplied closes the elements whose end tag may be left out before a.
+func (b *builder) closeImplied(a atom.Atom) {
+	if isBlock(a) {
+		b.closeAt(b.find(is(atom.P), isScope))
+	}
+	switch a {
+	case atom.Li:
+		b.closeAt(b.find(is(atom.Li), is(atom.Ul, atom.Ol, atom.Menu, atom.Table, atom.Template)))
+	case atom.Dt, atom.Dd:
+		b.closeAt(b.find(is(atom.Dt, atom.Dd), is(atom.Dl, atom.Table, atom.Template)))
+	case atom.Thead, atom.Tbody, atom.Tfoot:
+		b.closeAt(b.find(is(atom.Thead, atom.Tbody, atom.Tfoot), isTable))
+		fallthrough
+	case atom.Tr:
+		b.closeAt(b.find(is(atom.Tr), isTable))
+		fallthrough
+	case atom.Td, atom.Th:
+		b.closeAt(b.find(is(atom.Td, atom.Th, atom.Caption, atom.Colgroup), isTable))
+	case atom.A:
+		b.end("a", a)
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		if isHeading(*b.top()) {
+			b.closeAt(len(b.stack) - 1)
+		}
+	}
+}
+
+func (b *builder) end(name string, a atom.Atom) {
+	if b.excess[name] > 0 && len(b.stack) <= maxDepth {
+		b.excess[name]--
+		return
+	}
+	wanted, barrier := func(e open) bool { return e.name == name }, isScope
+	switch a {
+	case atom.Table, atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr:
+		barrier = isTable
+	case atom.Template:
+		barrier = never
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		wanted = isHeading
+	}
+	i := b.find(wanted, barrier)
+	if i > 0 && !isBlock(a) && b.stack[i].node != nil && slices.ContainsFunc(b.stack[i:], func(e open) bool { return isBlock(e.atom) }) {
+		b.stack = slices.Delete(b.stack, i, i+1) // an inline end tag leaves a block open
+		return
+	}
+	b.closeAt(i)
+}

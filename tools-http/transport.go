@@ -1,0 +1,212 @@
+package httptools
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-http/internal/weburl"
+)
+
+const (
+	maxResponseHeaderBytes = 256 << 10
+	idleTimeout            = 90 * time.Second
+)
+
+// A transport applies every rule, those for redirects too, so that they hold
+// whatever http.Client it is put in.
+type transport struct {
+	opts        *Options
+	guard       *guard
+	credentials credentials
+	// direct dials through the guard. proxied dials only the host's proxy.
+	direct, proxied *http.Transport
+	closed          atomic.Bool
+}
+
+type proxyKey struct{}
+
+func newTransport(opts *Options, g *guard, c credentials) *transport {
+	t := &transport{opts: opts, guard: g, credentials: c}
+	pool := func() *http.Transport {
+		return &http.Transport{
+			TLSClientConfig: opts.TLS.Clone(), TLSHandshakeTimeout: opts.Timeout, ForceAttemptHTTP2: true,
+			MaxIdleConns: 100, MaxIdleConnsPerHost: 8, IdleConnTimeout: idleTimeout,
+			MaxResponseHeaderBytes: maxResponseHeaderBytes,
+		}
+	}
+	t.direct, t.proxied = pool(), pool()
+	t.direct.DialContext, t.proxied.DialContext = t.dial, opts.Dial
+	t.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return req.Context().Value(proxyKey{}).(*url.URL), nil }
+	return t
+}
+
+func (t *transport) CloseIdleConnections() {
+	t.direct.CloseIdleConnections()
+	t.proxied.CloseIdleConnections()
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithDeadline(req.Context(), t.deadline(req))
+	out := req.WithContext(ctx)
+	resp, err := t.send(out)
+	if err != nil {
+		cancel()
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, err
+	}
+	// The next hop finds the origin and the deadline here, and no credentials.
+	resp.Request = out
+	resp.Body = &cappedBody{body: resp.Body, limit: t.opts.MaxBodyBytes, done: cancel}
+	return resp, nil
+}
+
+// deadline is shared by all the hops of a redirect.
+func (t *transport) deadline(req *http.Request) time.Time {
+	if before := previous(req); before != nil {
+		if deadline, ok := before.Context().Deadline(); ok {
+			return deadline
+		}
+	}
+	return time.Now().Add(t.opts.Timeout)
+}
+
+// previous returns the request that was redirected to req, or nil.
+func previous(req *http.Request) *http.Request {
+	if req.Response == nil {
+		return nil
+	}
+	return req.Response.Request
+}
+
+// send checks and sends a copy of the caller's request.
+func (t *transport) send(req *http.Request) (*http.Response, error) {
+	if t.closed.Load() {
+		return nil, errClosed
+	}
+	u, err := weburl.Normalize(req.URL)
+	if err != nil {
+		return nil, badURL(err)
+	}
+	if req.Host != "" && req.Host != req.URL.Host {
+		return nil, core.Errorf(core.ErrDenied, "the Host header cannot differ from the URL")
+	}
+	req.URL, req.Host = u, ""
+	if err := t.guard.checkURL(u); err != nil {
+		return nil, err
+	}
+	strayed, err := t.checkRedirect(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.charge(req); err != nil {
+		return nil, err
+	}
+	req = t.withHeaders(req, strayed)
+	if t.opts.Proxy == nil {
+		return t.direct.RoundTrip(req)
+	}
+	proxy, err := t.opts.Proxy(req)
+	if err != nil {
+		return nil, &core.Error{Code: core.ErrUnavailable, Message: "the proxy setting is not valid", Cause: err}
+	}
+	if proxy == nil {
+		return t.direct.RoundTrip(req)
+	}
+	if _, err := t.guard.resolve(req.Context(), u.Hostname(), weburl.Port(u)); err != nil {
+		return nil, err
+	}
+	return t.proxied.RoundTrip(req.WithContext(context.WithValue(req.Context(), proxyKey{}, proxy)))
+}
+
+// checkRedirect reports whether the chain that led to req has more than one origin.
+func (t *transport) checkRedirect(req *http.Request) (strayed bool, err error) {
+	hops := 0
+	for r := previous(req); r != nil; r = previous(r) {
+		hops++
+		strayed = strayed || r.URL.Scheme != req.URL.Scheme || r.URL.Host != req.URL.Host
+	}
+	switch {
+	case hops > max(t.opts.MaxRedirects, 0):
+		return false, core.Errorf(core.ErrFailed, "stopped after %d redirects, before %s", hops-1, shown(req.URL))
+	case strayed && !isRead(req.Method):
+		return false, core.Errorf(core.ErrDenied, "the %s was not repeated at %s, which is another origin", req.Method, shown(req.URL))
+	}
+	return strayed, nil
+}
+
+func isRead(method string) bool {
+	return method == "" || method == http.MethodGet || method == http.MethodHead
+}
+
+// withHeaders returns the request as it goes on the wire.
+func (t *transport) withHeaders(req *http.Request, strayed bool) *http.Request {
+	var secret http.Header
+	if len(t.credentials.byOrigin) > 0 && !strayed {
+		secret = t.credentials.byOrigin[weburl.Origin(req.URL)]
+	}
+	if secret == nil && req.Response == nil && isRead(req.Method) {
+		return req
+	}
+	out := *req
+	out.Header = http.Header{}
+	for name, values := range req.Header {
+		switch {
+		case strayed && !portableHeader(name), name == "Referer" && req.Response != nil:
+		case strings.HasSuffix(name, "Idempotency-Key"):
+			// In its canonical spelling, this lets net/http send a POST twice.
+			out.Header[strings.ToLower(name)] = values
+		default:
+			out.Header[name] = values
+		}
+	}
+	maps.Copy(out.Header, secret)
+	return &out
+}
+
+func (t *transport) charge(req *http.Request) error {
+	wait, err := t.opts.Limiter.Take(req.Context(), t.opts.LimitKey(req))
+	if err != nil {
+		return &core.Error{Code: core.ErrUnavailable, Message: "the rate limit cannot be checked; try again later", Cause: err}
+	}
+	if wait > 0 {
+		message := fmt.Sprintf("too many requests; retry %s in %v", req.URL.Host, wait.Truncate(time.Millisecond)+time.Millisecond)
+		return &core.Error{Code: core.ErrRateLimited, Message: message, RetryAfter: wait}
+	}
+	return nil
+}
+
+// A cappedBody fails with too_large in place of the byte after its limit.
+type cappedBody struct {
+	body        io.ReadCloser
+	read, limit int64
+	done        context.CancelFunc
+}
+
+func (b *cappedBody) Read(p []byte) (n int, err error) {
+	if room := b.limit - b.read; room >= 0 {
+		if int64(len(p)) > room {
+			p = p[:room+1]
+		}
+		n, err = b.body.Read(p)
+		if b.read += int64(n); b.read <= b.limit {
+			return n, err
+		}
+		n--
+	}
+	return n, core.Errorf(core.ErrTooLarge, "the response is over the limit of %d bytes", b.limit)
+}
+
+func (b *cappedBody) Close() error {
+	defer b.done()
+	return b.body.Close()
+}
