@@ -4,6 +4,8 @@ package main
 // own in its family_*.go file.
 type grants struct {
 	Workspace workspaceFlags `embed:"" group:"Workspace"`
+	Web       webFlags       `embed:"" group:"Web"`
+	Search    searchFlags    `embed:"" group:"Web"`
 	Exec      execFlags      `embed:"" group:"Commands"`
 
 	Audit  string `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
@@ -16,6 +18,8 @@ type grants struct {
 // adds nothing.
 var families = []func(*host) error{
 	addFiles,
+	addWeb,
+	addSearch,
 	addCommands,
 	addSSH,
 }

@@ -18,6 +18,8 @@ type host struct {
 	// root is the workspace's absolute path, and paths the one policy for it.
 	root  string
 	paths core.PathPolicy
+	// decoders render binary formats, in files and in fetched documents alike.
+	decoders []core.Decoder
 
 	// The families fill these in.
 	tools    []core.ToolDefinition
@@ -45,7 +47,7 @@ func (h *host) build() (err error) {
 			return err
 		}
 	}
-	h.options.Policy = core.Policies(h.policies...)
+	h.options.Policy = alsoAsGet(core.Policies(h.policies...))
 	h.set, err = core.NewToolset(h.options, h.tools)
 	return err
 }
