@@ -22,6 +22,11 @@ const (
 	maxEditPlaces = 250_000
 	maxPatches    = 2000
 
+	// Only maxLargeLoads files of over largeBytes are in memory at a time,
+	// however many calls run.
+	largeBytes    = 1 << 20
+	maxLargeLoads = 2
+
 	// snapshotBytes is how much text is kept behind recent versions.
 	snapshotBytes = 64 << 20
 )
@@ -53,6 +58,7 @@ type Files struct {
 	opts      Options
 	root      *confine.Root
 	snapshots *hashline.Snapshots
+	loads     chan struct{}
 }
 
 // New opens the tree at dir.
@@ -72,11 +78,38 @@ func New(dir string, opts Options) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Files{opts: opts, root: root, snapshots: hashline.NewSnapshots(snapshotBytes)}, nil
+	return &Files{opts: opts, root: root, snapshots: hashline.NewSnapshots(snapshotBytes), loads: make(chan struct{}, maxLargeLoads)}, nil
 }
 
 // Close releases the root. Calls in progress finish, and later ones fail.
 func (f *Files) Close() error { return f.root.Close() }
+
+// reserve waits for room to hold all of a file. Take any lock first.
+func (f *Files) reserve(ctx context.Context, p *confine.Place) (release func(), err error) {
+	if p.Info.Size <= largeBytes || p.Info.Size > MaxFileBytes {
+		return func() {}, nil
+	}
+	select {
+	case f.loads <- struct{}{}:
+		return func() { <-f.loads }, nil
+	case <-ctx.Done():
+		return nil, core.ContextError(ctx)
+	}
+}
+
+// lock takes the place's lock, and then room to hold its file.
+func (f *Files) lock(ctx context.Context, p *confine.Place) (unlock func(), err error) {
+	unlockDir, err := confine.Lock(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	release, err := f.reserve(ctx, p)
+	if err != nil {
+		unlockDir()
+		return nil, err
+	}
+	return func() { release(); unlockDir() }, nil
+}
 
 // at runs one operation on the place that a path leads to, within the timeout.
 func at[T any](ctx context.Context, f *Files, path string, intent confine.Intent, do func(context.Context, *confine.Place) (T, error)) (T, error) {

@@ -120,6 +120,11 @@ func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.Fi
 	}
 	var content io.ReaderAt = file
 	if f.opts.Write && p.Check(core.WriteAccess) == nil {
+		release, err := f.reserve(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 		raw, fits, err := file.ReadAll(MaxFileBytes)
 		if err != nil {
 			return nil, err

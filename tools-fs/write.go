@@ -49,7 +49,7 @@ func (f *Files) write(ctx context.Context, path, version string, data []byte, ch
 		if err := p.MakeParents(); err != nil {
 			return nil, err
 		}
-		unlock, err := confine.Lock(ctx, p)
+		unlock, err := f.lock(ctx, p)
 		if err != nil {
 			return nil, err
 		}
