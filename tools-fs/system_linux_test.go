@@ -43,6 +43,13 @@ var children = map[string]func(files *fstools.Files, arg string) error{
 		}
 		return files.WriteFile(context.Background(), path, make([]byte, 2000))
 	},
+	"delete as nobody": func(files *fstools.Files, path string) error {
+		if err := syscall.Setuid(65534); err != nil {
+			return err
+		}
+		_, err := files.Delete(context.Background(), fstools.DeleteArgs{Path: path, Recursive: true})
+		return err
+	},
 	"as nobody": func(files *fstools.Files, path string) error {
 		if err := syscall.Setuid(65534); err != nil {
 			return err
@@ -155,6 +162,17 @@ func TestWriteObeysTheFilesOwnRights(t *testing.T) {
 	if got := w.tree("."); got != "mine=new read-only=old theirs=old" {
 		t.Errorf("left: %s", got)
 	}
+}
+
+func TestAClosedFolderIsNamedUnlessItIsDenied(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("only root can become another user")
+	}
+	w := writable(t, "a/closed/x=", "b/.ssh/x=")
+	must(t, os.Chmod(w.path("a/closed"), 0o700))
+	must(t, os.Chmod(w.path("b/.ssh"), 0o700))
+	w.childSays("delete as nobody", "a", `denied: "a/closed" is refused by the system`)
+	w.childSays("delete as nobody", "b", `denied: the path policy protects "b" or something in it`)
 }
 
 func TestFIFOsAreRefusedAtOnce(t *testing.T) {

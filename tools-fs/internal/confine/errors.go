@@ -28,7 +28,7 @@ var (
 	errChanged    = &refusal{core.ErrConflict, "was changed by another program during the call; try again"}
 	errExists     = &refusal{core.ErrConflict, "already exists"}
 	errNotEmpty   = &refusal{core.ErrConflict, "is a folder that is not empty; pass recursive to delete all of it"}
-	errOwner      = &refusal{core.ErrDenied, "belongs to another user or group, and a rewrite could not keep that"}
+	errOwner      = &refusal{core.ErrDenied, "belongs to another user or group, and a rewrite could not keep that; ask the user to chown or chgrp it"}
 	errMissing    = &refusal{core.ErrNotFound, "does not exist"}
 )
 

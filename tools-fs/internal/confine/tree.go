@@ -158,7 +158,10 @@ func (p *Place) visitTree(ctx context.Context, visit func(dir *Dir, below string
 		}
 		dir, err := parent.OpenDir(e.Name)
 		if err != nil {
-			return Explain(err, p.Path)
+			if name := path.Join(p.Path, below); p.root.Shows(name, path.Join(p.Real, below), e) {
+				return Explain(err, name)
+			}
+			return p.protected()
 		}
 		defer dir.Close()
 		entries, err := dir.Entries()
