@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -173,6 +174,24 @@ func TestAClosedFolderIsNamedUnlessItIsDenied(t *testing.T) {
 	must(t, os.Chmod(w.path("b/.ssh"), 0o700))
 	w.childSays("delete as nobody", "a", `denied: "a/closed" is refused by the system`)
 	w.childSays("delete as nobody", "b", `denied: the path policy protects "b" or something in it`)
+}
+
+// The middle of the log is a hole, which costs no disk and reads as one line.
+func TestTheEndOfAHugeLogTakesLittleMemory(t *testing.T) {
+	w := writable(t, "log="+strings.Repeat("early\n", 10_000))
+	log, err := os.OpenFile(w.path("log"), os.O_WRONLY, 0)
+	must(t, err)
+	defer log.Close()
+	_, err = log.WriteAt([]byte("\nlast\n"), 1<<30)
+	must(t, err)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	text := w.ok("read_file", `{"path":"log","offset":-2}`)
+	runtime.ReadMemStats(&after)
+	contains(t, text, "(10002 lines)", "\tlast")
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 16<<20 {
+		t.Errorf("the read allocated %d bytes", allocated)
+	}
 }
 
 func TestFIFOsAreRefusedAtOnce(t *testing.T) {
