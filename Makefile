@@ -5,7 +5,7 @@ PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo conformance test lint tidy pin dist install-check
+.PHONY: build demo conformance test lint tidy bench pin dist install-check
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
@@ -28,6 +28,10 @@ lint: $(GOLANGCI_LINT) ## run the linters, go vet for three systems, and the dep
 
 tidy: ## tidy every go.mod
 	scripts/tidy
+
+bench: build ## time us beside ripgrep, bubblewrap and server-filesystem, on Linux
+	scripts/install-node-tools
+	go run ./integration/bench $(BENCH)
 
 pin: ## make each module require its siblings as they are now, and commit that
 	scripts/pin

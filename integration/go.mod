@@ -36,6 +36,7 @@ replace example.com/toolports.git/tools-search => ../tools-search
 require (
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
 )
 
