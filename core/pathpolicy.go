@@ -87,16 +87,10 @@ func NewPathPolicy(rules PathRules) (PathPolicy, error) {
 type pathRules struct{ deny, allow []glob }
 
 func (p *pathRules) Allows(rel string, _ Access) bool {
-	rel = foldPath(rel)
-	if len(p.deny)+len(p.allow) == 0 {
-		for name := range strings.SplitSeq(rel, "/") {
-			if isProtected(name) {
-				return false
-			}
-		}
+	if len(p.deny) == 0 && isOrdinary(rel) {
 		return true
 	}
-	names := strings.Split(rel, "/")
+	names := strings.Split(foldPath(rel), "/")
 	for _, g := range p.deny {
 		if g.coversFrom(names) < len(names) {
 			return false
@@ -107,6 +101,22 @@ func (p *pathRules) Allows(rel string, _ Access) bool {
 		guarded = min(guarded, g.coversFrom(names))
 	}
 	return !slices.ContainsFunc(names[:guarded], isProtected)
+}
+
+// isOrdinary clears most paths in one pass: a protected name starts with "." or
+// "id_", holds ".p" or ".k", or hides behind a character beyond ASCII.
+func isOrdinary(rel string) bool {
+	before := byte('/')
+	for i := range len(rel) {
+		c := rel[i]
+		lower := c | ('a' - 'A')
+		if c > unicode.MaxASCII || before == '/' && c == '.' || before == '.' && (lower == 'p' || lower == 'k') ||
+			c == '_' && before|('a'-'A') == 'd' {
+			return false
+		}
+		before = c
+	}
+	return true
 }
 
 func isProtected(name string) bool {

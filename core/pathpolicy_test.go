@@ -62,7 +62,8 @@ func TestOwnedPaths(t *testing.T) {
 	}
 }
 
-// A rule can only deny more, and what it denies it denies all the way down.
+// A rule can only deny more, and what it denies it denies all the way down. Any
+// rule also turns off the shortcut for ordinary paths, which must change nothing.
 func FuzzPathRules(f *testing.F) {
 	f.Add("a/**/{b,c}*", "a/x/b1")
 	f.Add(`[!a]\*`, ".env")
@@ -70,6 +71,10 @@ func FuzzPathRules(f *testing.F) {
 		policy, err := core.NewPathPolicy(core.PathRules{Deny: []string{rule}})
 		if err != nil || len(rel) > 200 || strings.Count(rule, "**") > 4 {
 			return
+		}
+		slow, _ := core.NewPathPolicy(core.PathRules{Deny: []string{strings.Repeat("x", 300)}})
+		if slow.Allows(rel, core.ReadAccess) != core.DefaultPaths().Allows(rel, core.ReadAccess) {
+			t.Fatalf("the shortcut is wrong about %q", rel)
 		}
 		allowed := policy.Allows(rel, core.ReadAccess)
 		if allowed && !core.DefaultPaths().Allows(rel, core.ReadAccess) || !allowed && policy.Allows(rel+"/x", core.ReadAccess) {

@@ -31,8 +31,9 @@ type Entry struct {
 
 // A Dir is an open folder. Its methods take single names and follow no link.
 type Dir struct {
-	h    handle
-	refs atomic.Int32
+	h      handle
+	refs   atomic.Int32
+	listed bool
 }
 
 func newDir(h handle) *Dir {
@@ -66,6 +67,15 @@ func (d *Dir) Lstat(name string) (Info, error) { return d.h.lstat(name) }
 // Entries lists the folder, so that a walk meets paths in byte order: a
 // folder's name sorts as if it ended in a slash.
 func (d *Dir) Entries() ([]Entry, error) {
+	if d.listed { // a listing uses up the handle's position
+		again, err := d.OpenDir(".")
+		if err != nil {
+			return nil, err
+		}
+		defer again.Close()
+		return again.Entries()
+	}
+	d.listed = true
 	entries, err := d.h.entries()
 	slices.SortFunc(entries, func(a, b Entry) int {
 		n := min(len(a.Name), len(b.Name))

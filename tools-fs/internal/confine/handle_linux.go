@@ -4,7 +4,6 @@ package confine
 
 import (
 	"encoding/binary"
-	"io"
 	"io/fs"
 	"strings"
 	"sync"
@@ -22,9 +21,6 @@ var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 const direntLength, direntType, direntName = 16, 18, 19
 
 func (h handle) entries() ([]Entry, error) {
-	if _, err := unix.Seek(int(h), 0, io.SeekStart); err != nil {
-		return nil, err
-	}
 	buf, _ := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
 	var entries []Entry

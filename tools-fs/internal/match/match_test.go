@@ -70,7 +70,7 @@ func compare(t *testing.T, expr string, text []byte) (sieved bool) {
 var (
 	letters = []string{"a", "b", "k", "s", "K", "Z", "q", "_", "7", " ", "é", "É", "ſ", "\u212a", "語", "🙂", "ß", "ẞ", "\uFFFD"}
 	noise   = []string{"\n", "\n", "\r\n", "\r", "\xff", "\xe8\xaa", "\xc3", "\x00", "...................................."}
-	atoms   = []string{".", `\w`, `\W`, `\d`, `\s`, `\b`, `\B`, "^", "$", `\A`, `\z`, "[a-k]", "[^a]", "[éq]", "[Z語]", `\pL`, `\r`, `\n`, "(?s:.)", "(?m:$)", "()"}
+	atoms   = []string{".", `\w`, `\W`, `\d`, `\s`, `\b`, `\B`, "^", "$", `\A`, `\z`, "[a-k]", "[^a]", "[éq]", "[Z語]", `\pL`, `\p{Han}`, `[à-ɏ]`, `\r`, `\n`, "(?s:.)", "(?m:$)", "()"}
 )
 
 func pick(random *rand.Rand, from []string) string { return from[random.IntN(len(from))] }

@@ -141,7 +141,7 @@ func (a *analysis) shapeOf(re *syntax.Regexp) shape {
 		return s.shape()
 	case syntax.OpCharClass:
 		set := a.class(re.Rune)
-		return shape{whole: set, inside: set}
+		return shape{whole: set, inside: rarer(set, firstBytes(re.Rune))}
 	case syntax.OpCapture:
 		return a.shapeOf(re.Sub[0])
 	case syntax.OpPlus:
@@ -225,6 +225,23 @@ func (a *analysis) class(ranges []rune) needles {
 		}
 	}
 	return a.oneOf(members)
+}
+
+// firstBytes returns a needle for how the members of any class start.
+func firstBytes(ranges []rune) needles {
+	var set byteSet
+	for i := 0; i < len(ranges); i += 2 {
+		low, high := ranges[i], ranges[i+1]
+		if low <= utf8.RuneError && utf8.RuneError <= high || !utf8.ValidRune(low) || !utf8.ValidRune(high) {
+			return nil
+		}
+		for b := string(low)[0]; b <= string(high)[0]; b++ {
+			if b < utf8.RuneSelf || utf8.RuneStart(b) {
+				set.add(b)
+			}
+		}
+	}
+	return needles{{set}}
 }
 
 // oneOf returns a needle that fits each of the characters that is not odd.

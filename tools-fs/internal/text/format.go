@@ -68,10 +68,10 @@ func Detect(head []byte) (Format, bool) {
 func guessUTF16(head []byte) string {
 	for _, encoding := range []string{UTF16LE, UTF16BE} {
 		f, latin, units := Format{Encoding: encoding}, 0, len(head)/2
-		for i := range units {
+		for i := 0; i < units && latin >= 0; i++ {
 			switch unit := f.order().Uint16(head[2*i:]); {
 			case unit < ' ' && unit != '\t' && unit != '\n' && unit != '\r':
-				latin = -units
+				latin = -1
 			case unit < 0x7f:
 				latin++
 			}

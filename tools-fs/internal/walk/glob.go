@@ -1,7 +1,10 @@
 package walk
 
 import (
+	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -20,10 +23,10 @@ type Glob struct {
 	pattern string
 	// spelled, if set, is the pattern with its brackets taken as themselves.
 	spelled string
+	// A match has one of the endings, which spares most paths the real test.
+	endings []string
 	// name, if set, is the whole test: the pattern was "**/" and a name.
 	name string
-	// suffix, if set, is all that name asks for.
-	suffix string
 	// depth is the most names that a match can have, or 0 for any number.
 	depth int
 }
@@ -36,20 +39,33 @@ func NewGlob(pattern string) (*Glob, error) {
 	if pattern == "" || !confine.Addressable(pattern) || !doublestar.ValidatePattern(pattern) {
 		return nil, core.Errorf(core.ErrInvalidInput, `%s is not a valid glob; put \ before a literal bracket or brace`, confine.Quote(pattern))
 	}
-	g := &Glob{pattern: pattern}
+	g := &Glob{pattern: pattern, endings: endings(pattern)}
 	if strings.Contains(pattern, "[") && !strings.Contains(pattern, `\`) {
 		g.spelled = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern)
 	}
 	if name, ok := strings.CutPrefix(pattern, "**/"); ok && !strings.Contains(name, "/") && !strings.Contains(name, "**") {
 		g.name = name
-		if suffix, ok := strings.CutPrefix(name, "*"); ok && !strings.ContainsAny(suffix, `*?[{\`) {
-			g.suffix = suffix
-		}
 	}
 	if !strings.Contains(pattern, "**") {
 		g.depth = strings.Count(pattern, "/") + 1
 	}
 	return g, nil
+}
+
+var plainEnding = regexp.MustCompile(`(?:\{([^][{}*?/\\]*)\})?([^][{}*?/\\]*)$`)
+
+// endings returns the plain text that a pattern ends in, once for each choice of
+// the plain braces before it, if it has them.
+func endings(pattern string) []string {
+	m := plainEnding.FindStringSubmatch(pattern)
+	if strings.ContainsAny(pattern, `\[`) || strings.ContainsRune(pattern, utf8.RuneError) {
+		return []string{""} // what looks plain may not be
+	}
+	all := []string{m[0]} // a name that is spelled like the pattern
+	for choice := range strings.SplitSeq(m[1], ",") {
+		all = append(all, choice+m[2])
+	}
+	return all
 }
 
 // choices bounds from above the patterns that the braces stand for.
@@ -69,8 +85,8 @@ func (g *Glob) Match(path string) bool {
 	switch {
 	case g.spelled != "" && strings.Contains(path, "[") && doublestar.MatchUnvalidated(g.spelled, path):
 		return true
-	case g.suffix != "":
-		return strings.HasSuffix(path, g.suffix)
+	case !slices.ContainsFunc(g.endings, func(ending string) bool { return strings.HasSuffix(path, ending) }):
+		return false
 	case g.name != "":
 		name := path[strings.LastIndexByte(path, '/')+1:]
 		return name == g.name || doublestar.MatchUnvalidated(g.name, name)
