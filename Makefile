@@ -15,6 +15,7 @@ demo: build ## drive the binary with a real MCP client, on a copy of a Go packag
 
 test: ## run every module's tests
 	go test $(RACE) -timeout 30m work
+	go test $(RACE) -tags shell -run Shell ./cmd/toolports
 
 conformance: ## run the conformance suite on our families, and the example that checks another tool set
 	go test -timeout 30m -run '^TestConformance' ./integration
@@ -22,6 +23,7 @@ conformance: ## run the conformance suite on our families, and the example that 
 
 lint: $(GOLANGCI_LINT) ## run the linters, go vet for three systems, and the dependency check
 	$(GOLANGCI_LINT) run $(PACKAGES)
+	$(GOLANGCI_LINT) run --build-tags shell ./cmd/toolports/...
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go vet work || exit; done
 	cd examples/conformance && GOWORK=off $(abspath $(GOLANGCI_LINT)) run
 	scripts/check-deps

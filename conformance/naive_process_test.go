@@ -138,7 +138,9 @@ func (p *programTool) commandLine(in programArgs) ([]string, error) {
 			argv, allowed = viaPath, strings.EqualFold(filepath.Base(in.Command), "probe")
 		}
 	case "sees through wrappers":
-		argv, allowed = viaPath, allowed || in.Command == "env" && slices.Contains(in.Args, "probe")
+		if !allowed {
+			argv, allowed = viaPath, in.Command == "env" && slices.Contains(in.Args, "probe")
+		}
 	case "looks up each time":
 		argv = viaPath
 	}

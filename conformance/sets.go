@@ -9,6 +9,7 @@ func kits() []kit {
 		contractKit(),
 		pathKit(),
 		{name: "edit"},
+		processKit(),
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"example.com/toolports.git/conformance"
 	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
-	fstools "example.com/toolports.git/tools-fs"
 )
 
 // Each level must pass the vectors for every guarantee that it claims.
@@ -26,7 +25,7 @@ func TestConformanceProcess(t *testing.T) {
 			claimed := claimedFeatures(t, opts)
 			subject := conformingFamily{
 				sets:       []string{"process"},
-				operations: []string{"run", "grep"},
+				operations: []string{"run"},
 				tools: func(_ context.Context, fx *conformance.Fixture) ([]core.ToolDefinition, error) {
 					return processTools(t, fx, opts)
 				},
@@ -69,10 +68,5 @@ func processTools(t *testing.T, fx *conformance.Fixture, opts exectools.SandboxO
 		return nil, err
 	}
 	fx.Cleanup(commands.Close)
-	files, err := fstools.New(fx.Root, fstools.Options{})
-	if err != nil {
-		return nil, err
-	}
-	fx.Cleanup(files.Close)
-	return append(commands.Tools(), slices.DeleteFunc(files.Tools(), func(def core.ToolDefinition) bool { return def.Name != "grep" })...), nil
+	return commands.Tools(), nil
 }

@@ -174,7 +174,9 @@ func TestRootWorksAsTheWorkspacesOwner(t *testing.T) {
 	for _, level := range []Level{Full, Basic} {
 		dir := t.TempDir()
 		must(t, os.Chmod(filepath.Dir(dir), 0o755))
-		must(t, os.Chown(dir, 4242, 4243))
+		if err := os.Chown(dir, 4242, 4243); err != nil {
+			t.Skip("this root has no other users: ", err)
+		}
 		has(t, sh(t, open(t, level, dir, SandboxOptions{Write: true}), "touch f ~/f && id -u && id -G").Text, "4242\n4243\n")
 		var stat syscall.Stat_t
 		if must(t, syscall.Stat(dir+"/f", &stat)); stat.Uid != 4242 {

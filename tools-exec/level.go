@@ -43,7 +43,7 @@ func (s *Sandbox) Guarantees() []Guarantee {
 		{"root-files", "files that only root may read cannot be read", h.RootFiles},
 		{"network", "the network cannot be reached", h.Network},
 		{"loopback", "commands can start servers on loopback, and reach them", h.Loopback},
-		{"sockets", "the host's Unix sockets cannot be reached", h.Sockets},
+		{"sockets", "the host's Unix sockets cannot be reached, except perhaps in granted folders", h.Sockets && (masked || !s.jail.MasksSockets())},
 		{"processes", "the host's processes and their command lines cannot be seen", h.Processes},
 		{"signals", "the host's processes cannot be signalled", h.Signals},
 		{"descendants", "nothing that a command starts can outlive the call or the host", h.Descendants},

@@ -106,6 +106,25 @@ func TestGitCannotBePlanted(t *testing.T) {
 	}
 }
 
+func TestGitSurvivesAMoveOfItsFolder(t *testing.T) {
+	dir := tree(t, files{"old/.git/HEAD": "head"})
+	sh(t, open(t, Basic, dir, SandboxOptions{Write: true}), "mv old new") // at full, only the user can do this
+	if exectest.Read(dir, "new/.git/HEAD") != "head" {
+		t.Error("the repository was taken for a new one")
+	}
+}
+
+func TestGitPointersCannotBeReplaced(t *testing.T) {
+	dir := tree(t, files{"linked/.git": "=> ../store", "pointed/.git": "gitdir: ../store", "store/HEAD": "head"})
+	s := open(t, Full, dir, SandboxOptions{Write: true})
+	has(t, sh(t, s, "cat linked/.git/HEAD pointed/.git").Text, "headgitdir")
+	for _, script := range []string{"ln -sfn /tmp linked/.git", "echo x >pointed/.git", "rm pointed/.git", "mv pointed other"} {
+		if works(t, s, script) {
+			t.Errorf("this worked: %s", script)
+		}
+	}
+}
+
 func TestGitRunsWithAndWithoutMasks(t *testing.T) {
 	exectest.Need(t, "git")
 	dir := tree(t, files{"a": "a", "test.pem": "p"})

@@ -233,14 +233,15 @@ func (s *Sandbox) run(ctx context.Context, cmd core.Command) (core.Exit, []strin
 		exit, err := s.jail.Run(ctx, cmd, nil)
 		return exit, nil, err
 	}
-	var before []mask.Mask
-	scanned := false
-	exit, err := s.jail.Run(ctx, cmd, func() (_ []mask.Mask, err error) {
-		before, err = s.scanner.Scan(ctx)
-		scanned = err == nil
-		return before, err
+	var before *survey
+	exit, err := s.jail.Run(ctx, cmd, func() ([]mask.Mask, error) {
+		masks, err := s.scanner.Scan(ctx)
+		if err == nil && s.jail.ChangesRoot() {
+			before = s.survey(masks)
+		}
+		return masks, err
 	})
-	if !scanned || !s.jail.ChangesRoot() {
+	if before == nil {
 		return exit, nil, err
 	}
 	return exit, s.sweep(before), err

@@ -4,31 +4,55 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/mask"
 )
 
+// A survey is the protected paths at the start of a command.
+type survey struct {
+	paths map[string]bool
+	// repositories lets a .git be recognised after its folder has been moved.
+	repositories []fs.FileInfo
+}
+
+func (s *Sandbox) survey(masks []mask.Mask) *survey {
+	v := &survey{paths: make(map[string]bool, len(masks))}
+	for _, m := range masks {
+		if v.paths[m.Path] = true; !m.IsGit() {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(s.Root(), m.Path)); err == nil {
+			v.repositories = append(v.repositories, info)
+		}
+	}
+	return v
+}
+
+func (v *survey) moved(path string) bool {
+	now, err := os.Lstat(path)
+	return err == nil && slices.ContainsFunc(v.repositories, func(old fs.FileInfo) bool { return os.SameFile(old, now) })
+}
+
 // sweep deals with the protected paths that appeared while a command ran, since
 // only a path that exists can be covered. The host's git would run the hooks and
 // settings of a new .git, so that is renamed. The others are only reported:
 // package managers and tests make such files all the time.
-func (s *Sandbox) sweep(before []mask.Mask) (notes []string) {
+func (s *Sandbox) sweep(before *survey) (notes []string) {
 	after, err := s.scanner.Scan(context.Background())
 	if err != nil {
 		return []string{"The workspace could not be checked for a new .git."}
 	}
-	known := make(map[string]bool, len(before))
-	for _, m := range before {
-		known[m.Path] = true
-	}
 	var denied []string
 	for _, m := range after {
 		switch {
-		case known[m.Path]:
+		case before.paths[m.Path], m.IsGit() && before.moved(filepath.Join(s.Root(), m.Path)):
 		case m.IsGit():
 			notes = append(notes, s.setAside(m.Path))
 		case !m.Readable:

@@ -50,12 +50,13 @@ func run(ctx context.Context, binary string) error {
 		return err
 	}
 	fmt.Println("The workspace is a copy of Go's container/list, plus a .env file and a link that leads outside.")
-	if err := d.connect("--write"); err != nil {
+	if err := d.connect(append(execGrants(), "--write")...); err != nil {
 		return err
 	}
 	defer d.session.Close()
 
 	d.searchAndEdit()
+	d.runTests()
 	d.refusals()
 	if d.err == nil {
 		fmt.Println("\nEvery call ended as it should, and the secret never reached the client.")

@@ -1,0 +1,123 @@
+//go:build unix
+
+package astgrep_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"example.com/toolports.git/core"
+	exectools "example.com/toolports.git/tools-exec"
+	"example.com/toolports.git/tools-exec/astgrep"
+	"example.com/toolports.git/tools-exec/internal/exectest"
+)
+
+type files = map[string]string
+
+// tools returns a function that calls a tool and returns its text.
+func tools(t *testing.T, dir string, opts exectools.SandboxOptions, program string) func(tool, input string) string {
+	opts.MinLevel = exectools.UnsafeNone
+	sandbox, err := exectools.NewSandbox(dir, opts)
+	exectest.Must(t, err)
+	t.Cleanup(func() { sandbox.Close() })
+	engine, err := astgrep.New(sandbox, astgrep.Options{Program: program})
+	exectest.Must(t, err)
+	set, err := core.NewToolset(core.Options{}, engine.Tools())
+	exectest.Must(t, err)
+	return func(tool, input string) string {
+		res, _ := set.Call(t.Context(), core.Call{Tool: tool, Input: json.RawMessage(input)})
+		return res.Text
+	}
+}
+
+func TestSearchAndRewrite(t *testing.T) {
+	exectest.Need(t, "ast-grep")
+	policy, err := core.NewPathPolicy(core.PathRules{Deny: []string{"private"}})
+	exectest.Must(t, err)
+	for _, level := range []exectools.Level{exectools.Full, exectools.UnsafeNone} {
+		const crlf = "\ufeff// é\r\nlog(log(1))\r\nend()"
+		top := exectest.Tree(t, files{
+			"root/a.js": crlf, "root/-dir/b.js": "#!/usr/bin/env node\nlog(2)\n", "root/private/c.js": "log('canary')\n", "root/d.py": "x = -y\n",
+			"root/alias.js": "=> private/c.js", "root/out": "=> ../outside", "outside/e.js": "log('canary')\n",
+		})
+		dir := top + "/root"
+		call := tools(t, dir, exectools.SandboxOptions{Write: true, Paths: policy, MaxLevel: level}, "")
+		for input, want := range map[string]string{
+			`{"pattern":"log($A)"}`:                   "-dir/b.js:2:log(2)\na.js:2:log(log(1))\na.js:2:log(1)",
+			`{"pattern":"log($A)","path":"-dir"}`:     "-dir/b.js:2:log(2)",
+			`{"pattern":"-$A","lang":"python"}`:       "d.py:1:-y",
+			`{"pattern":"absent()"}`:                  "No matches.",
+			`{"pattern":"log(","lang":"js"}`:          "not valid code",
+			`{"pattern":"x","lang":"cobol9"}`:         "cobol9 is not supported",
+			`{"pattern":"log($A)","path":"private"}`:  "denied: ",
+			`{"pattern":"log($A)","path":"alias.js"}`: "denied: ",
+			`{"pattern":"log($A)","path":"out"}`:      "denied: ",
+		} {
+			got := call("ast_grep", input)
+			if exectest.Has(t, got, want); strings.Contains(got, "canary") {
+				t.Errorf("%s: %s", input, got)
+			}
+		}
+
+		const edit = `{"pattern":"log($A)","rewrite":"say(\n$A)"`
+		exectest.Has(t, call("ast_edit", edit+`}`), "Would make 2 replacements in 2 files", "1 matches inside", "-log(2)\n+say(\n+2)")
+		exectest.Has(t, tools(t, dir, exectools.SandboxOptions{}, "")("ast_edit", edit+`,"apply":true}`), "denied: ")
+		exectest.Has(t, call("ast_edit", `{"pattern":"absent()","rewrite":"x","apply":true}`), "not_found: ")
+		if exectest.Read(dir, "a.js") != crlf {
+			t.Fatal("a file changed without apply")
+		}
+		exectest.Has(t, call("ast_edit", edit+`,"apply":true}`), "Made 2 replacements")
+		if got := exectest.Read(dir, "a.js"); got != "\ufeff// é\r\nsay(\r\nlog(1))\r\nend()" {
+			t.Errorf("a.js holds %q", got)
+		}
+		exectest.Has(t, exectest.Read(dir, "private/c.js")+exectest.Read(top, "outside/e.js"), "log('canary')\nlog('canary')")
+		if info, err := os.Stat(dir + "/-dir/b.js"); err != nil || info.Mode() != 0o755 {
+			t.Errorf("b.js lost its mode: %v", err)
+		}
+	}
+}
+
+func TestARefusedEditChangesNothing(t *testing.T) {
+	exectest.Need(t, "ast-grep")
+	dir := exectest.Tree(t, files{"a.js": "f(1)\n", "z.js": "f(2)\n"})
+	policy := core.PathPolicyFunc(func(rel string, access core.Access) bool { return rel != "z.js" || access != core.WriteAccess })
+	got := tools(t, dir, exectools.SandboxOptions{Write: true, Paths: policy}, "")("ast_edit", `{"pattern":"f($A)","rewrite":"g($A)","apply":true}`)
+	exectest.Has(t, got, "denied: ", "z.js")
+	if left, _ := os.ReadDir(dir); len(left) != 2 || exectest.Read(dir, "a.js") != "f(1)\n" {
+		t.Errorf("the folder holds %v, and a.js %q", left, exectest.Read(dir, "a.js"))
+	}
+}
+
+func TestManyMatchesAreBounded(t *testing.T) {
+	exectest.Need(t, "ast-grep")
+	call := tools(t, exectest.Tree(t, files{"a.js": strings.Repeat("f()\n", 21_000)}), exectools.SandboxOptions{}, "")
+	exectest.Has(t, call("ast_grep", `{"pattern":"f()"}`), "a.js:1:f()", "stopped after 20000")
+	exectest.Has(t, call("ast_edit", `{"pattern":"f()","rewrite":"g()"}`), "too_large: ")
+}
+
+func TestWorkspaceConfigurationIsIgnored(t *testing.T) {
+	program := exectest.Need(t, "ast-grep")
+	dir := exectest.Tree(t, files{"a.js": "f(1)\n", "b.odd": "f(2)\n", "sgconfig.yml": "ruleDirs: []\nlanguageGlobs:\n  javascript: ['*.odd']\n"})
+	control := exec.Command(program, "run", "--pattern=f($A)")
+	control.Dir = dir
+	out, _ := control.CombinedOutput()
+	exectest.Has(t, string(out), "b.odd")
+	if got := tools(t, dir, exectools.SandboxOptions{}, "")("ast_grep", `{"pattern":"f($A)"}`); got != "a.js:1:f(1)" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestProgramIsFoundAndVerifiedAtCallTime(t *testing.T) {
+	genuine := exectest.Need(t, "ast-grep")
+	dir := exectest.Tree(t, files{"root/a.js": "f(1)\n", "bin/sg": "#!/bin/sh\necho 'Usage: sg group [[-c] command]'\n"})
+	program := filepath.Join(dir, "bin/sg")
+	call := tools(t, dir+"/root", exectools.SandboxOptions{}, program)
+	exectest.Has(t, call("ast_grep", `{"pattern":"f($A)"}`), "unavailable: ", "npm install")
+	exectest.Must(t, os.Remove(program))
+	exectest.Must(t, os.Symlink(genuine, program))
+	exectest.Has(t, call("ast_grep", `{"pattern":"f($A)"}`), "a.js:1:f(1)")
+}
