@@ -3,6 +3,7 @@ package httptools
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"time"
@@ -71,11 +72,16 @@ func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut
 		p.note("the image is not shown: it is damaged")
 	case kind == content.Image:
 		p.Image = &core.Image{MIMEType: mediaType, Data: body}
-	case kind == content.Text || format == formatRaw:
-		p.Text = redact(content.Decode(declared, body, kind))
 	default:
-		if err := w.convertHTML(ctx, p, content.Decode(declared, body, kind), resp.Request.URL, format); err != nil {
-			return nil, err
+		text, long := content.Decode(declared, body, kind, int(min(w.opts.MaxBodyBytes, math.MaxInt)))
+		if p.Text = text; long {
+			p.Truncated = true
+			p.note("truncated: as UTF-8, the text is over the limit")
+		}
+		if kind == content.HTML && format != formatRaw {
+			if err := w.convertHTML(ctx, p, text, resp.Request.URL, format); err != nil {
+				return nil, err
+			}
 		}
 		p.Text, p.Title = redact(p.Text), core.Clip(redact(p.Title), 300)
 	}

@@ -88,21 +88,9 @@ func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
 // PostArgs are the arguments of http_post.
 type PostArgs struct {
 	URL         string  `json:"url"`
-	Body        Body    `json:"body"`
+	Body        string  `json:"body"`
 	ContentType string  `json:"content_type,omitempty" desc:"Default: application/json if the body is JSON, else text/plain"`
 	Headers     Headers `json:"headers,omitempty" desc:"Each as Name: value"`
-}
-
-// A Body is the text of a request.
-type Body string
-
-// UnmarshalJSON accepts a string, or any other JSON value as its own text.
-func (b *Body) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, (*string)(b))
-	}
-	*b = Body(data)
-	return nil
 }
 
 // Post sends a body, once. A long answer loses its middle, since it cannot be
@@ -118,7 +106,7 @@ func (w *Web) Post(ctx context.Context, args PostArgs) (*Page, error) {
 	defer cancel()
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	req, err := w.request(ctx, http.MethodPost, args.URL, string(args.Body), args.Headers)
+	req, err := w.request(ctx, http.MethodPost, args.URL, args.Body, args.Headers)
 	if err != nil {
 		return nil, err
 	}

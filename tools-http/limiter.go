@@ -41,10 +41,10 @@ func (l *limiter) Take(_ context.Context, key string) (time.Duration, error) {
 		l.buckets.Add(key, bucket)
 	}
 	now := time.Now()
-	reservation := bucket.ReserveN(now, 1)
-	wait := reservation.DelayFrom(now)
-	if wait > 0 {
-		reservation.CancelAt(now)
+	if bucket.AllowN(now, 1) {
+		return 0, nil
 	}
-	return wait, nil
+	reservation := bucket.ReserveN(now, 1)
+	defer reservation.CancelAt(now)
+	return reservation.DelayFrom(now), nil
 }

@@ -2,6 +2,7 @@ package content
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,8 +20,9 @@ const prescanBytes = 64 << 10
 
 // Decode returns a body as UTF-8. Its encoding comes from a byte order mark, the
 // header, or the document itself, in that order. With none it is UTF-8 if it
-// looks so, and otherwise Windows-1252.
-func Decode(contentType string, body []byte, kind Kind) string {
+// looks so, and otherwise Windows-1252. Decoding can triple the size, so it stops
+// at about limit bytes, and reports whether it did.
+func Decode(contentType string, body []byte, kind Kind, limit int) (_ string, cut bool) {
 	enc := named(contentType, "charset")
 	if enc == nil {
 		enc = declaredInside(body, kind)
@@ -30,15 +32,20 @@ func Decode(contentType string, body []byte, kind Kind) string {
 	}
 	if enc == nil || enc == unicode.UTF8 {
 		if enc = unicode.UTF8; utf8.Valid(body) {
-			return string(bytes.TrimPrefix(body, []byte("\ufeff")))
+			return string(bytes.TrimPrefix(body, []byte("\ufeff"))), false
 		}
 	}
 	var text strings.Builder
-	text.Grow(len(body))
+	text.Grow(len(body) + 16<<10)
 	w := transform.NewWriter(&text, unicode.BOMOverride(enc.NewDecoder()))
-	_, _ = w.Write(body) // decoders replace what they cannot read
+	for chunk := range slices.Chunk(body, 4<<10) {
+		if text.Len() >= limit {
+			return text.String(), true
+		}
+		_, _ = w.Write(chunk) // decoders replace what they cannot read
+	}
 	_ = w.Close()
-	return strings.ToValidUTF8(text.String(), "\ufffd")
+	return strings.ToValidUTF8(text.String(), "\ufffd"), false
 }
 
 // named returns the encoding that follows key= in text, or nil.

@@ -80,14 +80,17 @@ func hasAttr(n *html.Node, key string) bool {
 
 func isWeb(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
 
-// maxArticleNodes bounds the work of an extractor, which copies the tree and
-// cannot be interrupted.
-const maxArticleNodes = 50_000
+// These bound the work of an extractor, which copies the tree, rereads the text
+// at each level, and cannot be interrupted.
+const (
+	maxArticleNodes  = 80_000
+	maxArticleWeight = 60_000_000
+)
 
 // Article returns the page's main content, or nil: what extract finds, if it is
 // given, or else the only main or article element.
 func (t *Tree) Article(extract func(*html.Node, *url.URL) *html.Node) *html.Node {
-	if extract != nil && t.nodes <= maxArticleNodes {
+	if extract != nil && t.nodes <= maxArticleNodes && t.weight <= maxArticleWeight {
 		if n := extract(t.Root, t.base); n != nil {
 			return n
 		}

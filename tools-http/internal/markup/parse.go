@@ -23,6 +23,8 @@ const (
 	maxNodes = 250_000
 	// maxDepth is the deepest element. The content of deeper ones is kept.
 	maxDepth = 200
+	// maxSteps bounds the searches of the open elements, to well under a second.
+	maxSteps = 40_000_000
 	// maxTagBytes is the longest tag. Only inline data makes one longer.
 	maxTagBytes = 256 << 10
 )
@@ -38,6 +40,8 @@ type Tree struct {
 
 	base  *url.URL
 	nodes int
+	// weight sums each node's size times its depth.
+	weight int64
 }
 
 // An open element is on the builder's stack.
@@ -52,6 +56,7 @@ type builder struct {
 	*Tree
 	stack   []open
 	hasBase bool
+	steps   int
 	// excess counts the open elements, by name, that were too deep for the stack.
 	excess map[string]int
 }
@@ -68,7 +73,7 @@ func Parse(ctx context.Context, source string, base *url.URL) (*Tree, error) {
 	b := &builder{Tree: &Tree{Root: root, NoScript: element(atom.Div), base: base}, stack: []open{{atom: atom.Body, node: body}}, excess: map[string]int{}}
 	z := html.NewTokenizer(strings.NewReader(source))
 	for ctx.Err() == nil {
-		if b.Cut = b.nodes >= maxNodes; b.Cut {
+		if b.Cut = b.nodes >= maxNodes || b.steps >= maxSteps; b.Cut {
 			break
 		}
 		z.SetMaxBuf(0)
@@ -112,6 +117,8 @@ func (b *builder) text(z *html.Tokenizer) {
 func (b *builder) add(parent, n *html.Node) {
 	parent.AppendChild(n)
 	b.nodes += 1 + len(n.Attr)
+	const nodeBytes = 50
+	b.weight += int64(len(b.stack)) * int64(nodeBytes+len(n.Data))
 }
 
 func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
@@ -161,7 +168,7 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 // there is none within the innermost barrier.
 func (b *builder) find(wanted, barrier func(open) bool) int {
 	for i, e := range slices.Backward(b.stack) {
-		if wanted(e) {
+		if b.steps++; wanted(e) {
 			return i
 		}
 		if barrier(e) {

@@ -44,6 +44,7 @@ func (w *writer) put(s string) {
 		w.cut = true
 		return
 	}
+	w.out.Grow(len(s)) // by doubling, which leaves less garbage than append
 	w.out.WriteString(s)
 }
 

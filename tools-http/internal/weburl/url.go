@@ -127,7 +127,10 @@ func escapeAt(s string) (byte, bool) {
 // normalPath escapes what must be, unescapes what need not be, and resolves the
 // dot segments, as RFC 3986 section 6.2.2 describes.
 func normalPath(path string) string {
-	out := make([]byte, 0, 128)
+	if !strings.ContainsFunc(path, func(r rune) bool { return r > '~' || r != '/' && !unreserved(byte(r)) }) {
+		return withoutDots(path)
+	}
+	out := make([]byte, 0, len(path))
 	for i := 0; i < len(path); i++ {
 		c, escaped := escapeAt(path[i:])
 		if escaped {
@@ -141,9 +144,10 @@ func normalPath(path string) string {
 			out = fmt.Appendf(out, "%%%02X", c)
 		}
 	}
-	if string(out) != path {
-		path = string(out)
-	}
+	return withoutDots(string(out))
+}
+
+func withoutDots(path string) string {
 	if !strings.Contains(path, "/.") {
 		return path
 	}
@@ -166,9 +170,13 @@ func normalPath(path string) string {
 
 // escapeQuery touches only what cannot be sent, since a query may be signed.
 func escapeQuery(query string) string {
+	unfit := func(r rune) bool { return r <= ' ' || r >= 0x7f || r == '"' || r == '<' || r == '>' || r == '#' }
+	if !strings.ContainsFunc(query, unfit) {
+		return query
+	}
 	var out []byte
 	for i := range len(query) {
-		if c := query[i]; c <= ' ' || c >= 0x7f || c == '"' || c == '<' || c == '>' || c == '#' {
+		if c := query[i]; unfit(rune(c)) {
 			out = fmt.Appendf(out, "%%%02X", c)
 		} else {
 			out = append(out, c)

@@ -45,17 +45,24 @@ func Text(text string) string {
 }
 
 // Date reads a date, as UTC if it has no zone. It returns zero for one that it
-// cannot read, and for a placeholder from before the web or from the future.
+// cannot read, and for a placeholder from 1970 or before, or from the future.
 func Date(text string, now time.Time) time.Time {
-	text = strings.TrimSpace(text)
+	const day = 24 * 60 * 60
+	if t := parseDate(strings.TrimSpace(text), now); t.Unix() > day && t.Before(now.AddDate(1, 0, 0)) {
+		return t.UTC()
+	}
+	return time.Time{}
+}
+
+func parseDate(text string, now time.Time) time.Time {
 	if m := relativeDate().FindStringSubmatch(text); m != nil {
 		n, _ := strconv.Atoi(m[1]) // at most four digits
 		minutes := map[string]int64{"minute": 1, "min": 1, "hour": 60, "day": 1440, "week": 7 * 1440, "month": 30 * 1440, "year": 365 * 1440}[m[2]]
-		return time.Unix(now.Unix()-int64(n)*minutes*60, 0).UTC()
+		return time.Unix(now.Unix()-int64(n)*minutes*60, 0)
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly, time.RFC1123, time.RFC1123Z, "Jan 2, 2006", "January 2, 2006", "2 Jan 2006"} {
-		if t, err := time.Parse(layout, text); err == nil && t.Unix() > 24*60*60 && t.Before(now.AddDate(1, 0, 0)) {
-			return t.UTC()
+		if t, err := time.Parse(layout, text); err == nil {
+			return t
 		}
 	}
 	return time.Time{}
