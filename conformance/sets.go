@@ -9,6 +9,8 @@ func kits() []kit {
 		contractKit(),
 		pathKit(),
 		{name: "edit"},
+		urlKit(),
+		searchKit(),
 		processKit(),
 	}
 }

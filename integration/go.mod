@@ -38,6 +38,8 @@ require (
 	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-http v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-search v0.0.0-00010101000000-000000000000
 )
 
 require (
@@ -45,6 +47,7 @@ require (
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
+	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/oauth2 v0.35.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/time v0.15.0 // indirect
