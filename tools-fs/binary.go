@@ -13,14 +13,14 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-fs/internal/confine"
 )
 
 // A Binary describes a file that is not text.
 type Binary struct {
 	Path     string `json:"path"`
 	MIMEType string `json:"mime_type"`
-	Size     int64  `json:"size"`
+	// Size is -1 for the content of a gzip file, which does not state it.
+	Size int64 `json:"size"`
 }
 
 // mediaTypes gives each format's offset and first bytes, where "?" is any byte.
@@ -63,19 +63,22 @@ func mediaType(head []byte) string {
 	return "application/octet-stream"
 }
 
-func (f *Files) readBinary(p *confine.Place, file *confine.File, head []byte) (core.Result, error) {
-	b := &Binary{Path: p.Path, MIMEType: mediaType(head), Size: file.Info.Size}
+// show returns an image as an image, and anything else as its type and size.
+func (b *Binary) show(readAll func(limit int64) (raw []byte, fits bool, err error), maxImageBytes int64) (core.Result, error) {
 	res := core.Result{Data: b, Text: fmt.Sprintf("%s (%s, %d bytes)", display(b.Path), b.MIMEType, b.Size)}
+	if b.Size < 0 {
+		res.Text = fmt.Sprintf("%s (%s)", display(b.Path), b.MIMEType)
+	}
 	if !strings.HasPrefix(b.MIMEType, "image/") {
 		res.Text += " is a binary file, and its content is not shown"
 		return res, nil
 	}
-	raw, fits, err := file.ReadAll(f.opts.MaxImageBytes)
+	raw, fits, err := readAll(maxImageBytes)
 	switch {
 	case err != nil:
 		return core.Result{}, err
 	case !fits:
-		res.Text += " is not shown: the limit for an image is " + byteSize(f.opts.MaxImageBytes)
+		res.Text += " is not shown: the limit for an image is " + byteSize(maxImageBytes)
 	case checkImage(b.MIMEType, raw) != nil: // a provider would reject the whole conversation
 		res.Text += " is not shown: the image is damaged"
 	default:

@@ -29,6 +29,8 @@ const (
 
 	// snapshotBytes is how much text is kept behind recent versions.
 	snapshotBytes = 64 << 20
+
+	defaultImageBytes = 5 << 20
 )
 
 // Options configures [Files]. The zero value only reads.
@@ -73,7 +75,7 @@ func New(dir string, opts Options) (*Files, error) {
 		opts.Paths = core.DefaultPaths()
 	}
 	opts.Decoders = slices.Clone(opts.Decoders)
-	opts.Timeout, opts.MaxImageBytes = cmp.Or(opts.Timeout, time.Minute), cmp.Or(opts.MaxImageBytes, 5<<20)
+	opts.Timeout, opts.MaxImageBytes = cmp.Or(opts.Timeout, time.Minute), cmp.Or(opts.MaxImageBytes, defaultImageBytes)
 	root, err := confine.Open(dir, opts.Paths, opts.Strict)
 	if err != nil {
 		return nil, err

@@ -104,7 +104,7 @@ func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File
 		if err := args.noSelector(mediaType(head)); err != nil {
 			return core.Result{}, err
 		}
-		return f.readBinary(p, file, head)
+		return (&Binary{Path: p.Path, MIMEType: mediaType(head), Size: file.Info.Size}).show(file.ReadAll, f.opts.MaxImageBytes)
 	}
 	if err := args.noSelector("text"); err != nil {
 		return core.Result{}, err
@@ -137,15 +137,18 @@ func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.Fi
 	open := func() (io.Reader, error) {
 		return format.Reader(io.NewSectionReader(content, int64(format.BOM), t.Size-int64(format.BOM))), nil
 	}
-	page, err := text.ReadPage(ctx, open, text.Request{
-		Offset: args.Offset, Limit: args.Limit, SkipTotal: t.Size > countedBytes,
-		Budget: pageRoom(ctx) - len(t.Path) - len(t.Target), Cost: t.cost,
-	})
+	return t, t.fill(ctx, open, format, text.Request{Offset: args.Offset, Limit: args.Limit, SkipTotal: t.Size > countedBytes})
+}
+
+// fill reads the lines that the request names and that fit the output.
+func (t *Text) fill(ctx context.Context, open func() (io.Reader, error), format text.Format, req text.Request) error {
+	req.Budget, req.Cost = pageRoom(ctx)-len(t.Path)-len(t.Target), t.cost
+	page, err := text.ReadPage(ctx, open, req)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if len(page.Lines) == 0 && args.Offset > 1 {
-		return nil, core.Errorf(core.ErrInvalidInput, "offset %d is past the end of %s, which has %s", args.Offset, confine.Quote(p.Path), plural(page.Total, "line"))
+	if len(page.Lines) == 0 && req.Offset > 1 {
+		return core.Errorf(core.ErrInvalidInput, "offset %d is past the end of %s, which has %s", req.Offset, confine.Quote(t.Path), plural(page.Total, "line"))
 	}
 	t.Encoding, t.TotalLines = format.Encoding, page.Total
 	if page.Legacy {
@@ -154,5 +157,5 @@ func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.Fi
 	for _, line := range page.Lines {
 		t.Lines = append(t.Lines, Line(line))
 	}
-	return t, nil
+	return nil
 }

@@ -19,7 +19,8 @@ type Text struct {
 	// Encoding is "utf-8", "utf-16le" or "utf-16be", or "windows-1252" if some
 	// of the lines held 8-bit characters.
 	Encoding string `json:"encoding"`
-	Size     int64  `json:"size"`
+	// Size is -1 for the content of a gzip file, which does not state it.
+	Size int64 `json:"size"`
 	// TotalLines is -1 if a very large file was not read to its end.
 	TotalLines int `json:"total_lines"`
 	// Lines are in order. A file that did not fit has a gap in its middle.
@@ -69,7 +70,7 @@ func (t *Text) cost(l text.Line) int {
 
 // String returns the page as read_file shows it.
 func (t *Text) String() string {
-	out := append(t.appendHeader(make([]byte, 0, 256+min(t.Size, 32<<10)*5/4)), '\n')
+	out := append(t.appendHeader(make([]byte, 0, 256+min(max(t.Size, 0), 32<<10)*5/4)), '\n')
 	last, clipped := 0, false
 	for i, line := range t.Lines {
 		if i > 0 && line.Number > last+1 {
@@ -98,6 +99,8 @@ func (t *Text) appendHeader(out []byte) []byte {
 	switch {
 	case t.TotalLines == 0:
 		out = append(out, "empty"...)
+	case t.TotalLines < 0 && t.Size < 0:
+		out = append(out, "length unknown"...)
 	case t.TotalLines < 0:
 		out = append(out, byteSize(t.Size)...)
 	default:

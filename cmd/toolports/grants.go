@@ -17,6 +17,7 @@ type grants struct {
 // families add their tools to a host, in this order. One that is not granted
 // adds nothing.
 var families = []func(*host) error{
+	addDecoders,
 	addFiles,
 	addWeb,
 	addSearch,
@@ -26,5 +27,5 @@ var families = []func(*host) error{
 
 // ownFiles returns the files that belong to the server, and that no tool may see.
 func (g *grants) ownFiles() []string {
-	return []string{g.Config, g.Audit, g.tokenFile}
+	return []string{g.Config, g.Audit, g.tokenFile, cacheDir()}
 }

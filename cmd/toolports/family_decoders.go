@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	fstools "example.com/toolports.git/tools-fs"
+	"example.com/toolports.git/tools-fs/pdf"
+)
+
+func addDecoders(h *host) error {
+	pdfs := pdf.New(pdf.Options{CacheDir: cacheDir()})
+	h.closers = append(h.closers, pdfs)
+	h.decoders = append(h.decoders, fstools.Archives(fstools.ArchiveOptions{Paths: h.paths}), pdfs)
+	return nil
+}
+
+// cacheDir holds compiled code. Its name is one that the default path policy
+// denies, so another toolports whose workspace is the home folder keeps out too.
+func cacheDir() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, ".toolports")
+}

@@ -1,0 +1,235 @@
+package fstools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/archive"
+	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/text"
+)
+
+// ArchiveOptions configures [Archives].
+type ArchiveOptions struct {
+	// Paths judges the names of entries. A name must pass with any of its leading
+	// folders left off, since an archive often wraps a tree in one. The default
+	// is [core.DefaultPaths].
+	Paths core.PathPolicy
+	// MaxBytes is how much one pass over an archive may decompress. A call makes
+	// at most four. The default is 256 MiB.
+	MaxBytes int64
+}
+
+// Archives returns a decoder that lists a zip, tar or tar.gz file, shows one of
+// its entries, and shows what a plain gzip file holds. It writes nothing to disk,
+// and opens no archive inside another. Its Data is an [*ArchiveListing], a
+// [*Text] or a [*Binary].
+func Archives(opts ArchiveOptions) core.Decoder {
+	if opts.Paths == nil {
+		opts.Paths = core.DefaultPaths()
+	}
+	opts.MaxBytes = cmp.Or(max(opts.MaxBytes, 0), 256<<20)
+	return archives(opts)
+}
+
+type archives ArchiveOptions
+
+func (archives) Sniff(head []byte) bool { return archive.Sniff(head) != "" }
+
+func (d archives) Decode(ctx context.Context, doc core.Document) (core.Result, error) {
+	if doc.Query+doc.Pages != "" {
+		return core.Result{}, core.Errorf(core.ErrInvalidInput, "%s is an archive, to which query and pages do not apply", confine.Quote(doc.Name))
+	}
+	var res core.Result
+	a, err := archive.Open(ctx, io.NewSectionReader(doc.Content, 0, doc.Size), d.MaxBytes)
+	switch {
+	case err != nil:
+	case a.Format == archive.Gzip && doc.Entry != "":
+		err = core.Errorf(core.ErrInvalidInput, "%s is one compressed file, and has no entries", confine.Quote(doc.Name))
+	case a.Format == archive.Gzip || doc.Entry != "":
+		res, err = d.show(ctx, a, doc)
+	default:
+		res, err = present(d.list(ctx, a, doc))
+	}
+	if _, explained := errors.AsType[*core.Error](err); explained || err == nil {
+		return res, err
+	}
+	if errors.Is(err, archive.ErrBudget) {
+		return res, core.Errorf(core.ErrTooLarge, "that part of %s lies beyond the %s that may be decompressed", confine.Quote(doc.Name), byteSize(d.MaxBytes))
+	}
+	return res, core.Errorf(core.ErrFailed, "%s is damaged or cut short: %w", confine.Quote(doc.Name), err)
+}
+
+// entryPath is the path that an entry would get when it is unpacked.
+func entryPath(name string) string {
+	return path.Clean("/" + strings.ReplaceAll(text.String([]byte(name)), `\`, "/"))[1:]
+}
+
+func (d archives) allows(rel string, access core.Access) bool {
+	for more := rel != ""; more; _, rel, more = strings.Cut(rel, "/") {
+		if len(rel) > confine.MaxPathBytes || !d.Paths.Allows(rel, access) || !d.Paths.Allows(norm.NFC.String(rel), access) {
+			return false
+		}
+	}
+	return true
+}
+
+// find starts a new pass, and returns the first member that has the entry's name.
+func (d archives) find(a *archive.Archive, doc core.Document) (archive.Member, error) {
+	const maxCandidates = 5000
+	want := entryPath(doc.Entry)
+	if !d.allows(want, core.ReadAccess) {
+		return archive.Member{}, core.Errorf(core.ErrDenied, "the path policy does not let the entry %s be read", confine.Quote(doc.Entry))
+	}
+	var names []string
+	for m, err := range a.Members() {
+		switch name := entryPath(m.Name); {
+		case err != nil:
+			return m, err
+		case a.Format == archive.Gzip:
+			// Compressing a denied file does not make it readable.
+			if outer := entryPath(doc.Name); !d.allows(name, core.ReadAccess) || !d.allows(strings.TrimSuffix(outer, path.Ext(outer)), core.ReadAccess) {
+				return m, core.Errorf(core.ErrDenied, "the path policy does not let the file in %s be read", confine.Quote(doc.Name))
+			}
+			return m, nil
+		case name == want && !m.Type.IsRegular():
+			return m, core.Errorf(core.ErrInvalidInput, "the entry %s is a folder, a link or a special file", confine.Quote(doc.Entry))
+		case name == want:
+			return m, nil
+		case len(names) < maxCandidates && len(name) < 256 && m.Type.IsRegular() && d.allows(name, core.ReadAccess):
+			names = append(names, name)
+		}
+	}
+	hint := "leave out entry to list them"
+	if near, ok := core.Nearest(want, names); ok {
+		hint = "did you mean " + confine.Quote(near) + "?"
+	}
+	return archive.Member{}, core.Errorf(core.ErrNotFound, "%s has no entry %s; %s", confine.Quote(doc.Name), confine.Quote(doc.Entry), hint)
+}
+
+func (d archives) show(ctx context.Context, a *archive.Archive, doc core.Document) (core.Result, error) {
+	var size int64
+	open := func() (io.Reader, error) {
+		m, err := d.find(a, doc)
+		if err != nil {
+			return nil, err
+		}
+		size = m.Size
+		return m.Open()
+	}
+	content, err := open()
+	if err != nil {
+		return core.Result{}, err
+	}
+	head, err := archive.Head(content)
+	if err != nil {
+		return core.Result{}, err
+	}
+	name := doc.Name
+	if doc.Entry != "" {
+		name += ": " + entryPath(doc.Entry)
+	}
+	format, isText := text.Detect(head)
+	if !isText {
+		return (&Binary{Path: name, MIMEType: mediaType(head), Size: size}).show(func(limit int64) ([]byte, bool, error) {
+			rest, err := io.ReadAll(io.LimitReader(content, limit))
+			return append(head, rest...), int64(len(head)+len(rest)) <= limit, err
+		}, defaultImageBytes)
+	}
+	openText := func() (io.Reader, error) {
+		r, err := open()
+		if err == nil {
+			_, err = io.CopyN(io.Discard, r, int64(format.BOM))
+		}
+		return format.Reader(r), err
+	}
+	t, req := &Text{Path: name, Size: size}, text.Request{Offset: doc.Offset, Limit: doc.Limit}
+	if size <= d.MaxBytes {
+		if err := t.fill(ctx, openText, format, req); !errors.Is(err, archive.ErrBudget) {
+			return present(t, err)
+		}
+	}
+	// The end is out of reach, but the lines that were asked for may not be.
+	if req.SkipTotal = true; req.Offset == 0 {
+		req.Offset = 1
+	}
+	return present(t, t.fill(ctx, openText, format, req))
+}
+
+// An ArchiveListing is a page of an archive's entries, in their stored order.
+type ArchiveListing struct {
+	Path string `json:"path"`
+	// Format is "zip", "tar" or "tar.gz".
+	Format  string  `json:"format"`
+	Entries []Entry `json:"entries"`
+	// Incomplete says that the rest lies beyond [ArchiveOptions.MaxBytes].
+	Incomplete bool `json:"incomplete,omitempty"`
+	Paging
+}
+
+func (d archives) list(ctx context.Context, a *archive.Archive, doc core.Document) (*ArchiveListing, error) {
+	if doc.Offset < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "an archive cannot be listed from its end")
+	}
+	page, _ := newPager(ctx, max(doc.Offset-1, 0)) // the offset is not negative
+	page.room -= len(doc.Name)
+	l, denied := &ArchiveListing{Path: doc.Name, Format: a.Format, Entries: []Entry{}}, 0
+	for m, err := range a.Members() {
+		if l.Incomplete = errors.Is(err, archive.ErrBudget); l.Incomplete {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		e, access := memberEntry(m)
+		if !d.allows(e.Path, access) {
+			denied++
+		} else if e.Path != "" && !page.skips() {
+			if page.full = doc.Limit > 0 && page.taken == doc.Limit; !page.fits(e.line()) {
+				break
+			}
+			l.Entries = append(l.Entries, e)
+		}
+	}
+	if l.Incomplete && page.taken == 0 {
+		return nil, archive.ErrBudget
+	}
+	var err error
+	if l.Paging, err = page.finish(LeftOut{Denied: denied}); l.NextOffset > 0 {
+		l.NextOffset++ // read_file counts from 1
+	}
+	return l, err
+}
+
+func memberEntry(m archive.Member) (Entry, core.Access) {
+	e := Entry{Path: entryPath(m.Name), Type: "special"}
+	switch {
+	case m.Type.IsDir():
+		e.Type = "dir"
+		return e, core.ListAccess
+	case m.Type.IsRegular():
+		e.Type, e.Size = "file", m.Size
+	case m.Type == fs.ModeSymlink:
+		e.Type = "link"
+	}
+	return e, core.ReadAccess
+}
+
+// String returns the page as read_file shows it.
+func (l *ArchiveListing) String() string {
+	lines := []string{display(l.Path) + " (" + l.Format + " archive; pass entry to read one of its files)"}
+	for _, e := range l.Entries {
+		lines = append(lines, e.line())
+	}
+	if l.Incomplete {
+		lines = append(lines, "[any further entries lie beyond the limit on decompressed bytes]")
+	}
+	return l.close(lines, "")
+}

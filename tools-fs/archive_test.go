@@ -1,0 +1,168 @@
+package fstools_test
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"image"
+	"image/png"
+	"io"
+	"io/fs"
+	"strings"
+	"testing"
+
+	"example.com/toolports.git/core"
+	fstools "example.com/toolports.git/tools-fs"
+)
+
+// Each packer takes entries such as "name=content", "link -> target" and "folder/".
+var packers = map[string]func(t testing.TB, entries ...string) string{
+	"zip": zipOf, "tar": tarOf,
+	"tar.gz": func(t testing.TB, entries ...string) string { return gzipOf(t, "", tarOf(t, entries...)) },
+}
+
+func zipOf(t testing.TB, entries ...string) string {
+	var buf bytes.Buffer
+	w := zip.NewWriter(&buf)
+	for _, entry := range entries {
+		name, content, _ := strings.Cut(entry, "=")
+		h := &zip.FileHeader{Name: name, Method: zip.Deflate}
+		if link, target, isLink := strings.Cut(name, " -> "); isLink {
+			h.Name, content = link, target
+			h.SetMode(fs.ModeSymlink)
+		}
+		f, err := w.CreateHeader(h)
+		if must(t, err); content != "" {
+			_, err = io.WriteString(f, content)
+			must(t, err)
+		}
+	}
+	must(t, w.Close())
+	return buf.String()
+}
+
+func tarOf(t testing.TB, entries ...string) string {
+	var buf bytes.Buffer
+	w := tar.NewWriter(&buf)
+	for _, entry := range entries {
+		name, content, _ := strings.Cut(entry, "=")
+		h := &tar.Header{Name: name, Size: int64(len(content))}
+		if link, target, isLink := strings.Cut(name, " -> "); isLink {
+			h.Name, h.Linkname, h.Typeflag = link, target, tar.TypeSymlink
+		}
+		must(t, w.WriteHeader(h))
+		_, err := io.WriteString(w, content)
+		must(t, err)
+	}
+	must(t, w.Close())
+	return buf.String()
+}
+
+func gzipOf(t testing.TB, name, content string) string {
+	var buf bytes.Buffer
+	w := gzip.NewWriter(&buf)
+	w.Name = name
+	_, err := io.WriteString(w, content)
+	must(t, errors.Join(err, w.Close()))
+	return buf.String()
+}
+
+func withArchives(t testing.TB, opts fstools.ArchiveOptions, entries ...string) *workspace {
+	return open(t, fstools.Options{Write: true, Decoders: []core.Decoder{fstools.Archives(opts)}}, entries...)
+}
+
+func TestArchives(t *testing.T) {
+	var picture bytes.Buffer
+	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	for format, pack := range packers {
+		w := withArchives(t, fstools.ArchiveOptions{}, "a.txt="+pack(t, "./d/", "./d/notes.txt=\xff\xfeo\x00k\x00", "../up=1\r\n2\r\n3\r\n",
+			"l -> /etc/hosts", "p="+picture.String(), "in.zip="+zipOf(t, "x=y")))
+		before, header := w.tree(".."), "a.txt ("+format+" archive; pass entry to read one of its files)"
+		w.gives("read_file", `{"path":"a.txt","limit":4}`, header, "d/", "d/notes.txt\t6 B", "up\t9 B", "l\tlink",
+			"[more follow; continue with offset=5, or narrow the search]")
+		contains(t, w.ok("read_file", `{"path":"a.txt","offset":5}`), header+"\np\t")
+		w.gives("read_file", `{"path":"a.txt","entry":"d/notes.txt"}`, "a.txt: d/notes.txt (1 line, utf-16le)", "1\tok")
+		w.gives("read_file", `{"path":"a.txt","entry":"up","offset":-1}`, "a.txt: up (3 lines)", "3\t3")
+		contains(t, w.ok("read_file", `{"path":"a.txt","entry":"in.zip"}`), "application/zip", "not shown")
+		if res, _ := w.call("read_file", `{"path":"a.txt","entry":"p"}`); len(res.Images) != 1 || !bytes.Equal(res.Images[0].Data, picture.Bytes()) {
+			t.Errorf("%s: %s", format, res.Text)
+		}
+		w.fails(core.ErrInvalidInput, "read_file", `{"path":"a.txt","entry":"l"}`, "a link")
+		w.fails(core.ErrNotFound, "read_file", `{"path":"a.txt","entry":"d/note.txt"}`, `did you mean "d/notes.txt"`)
+		w.fails(core.ErrInvalidInput, "read_file", `{"path":"a.txt","pages":"1"}`)
+		if w.tree("..") != before {
+			t.Errorf("%s: something was extracted", format)
+		}
+		whole := pack(t, "f="+numbered(5000))
+		w.put("cut=" + whole[:len(whole)/2])
+		w.fails(core.ErrFailed, "read_file", `{"path":"cut","entry":"f"}`, "damaged")
+	}
+}
+
+func TestGzip(t *testing.T) {
+	w := withArchives(t, fstools.ArchiveOptions{}, "log="+gzipOf(t, "", numbered(20000)), "bin="+gzipOf(t, "", "\x00\x01\x02"))
+	contains(t, w.ok("read_file", `{"path":"log"}`), "log (20000 lines)\n1\tline 1\n", "left out", "20000\tline 20000")
+	w.gives("read_file", `{"path":"bin"}`, "bin (application/octet-stream) is a binary file, and its content is not shown")
+	w.fails(core.ErrInvalidInput, "read_file", `{"path":"log","entry":"x"}`, "no entries")
+}
+
+func TestPolicyAppliesToEntries(t *testing.T) {
+	paths, err := core.NewPathPolicy(core.PathRules{Deny: []string{"conf/prod.yml"}})
+	must(t, err)
+	anything := fstools.Options{Decoders: []core.Decoder{fstools.Archives(fstools.ArchiveOptions{Paths: core.PathPolicies()})}}
+	check := func(w *workspace, args fstools.ReadArgs) {
+		t.Helper()
+		w.fails(core.ErrDenied, "read_file", args)
+		contains(t, w.reopen(anything).ok("read_file", args), "CANARY")
+	}
+	names := []string{".env", `win\.ssh\config`, "x/../.GIT/config", "project/conf/prod.yml", "/abs/a.pem"}
+	for format, pack := range packers {
+		w := withArchives(t, fstools.ArchiveOptions{Paths: paths}, "a="+pack(t, strings.Split(strings.Join(names, "=CANARY|")+"=CANARY|ok=1", "|")...))
+		w.gives("read_file", `{"path":"a"}`, "a ("+format+" archive; pass entry to read one of its files)", "ok\t1 B", "[left out: 5 denied by the path policy]")
+		for _, name := range names {
+			check(w, fstools.ReadArgs{Path: "a", Entry: name})
+		}
+	}
+	w := withArchives(t, fstools.ArchiveOptions{}, "id_rsa.gz="+gzipOf(t, "", "CANARY"), "backup="+gzipOf(t, ".env", "CANARY"))
+	check(w, fstools.ReadArgs{Path: "id_rsa.gz"})
+	check(w, fstools.ReadArgs{Path: "backup"})
+}
+
+func TestArchiveBudget(t *testing.T) {
+	big := numbered(100_000)
+	for format, pack := range packers {
+		w := withArchives(t, fstools.ArchiveOptions{MaxBytes: 300 << 10}, "a="+pack(t, "big="+big, "after=x"))
+		contains(t, w.ok("read_file", `{"path":"a","entry":"big"}`), "\n1\tline 1\n", "more lines follow")
+		w.fails(core.ErrTooLarge, "read_file", `{"path":"a","entry":"big","offset":-1}`, "300.0 KiB")
+		if listing := w.ok("read_file", `{"path":"a"}`); format == "tar.gz" {
+			contains(t, listing, "big", "beyond the limit")
+			w.fails(core.ErrTooLarge, "read_file", `{"path":"a","entry":"after"}`)
+		} else {
+			contains(t, listing, "after")
+		}
+		contains(t, withArchives(t, fstools.ArchiveOptions{}, "a="+w.content("a")).ok("read_file", `{"path":"a","entry":"big","offset":-1}`), "line 100000")
+	}
+}
+
+func FuzzArchives(f *testing.F) {
+	for _, pack := range packers {
+		f.Add([]byte(pack(f, "a=b", ".env=CANARY")), "a")
+	}
+	decoder := fstools.Archives(fstools.ArchiveOptions{MaxBytes: 1 << 20})
+	f.Fuzz(func(t *testing.T, raw []byte, entry string) {
+		res, err := decoder.Decode(t.Context(), core.Document{Name: "f", Content: bytes.NewReader(raw), Size: int64(len(raw)), Entry: entry})
+		if _, explained := errors.AsType[*core.Error](err); err != nil && !explained || len(res.Text) > core.DefaultMaxOutputBytes {
+			t.Fatalf("got %d bytes, %v", len(res.Text), err)
+		}
+	})
+}
+
+// A gzip file of many members, here 10 GB of short lines, is one stream.
+func BenchmarkGzipBomb(b *testing.B) {
+	w := withArchives(b, fstools.ArchiveOptions{}, "bomb="+strings.Repeat(gzipOf(b, "", strings.Repeat("a\n", 5_000_000)), 1000))
+	for b.Loop() {
+		contains(b, w.ok("read_file", `{"path":"bomb"}`), "length unknown")
+	}
+}

@@ -1,0 +1,182 @@
+package pdf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/klippa-app/go-pdfium"
+	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"example.com/toolports.git/core"
+)
+
+const (
+	// maxInstances bounds the calls that run at once, and with them the memory.
+	maxInstances  = 2
+	wasmPageBytes = 64 << 10
+)
+
+var errEncrypted = errors.New("encrypted")
+
+// Options configures a [Decoder].
+type Options struct {
+	// CacheDir, if set, keeps the compiled engine between runs. It holds machine
+	// code that this process executes, so no tool may be able to write there.
+	CacheDir string
+	// MaxMemoryBytes limits the engine in each call. The default is 256 MiB.
+	MaxMemoryBytes int64
+}
+
+// A Decoder is a [core.Decoder] for PDF files. It is safe for concurrent use.
+type Decoder struct {
+	opts  Options
+	slots chan struct{}
+
+	start    sync.Once
+	stop     context.CancelFunc
+	compiled chan struct{} // closed once the fields below are set
+	cache    wazero.CompilationCache
+	keeper   pdfium.Pool // holds the compiled engine in the cache
+	err      error
+}
+
+// New returns a decoder, which does no work until it meets a PDF.
+func New(opts Options) *Decoder {
+	opts.MaxMemoryBytes = min(cmp.Or(max(opts.MaxMemoryBytes, 0), 256<<20), 4<<30)
+	return &Decoder{opts: opts, slots: make(chan struct{}, maxInstances), compiled: make(chan struct{}), stop: func() {}}
+}
+
+// Close frees the engine. It must not run beside a call.
+func (d *Decoder) Close() error {
+	closed := core.Errorf(core.ErrUnavailable, "the PDF decoder is closed")
+	d.start.Do(func() { d.err = closed; close(d.compiled) })
+	d.stop()
+	<-d.compiled
+	var err error
+	if d.err == nil {
+		err = d.keeper.Close()
+	}
+	if d.cache != nil {
+		err = errors.Join(err, d.cache.Close(context.Background()))
+	}
+	d.cache, d.err = nil, closed
+	return err
+}
+
+// compile outlives a call that gives up, so that the next one finds it done.
+func (d *Decoder) compile() {
+	var ctx context.Context
+	ctx, d.stop = context.WithCancel(context.Background())
+	go func() {
+		defer close(d.compiled)
+		if d.opts.CacheDir != "" {
+			if d.cache, d.err = wazero.NewCompilationCacheWithDir(d.opts.CacheDir); d.err == nil {
+				if d.keeper, d.err = d.newPool(ctx); d.err == nil {
+					return
+				}
+			}
+		}
+		// A folder that cannot be used only costs time.
+		d.cache = wazero.NewCompilationCache()
+		if d.keeper, d.err = d.newPool(ctx); d.err != nil {
+			d.err = &core.Error{Code: core.ErrUnavailable, Message: "the PDF engine cannot start on this system", Cause: d.err}
+		}
+	}()
+}
+
+// newPool returns an engine that stops when ctx ends.
+func (d *Decoder) newPool(ctx context.Context) (pdfium.Pool, error) {
+	return webassembly.Init(webassembly.Config{
+		Context: ctx, MaxTotal: 1,
+		FSConfig: wazero.NewFSConfig(), // left nil, it would mount "/"
+		Stdout:   io.Discard, Stderr: io.Discard,
+		RuntimeConfig: wazero.NewRuntimeConfig().
+			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+			WithCompilationCache(d.cache).
+			WithMemoryLimitPages(uint32(d.opts.MaxMemoryBytes / wasmPageBytes)).
+			WithCloseOnContextDone(true),
+	})
+}
+
+// A book is an open PDF.
+type book struct {
+	ctx    context.Context
+	engine pdfium.Pdfium
+	ref    references.FPDF_DOCUMENT
+	pages  int
+}
+
+// with opens a document in an engine of its own, which nothing outlives.
+func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*book) error) error {
+	d.start.Do(d.compile)
+	select {
+	case <-d.compiled:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if d.err != nil {
+		return d.err
+	}
+	select {
+	case d.slots <- struct{}{}:
+		defer func() { <-d.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	pool, err := d.newPool(ctx)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	b := &book{ctx: ctx}
+	if b.engine, err = pool.GetInstanceWithContext(ctx); err != nil {
+		return err
+	}
+	defer b.engine.Close()
+	if err := b.open(doc); err != nil {
+		return err
+	}
+	return use(b)
+}
+
+func (b *book) open(doc core.Document) error {
+	opened, err := b.engine.OpenDocument(&requests.OpenDocument{FileReader: io.NewSectionReader(doc.Content, 0, doc.Size), FileReaderSize: doc.Size})
+	if errors.Is(err, pdfiumerrors.ErrPassword) || errors.Is(err, pdfiumerrors.ErrSecurity) {
+		return errEncrypted
+	} else if err != nil {
+		return err
+	}
+	b.ref = opened.Document
+	count, err := b.engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: b.ref})
+	if err == nil {
+		b.pages = count.PageCount
+	}
+	return err
+}
+
+// text returns the text of a page, counted from 1, in one piece.
+func (b *book) text(number int) (string, error) {
+	page, err := b.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: b.ref, Index: number - 1}}})
+	if err != nil {
+		return "", err
+	}
+	defer b.engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: page.TextPage}) //nolint:errcheck // the engine is about to go
+	chars, err := b.engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: page.TextPage})
+	if err != nil || chars.Count <= 0 {
+		return "", err
+	}
+	text, err := b.engine.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: page.TextPage, Count: chars.Count})
+	if err != nil {
+		return "", err
+	}
+	return text.Text, nil
+}
