@@ -27,7 +27,7 @@ func openAudit(h *host) error {
 	}
 	log := &auditLog{File: file}
 	h.closers, h.policies = append(h.closers, log), append(h.policies, log)
-	h.options.OnToolCall = core.LogEvents(slog.New(slog.NewJSONHandler(log, nil)))
+	h.options.OnToolCall = core.LogEvents(slog.New(slog.NewJSONHandler(log, nil)).With("pid", os.Getpid()))
 	return nil
 }
 
