@@ -1,0 +1,53 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"example.com/toolports.git/tools-db/internal/engine"
+	"example.com/toolports.git/tools-db/internal/sqltext"
+)
+
+const (
+	tablesQuery = `SELECT t.table_name, t.table_name, t.table_schema, IF(table_type = 'VIEW', 'view', 'table'), table_rows, view_definition
+		FROM information_schema.tables t LEFT JOIN information_schema.views v ON v.table_schema = DATABASE() AND v.table_name = t.table_name
+		WHERE t.table_schema = DATABASE() ORDER BY 1`
+	columnsQuery = `SELECT table_name, column_name, column_type, is_nullable = 'NO',
+		CASE WHEN extra LIKE '%auto_increment%' OR extra LIKE '% GENERATED%' THEN 'generated' ELSE NULLIF(column_default, 'NULL') END
+		FROM information_schema.columns WHERE table_schema = DATABASE() ORDER BY ordinal_position`
+	indexesQuery = `SELECT table_name, CASE WHEN index_name = 'PRIMARY' THEN 'primary' WHEN non_unique = 0 THEN 'unique' ELSE 'index' END,
+		index_name, COALESCE(column_name, '<expression>'), ''
+		FROM information_schema.statistics WHERE table_schema = DATABASE() ORDER BY BINARY table_name, index_name, seq_in_index`
+	// An account that has only SELECT sees no referential_constraints in MariaDB.
+	foreignKeysQuery = `SELECT k.table_name, 'foreign', k.constraint_name, column_name, k.referenced_table_name, referenced_column_name, delete_rule
+		FROM information_schema.key_column_usage k LEFT JOIN information_schema.referential_constraints r
+			ON r.constraint_schema = DATABASE() AND r.constraint_name = k.constraint_name AND r.table_name = k.table_name
+		WHERE k.table_schema = DATABASE() AND k.referenced_table_name IS NOT NULL ORDER BY BINARY k.table_name, 3, ordinal_position`
+)
+
+func (d *driver) Catalog(ctx context.Context, pick func([]*engine.Table) []*engine.Table) ([]*engine.Table, error) {
+	var all engine.Catalog
+	err := d.transact(ctx, "READ ONLY", func(s *session) error {
+		// load writes the table names in the given fields as a statement would.
+		load := func(query string, add func([]string), names ...int) error {
+			return s.each(ctx, query, func(row []string) {
+				for _, i := range names {
+					row[i] = sqltext.MySQL.Show(row[i])
+				}
+				add(row)
+			})
+		}
+		err := cmp.Or(load(tablesQuery, all.AddTable, 1), load(columnsQuery, all.AddColumn, 0), load(indexesQuery, all.AddKey, 0),
+			load(foreignKeysQuery, all.AddKey, 0, 4), s.limitTime(ctx, engine.CountTime.Milliseconds()/2))
+		engine.CountRows(pick(all.Tables), engine.CountTime, func(t *engine.Table) (int64, error) {
+			var count string
+			if err := s.each(ctx, "SELECT count(*) FROM "+sqltext.MySQL.Quote(t.Name), func(row []string) { count = row[0] }); err != nil {
+				return 0, err
+			}
+			return strconv.ParseInt(count, 10, 64)
+		})
+		return err
+	})
+	return all.Tables, err
+}

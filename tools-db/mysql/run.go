@@ -1,0 +1,193 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	client "github.com/go-sql-driver/mysql"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-db/internal/engine"
+	"example.com/toolports.git/tools-db/internal/grid"
+	"example.com/toolports.git/tools-db/internal/sqltext"
+)
+
+func (d *driver) Exec(ctx context.Context, st engine.Statement, ceiling engine.Ceiling, out *grid.Grid) (count engine.Count, err error) {
+	verb := sqltext.MySQL.Lead(st.SQL)[0]
+	changesRows := slices.Contains([]string{"insert", "update", "delete", "replace"}, verb)
+	err = d.transact(ctx, "READ WRITE", func(s *session) error {
+		returned, err := s.run(ctx, st, true, out)
+		if _, answered := errors.AsType[*client.MySQLError](err); err != nil && !answered && s.abandoned && !changesRows && verb != "select" {
+			return engine.UnknownOutcome() // such statements can commit by themselves
+		}
+		if err == nil && len(out.Columns) == 0 {
+			err = s.each(ctx, "SELECT greatest(ROW_COUNT(), 0)", func(row []string) { count.Direct, _ = strconv.ParseInt(row[0], 10, 64) })
+		} else if changesRows {
+			count.Direct = returned
+		}
+		if err = cmp.Or(err, ceiling.Check(count), ctx.Err()); err == nil {
+			err = s.noteWarnings(ctx, out)
+		}
+		if err != nil {
+			return s.rollBack(ctx, err)
+		}
+		return s.commit(ctx)
+	})
+	return count, err
+}
+
+func (s *session) commit(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engine.Backstop(ctx)+engine.Grace)
+	defer cancel()
+	err := s.do(ctx, "COMMIT")
+	if _, answered := errors.AsType[*client.MySQLError](err); err != nil && !answered {
+		return engine.UnknownOutcome()
+	}
+	return err
+}
+
+// rollBack returns the cause, unless some of the changes could not be undone.
+func (s *session) rollBack(ctx context.Context, cause error) error {
+	const incompleteRollback = "1196"
+	kept := false
+	if s.do(ctx, "ROLLBACK") == nil {
+		_ = s.each(ctx, "SHOW WARNINGS", func(row []string) { kept = kept || row[1] == incompleteRollback }) // the cause matters more
+	}
+	if kept {
+		return core.Errorf(core.ErrInterrupted, "the table's storage engine has no transactions, so the rows that were changed stay changed, despite this: %v", explain(ctx, cause))
+	}
+	return cause
+}
+
+// noteWarnings matters because the server only warns when it cuts a result, as
+// it does for GROUP_CONCAT and for deep recursion.
+func (s *session) noteWarnings(ctx context.Context, out *grid.Grid) error {
+	return s.each(ctx, "SHOW WARNINGS LIMIT 2", func(row []string) { out.Note("warning: " + row[2]) })
+}
+
+// prepare takes one statement only, whatever the text.
+func (s *session) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
+	stmt, err := s.PrepareContext(ctx, text)
+	if isError(err, syntaxError) && sqltext.MySQL.Several(text) && sqltext.MySQL.Lead(text)[0] != "create" {
+		return nil, engine.Several()
+	}
+	return stmt, err
+}
+
+// run fills out with the statement's rows, and counts them. A write runs to its end.
+func (s *session) run(ctx context.Context, st engine.Statement, write bool, out *grid.Grid) (returned int64, err error) {
+	stmt, err := s.prepare(ctx, sqltext.MySQL.Trim(st.SQL))
+	if err != nil {
+		return 0, err
+	}
+	// Closing rows would read them all, unless their context has ended.
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	rows, err := stmt.QueryContext(ctx, st.Params...)
+	if err != nil {
+		s.abandoned = ctx.Err() != nil || errors.Is(err, client.ErrInvalidConn)
+		return 0, err
+	}
+	defer rows.Close()
+	kinds, err := s.start(rows, out)
+	if err != nil {
+		return 0, err
+	}
+	cells := make([]grid.Cell, len(kinds))
+	err = scan(s, rows, func(values []any) bool {
+		for i, v := range values {
+			cells[i] = cell(kinds[i], v)
+		}
+		returned++
+		s.abandoned = !out.Add(cells) && !write
+		return !s.abandoned
+	})
+	if s.abandoned {
+		abandon()
+		s.allowance.Store(0) // in case the library reads on before it notices
+	}
+	return returned, err
+}
+
+func (s *session) start(rows *sql.Rows, out *grid.Grid) ([]grid.Kind, error) {
+	types, err := rows.ColumnTypes()
+	columns, kinds, zoned := make([]string, len(types)), make([]grid.Kind, len(types)), false
+	for i, t := range types {
+		name := t.DatabaseTypeName()
+		columns[i], kinds[i], zoned = t.Name(), grid.Text, zoned || name == "TIMESTAMP"
+		if name == "DECIMAL" || strings.HasSuffix(name, "BIGINT") {
+			kinds[i] = grid.Number
+		} else if name == "BIT" || name == "GEOMETRY" || name == "VECTOR" || strings.HasSuffix(name, "BLOB") || strings.HasSuffix(name, "BINARY") {
+			kinds[i] = grid.Blob
+		}
+	}
+	if out.Start(columns); zoned {
+		out.Note("TIMESTAMP columns are in the zone " + s.zone)
+	}
+	return kinds, err
+}
+
+func cell(kind grid.Kind, value any) grid.Cell {
+	switch v := value.(type) {
+	case nil:
+		return grid.Cell{Kind: grid.Null}
+	case []byte:
+		return grid.Cell{Kind: kind, Data: v}
+	case float32:
+		return grid.Cell{Kind: grid.Number, Data: []byte(engine.FormatFloat(float64(v), 32))}
+	case float64:
+		return grid.Cell{Kind: grid.Number, Data: []byte(engine.FormatFloat(v, 64))}
+	}
+	return grid.Cell{Kind: grid.Number, Data: fmt.Append(nil, value)}
+}
+
+const syntaxError = 1064
+
+var (
+	firstQuoted = regexp.MustCompile(`'([^']*)'`)
+	paramCount  = regexp.MustCompile(`^sql: expected (\d+) arguments, got (\d+)`)
+)
+
+func explain(ctx context.Context, err error) error {
+	if _, ok := errors.AsType[*core.Error](err); ok || err == nil {
+		return err
+	}
+	if m := paramCount.FindStringSubmatch(err.Error()); m != nil {
+		want, _ := strconv.Atoi(m[1]) // both are digits
+		got, _ := strconv.Atoi(m[2])
+		return engine.ParamCount(want, got)
+	}
+	e, ok := errors.AsType[*client.MySQLError](err)
+	switch {
+	case ctx.Err() != nil:
+		return core.ContextError(ctx)
+	case !ok:
+		return engine.Unreachable(err)
+	}
+	code := cmp.Or(map[string]core.Code{
+		"23": core.ErrConflict, "40": core.ErrConflict, "21": core.ErrInvalidInput, "22": core.ErrInvalidInput,
+		"42": core.ErrInvalidInput, "28": core.ErrDenied, "08": core.ErrUnavailable,
+	}[string(e.SQLState[:2])], core.ErrFailed)
+	switch e.Number {
+	case 1792:
+		return engine.NotRead()
+	case 1146, 1054:
+		if m := firstQuoted.FindStringSubmatch(e.Message); m != nil {
+			return (&engine.Missing{Column: e.Number == 1054, Name: m[1]}).NotFound(e.Message)
+		}
+	case 1044, 1142, 1143, 1227, 1370:
+		code = core.ErrDenied
+	case 1205:
+		code = core.ErrConflict
+	case 1969, 3024:
+		code = core.ErrTimeout
+	}
+	return engine.Failure(code, e.Message)
+}

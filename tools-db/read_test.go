@@ -1,0 +1,151 @@
+package dbtools_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"example.com/toolports.git/core"
+	dbtools "example.com/toolports.git/tools-db"
+)
+
+func testValues(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{}, dbtools.Options{})
+	equal(t, c.query("SELECT 9007199254740993 AS id, 8 AS id, 'hi' AS a, '' AS b, NULL AS c, 'NULL' AS d, '12' AS e, 'é,\"' AS f"),
+		"id,id,a,b,c,d,e:text,f\n9007199254740993,8,hi,\"\",NULL,\"NULL\",12,\"é,\"\"\"\n(1 row)")
+	has(t, c.query(pick(e,
+		`SELECT x'00ff', x'', 1.0, 0.1 + 0.2, 9e999, -9e999, CAST(x'636166e900' AS TEXT)`,
+		`SELECT '\x00ff'::bytea, 1.10, 0.1::float8 + 0.2::float8, 'Infinity'::float8, true, '2024-03-01 08:00'::timestamp, '2024-03-01 08:00+09'::timestamptz`,
+		`SELECT x'00ff', 1.10, 0.1e0 + 0.2e0, 18446744073709551615, CAST('2024-03-01 08:00:00.5' AS DATETIME(1)), CAST('-30:00:00' AS TIME)`,
+	)), pick(e,
+		"\nx'00ff',x'',1.0,0.30000000000000004,Infinity,-Infinity,e'caf\\xe9\\x00'\n",
+		"\nx'00ff',1.10,0.30000000000000004,Infinity,true,2024-03-01 08:00:00,2024-02-29 23:00:00+00\n",
+		"\nx'00ff',1.10,0.30000000000000004,18446744073709551615,2024-03-01 08:00:00.5,-30:00:00\n"))
+	equal(t, c.query("SELECT id FROM customers WHERE id < 0"), "id\n(0 rows)")
+	if e.name == "mysql" {
+		e.admin(t, "CREATE TABLE v (a TIMESTAMP, b TEXT, c JSON, d VARCHAR(9) COLLATE utf8mb4_bin); INSERT INTO v VALUES ('2024-03-01 08:00:00', 'hi', '[]', 'x')")
+		has(t, c.query("SELECT * FROM v"), "2024-03-01 08:00:00,hi,[],x\n", "zone UTC")
+		has(t, c.query("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"), "may be incomplete")
+	}
+}
+
+func (e *backend) sql(text string) string {
+	for i := 1; e.name == "postgres" && strings.Contains(text, "?"); i++ {
+		text = strings.Replace(text, "?", fmt.Sprint("$", i), 1)
+	}
+	return text
+}
+
+func testParams(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{}, dbtools.Options{})
+	has(t, c.query(e.sql("SELECT id FROM customers WHERE name = ? OR id = ?"), "x' OR '1'='1", 2), "id\n2\n(1 row)")
+	has(t, c.query(e.sql("SELECT id FROM customers WHERE city = ?"), ""), "id\n3\n(1 row)")
+	has(t, c.call("db_query", e.sql(`{"sql": "SELECT ? AS a, ? AS b, ? AS c", "params": [9007199254740993, null, 1.5]}`)), "\n9007199254740993,NULL,1.5\n")
+	has(t, c.call("db_query", e.sql(`{"sql": "SELECT id FROM customers WHERE id > ? ORDER BY id LIMIT ?", "params": "[\"1\", \"1\"]"}`)), "id\n2\n(1 row)")
+	has(t, c.query(pick(e, "SELECT ?", "SELECT $1::bytea", "SELECT CAST(? AS BINARY)"), []byte{0, 255}), "x'00ff'")
+	has(t, c.query(e.sql("SELECT ?, ?"), 1), "invalid_input: ")
+	has(t, c.query("SELECT 1", 1), "invalid_input: ")
+	if e.name != "mysql" {
+		has(t, c.query("SELECT $2 AS b, $1 AS a", "x", "y"), "y,x")
+	}
+}
+
+func testOrdinaryReads(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{}, dbtools.Options{})
+	for sql, want := range map[string]string{
+		"SELECT replace('a;b', ';', 'delete');  -- drop":                                               "adeleteb",
+		"\ufeff/* set_config; */\r\nselect 'get_lock(' AS x;;":                                         "get_lock(",
+		"WITH c AS (SELECT id FROM customers) SELECT id FROM c ORDER BY id DESC":                       "3\n2\n1",
+		"SELECT 1 AS n UNION SELECT 2 ORDER BY n DESC":                                                 "2\n1",
+		pick(e, "SELECT 3, 4", "(SELECT 3, 4)", "(SELECT 1 AS n, 2 AS n) UNION (SELECT 3, 4) LIMIT 5"): "3,4",
+		"VALUES (41)":                     "41",
+		"EXPLAIN SELECT * FROM customers": " row",
+		pick(e, "PRAGMA table_info(customers)", "SHOW DateStyle", "DESC customers"):  pick(e, "city", "ISO", "city"),
+		pick(e, "SELECT value FROM json_each('[7]')", "TABLE digits", "SHOW TABLES"): pick(e, "7", "7", "digits"),
+	} {
+		has(t, c.query(sql), want, "\n(")
+	}
+	for _, sql := range []string{"", " ; -- nothing", "SELEC 1", "SELECT 1 FROM", "SELECT 1\x00; DELETE FROM digits"} {
+		has(t, c.query(sql), "invalid_input: ")
+	}
+}
+
+func testLimits(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{}, dbtools.Options{MaxRows: 3})
+	equal(t, c.query("SELECT d FROM digits WHERE d < 3 ORDER BY d"), "d\n0\n1\n2\n(3 rows)")
+	has(t, c.query("SELECT d FROM digits WHERE d < 4 ORDER BY d -- c"), "d\n0\n1\n2\n(3 rows; truncated")
+
+	c = e.open(t, dbtools.Database{}, dbtools.Options{})
+	has(t, c.query(tenMillionRows), "(200 rows; truncated")
+	has(t, c.query(tenMillionRows+" LIMIT 10000000"), "(200 rows; truncated")
+	long := func(n int) string {
+		return fmt.Sprintf(pick(e, "replace(hex(zeroblob(%d)), '00', 'é')", "repeat('é', %d)", "repeat('é', %d)"), n)
+	}
+	for _, sql := range []string{"SELECT " + long(9000) + " FROM digits a, digits b", "SELECT " + strings.Repeat(long(9000)+", ", 99) + "1 FROM digits"} {
+		text := c.query(sql)
+		if has(t, text, `é"…[18000 bytes]`, "truncated", "substr()"); len(text) > core.DefaultMaxOutputBytes {
+			t.Errorf("the text has %d bytes", len(text))
+		}
+	}
+
+	small := e.open(t, dbtools.Database{}, dbtools.Options{MaxMemoryBytes: 4 << 20})
+	has(t, small.query("SELECT "+long(3<<20)), "too_large: ")
+	has(t, small.query("SELECT 5"), "5\n(1 row)")
+	has(t, c.query("SELECT "+long(3<<20)), "[6291456 bytes]")
+}
+
+func testTimeout(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{Timeout: 500 * time.Millisecond})
+	has(t, c.query(endless), "timeout: ")
+	has(t, c.exec("INSERT INTO digits "+endless), "timeout: ")
+	// The server's own limit would end it a second later.
+	if e.server != nil {
+		running := pick(e, "", "SELECT count(*) FROM pg_stat_activity WHERE usename = 'app' AND state = 'active'",
+			"SELECT count(*) FROM information_schema.processlist WHERE user = 'app' AND command = 'Execute'")
+		equal(t, e.admin(t, running), "0")
+	}
+	has(t, e.open(t, dbtools.Database{Write: true}, dbtools.Options{}).exec("DELETE FROM digits"), "10 rows changed")
+}
+
+func testParallel(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
+	var all sync.WaitGroup
+	for i := range 12 {
+		all.Go(func() {
+			has(t, c.exec(e.sql("INSERT INTO digits VALUES (?)"), 100+i), "1 row changed")
+			has(t, c.query(e.sql("SELECT d FROM digits WHERE d = ?"), 100+i), fmt.Sprintf("d\n%d\n", 100+i))
+		})
+	}
+	all.Wait()
+}
+
+func testSchema(t *testing.T, e *backend) {
+	e.admin(t, pick(e, `CREATE TABLE "a""b); c" ("x y" INTEGER)`, `SET ROLE app; CREATE TABLE "a""b); c" ("x y" INTEGER)`, "CREATE TABLE `a\"b); c` (`x y` INTEGER)"))
+	c := e.open(t, dbtools.Database{}, dbtools.Options{})
+	has(t, c.call("db_schema", `{}`), "5 tables", "table customers (3 rows)\n  id ", " not null\n  city ", "default 'Oslo'", "primary key (id, line)",
+		"foreign key (customer_id) references customers (id) on delete cascade", "unique index by_name (name, city)", "view locals\n  name", "definition: ")
+	has(t, c.call("db_schema", `{"table": "a\"b); c"}`), "1 table", "(0 rows)", "x y")
+	has(t, c.call("db_schema", `{"table": "ORDERS"}`), "1 table\ntable orders (3 rows)")
+	has(t, c.call("db_schema", `{"table": "*rs"}`), "2 tables")
+	has(t, c.call("db_schema", `{"table": "custmers"}`), "not_found: ", "did you mean customers?")
+	has(t, e.open(t, dbtools.Database{}, dbtools.Options{MaxOutputBytes: 480}).call("db_schema", `{}`), "table customers (3 rows): id, name, city", "details are left out")
+	has(t, e.open(t, dbtools.Database{}, dbtools.Options{MaxOutputBytes: 220}).call("db_schema", `{}`), "truncated, with ")
+	if e.name == "postgres" {
+		e.admin(t, `SET ROLE app; CREATE SCHEMA hr; CREATE TABLE hr."Staff" AS SELECT generate_series(1, 150000) AS "Id"; ANALYZE; RESET ROLE; CREATE TABLE private (a int)`)
+		has(t, c.call("db_schema", `{"table": "staff"}`), `table hr."Staff" (about 150000 rows)`, `"Id" integer`)
+		has(t, c.call("db_schema", `{"table": "private"}`), "not_found: ")
+		e.admin(t, "DROP SCHEMA hr CASCADE")
+	}
+}
+
+func testAdvice(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
+	has(t, c.query("SELECT * FROM customer"), "not_found: ", "did you mean customers?")
+	has(t, c.query("SELECT c.nmae FROM customers c"), "not_found: ", "did you mean name, of customers?")
+	has(t, c.query("SELECT zzz FROM customers"), "the columns are id, name, city")
+	has(t, c.exec("INSERT INTO customers (id, nme) VALUES (9, 'x')"), "did you mean name")
+	has(t, c.query("DELETE FROM digits"), "denied: ", "use db_exec")
+	has(t, c.query("SELECT 1; SELECT 2"), "only one statement")
+}

@@ -1,0 +1,104 @@
+package sqlite
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"time"
+
+	"example.com/toolports.git/core"
+	dbtools "example.com/toolports.git/tools-db"
+	"example.com/toolports.git/tools-db/internal/engine"
+)
+
+// NewDecoder returns a decoder that shows a database's schema with row counts,
+// one table's for the selector entry, or the rows of a read-only query. It takes
+// the limits in opts, and ignores opts.Queries.
+//
+// It reads only through the document and its FS, takes no lock and creates no
+// file. It sees the rows in a live -wal file, or says that it cannot.
+func NewDecoder(opts dbtools.Options) core.Decoder {
+	opts.Queries = nil
+	return &decoder{opts: opts, slots: engine.NewSlots()}
+}
+
+type decoder struct {
+	opts  dbtools.Options
+	slots engine.Slots
+}
+
+func (*decoder) Sniff(head []byte) bool { return bytes.HasPrefix(head, []byte("SQLite format 3\x00")) }
+
+func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, error) {
+	if doc.Pages != "" || doc.Offset != 0 && doc.Offset != 1 || doc.Entry != "" && doc.Query != "" {
+		return core.Result{}, core.Errorf(core.ErrInvalidInput, "this is a SQLite database: give query (SQL, with LIMIT and OFFSET), or entry (a table), or neither for the schema")
+	}
+	s, caveat := snapshotOf(doc)
+	opts := d.opts
+	opts.MaxOutputBytes = max(min(cmp.Or(opts.MaxOutputBytes, 1<<30), core.OutputLimit(ctx))-len(caveat)-len(queryHint), 1)
+	if doc.Limit > 0 {
+		opts.MaxRows = min(doc.Limit, cmp.Or(opts.MaxRows, dbtools.DefaultMaxRows))
+	}
+	source := engine.NewSource(func(config engine.Config) (engine.Driver, error) {
+		return &driver{slots: d.slots, read: func(ctx context.Context, use func(*conn) error) error {
+			return s.readPatiently(ctx, config, use)
+		}}, nil
+	})
+	db, err := dbtools.New([]dbtools.Database{{Name: "database", Source: source}}, opts)
+	if err != nil {
+		return core.Result{}, err
+	}
+	defer db.Close()
+	if strings.TrimSpace(doc.Query) != "" {
+		rows, err := db.Query(ctx, dbtools.QueryArgs{SQL: doc.Query})
+		if err != nil {
+			return core.Result{}, err
+		}
+		return core.Result{Text: rows.String() + caveat, Data: rows}, nil
+	}
+	schema, err := db.Schema(ctx, dbtools.SchemaArgs{Table: doc.Entry})
+	if err != nil {
+		return core.Result{}, err
+	}
+	if doc.FS != nil {
+		caveat += queryHint
+	}
+	return core.Result{Text: schema.String() + caveat, Data: schema}, nil
+}
+
+const queryHint = "\n(give query for rows, or entry for one table)"
+
+// snapshotOf also returns a line to show if the log is out of reach.
+func snapshotOf(doc core.Document) (s snapshot, caveat string) {
+	s = snapshot{content: doc.Content, size: doc.Size}
+	seesLog := doc.FS != nil
+	if seesLog {
+		s.stat = func() (fs.FileInfo, error) { return fs.Stat(doc.FS, doc.Name) }
+		s.beside = func(suffix string) (fs.File, error) {
+			file, err := doc.FS.Open(doc.Name + suffix)
+			if errors.Is(err, fs.ErrPermission) {
+				return nil, fs.ErrNotExist
+			}
+			return file, err
+		}
+		_, err := fs.Stat(doc.FS, doc.Name+"-wal")
+		seesLog = !errors.Is(err, fs.ErrPermission)
+	}
+	if !seesLog && usesWAL(doc.Content) {
+		caveat = "\n(the database's -wal file cannot be read, so its newest rows may be missing)"
+	}
+	return s, caveat
+}
+
+func (s snapshot) readPatiently(ctx context.Context, config engine.Config, use func(*conn) error) error {
+	for attempt := range 6 {
+		time.Sleep(time.Duration(attempt) * clockTick)
+		if err := s.read(ctx, config, use); !errors.Is(err, errChanged) {
+			return err
+		}
+	}
+	return core.Errorf(core.ErrConflict, "another program is writing the database, or left a write unfinished in its -journal file; try again")
+}

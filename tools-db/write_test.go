@@ -1,0 +1,72 @@
+package dbtools_test
+
+import (
+	"testing"
+
+	dbtools "example.com/toolports.git/tools-db"
+)
+
+func testExec(t *testing.T, e *backend) {
+	readOnly := e.open(t, dbtools.Database{}, dbtools.Options{})
+	has(t, readOnly.exec("DELETE FROM digits"), "denied: ", "read-only")
+	has(t, readOnly.call("db_exec", `{"sql": "DELETE FROM digits"}`), "db_exec", "not_found")
+
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{MaxRows: 2})
+	equal(t, c.exec(e.sql("UPDATE digits SET d = d + 100 WHERE d < ?;"), 4), "committed: 4 rows changed")
+	has(t, c.exec("DELETE FROM digits WHERE d >= 100 RETURNING d"), "committed: 4 rows changed\nd\n10", "(2 rows; truncated")
+	has(t, c.exec("INSERT INTO customers VALUES (7, 'New', NULL), (1, 'Twin', NULL)"), "conflict: ")
+	has(t, c.exec("INSERT INTO orders VALUES (9, 9, 99)"), "conflict: ")
+	for _, sql := range []string{
+		"DELETE FROM digits; DELETE FROM orders", "COMMIT", "BEGIN", "SET x = 1", "PRAGMA writable_schema = 1",
+		"ATTACH ':memory:' AS m", "VACUUM", "ALTER USER app PASSWORD 'x'", "GRANT SELECT ON digits TO PUBLIC",
+	} {
+		has(t, c.exec(sql), "denied: ")
+	}
+	equal(t, c.exec("CREATE TABLE extra (a INTEGER)"), "committed: 0 rows changed")
+	equal(t, e.admin(t, "SELECT (SELECT count(*) FROM digits) * 10 + (SELECT count(*) FROM customers) + (SELECT count(*) FROM extra)"), "63")
+	equal(t, c.exec("DELETE FROM customers WHERE id = 1"), "committed: 1 row changed"+pick(e, ", and 3 indirectly", ", and 3 indirectly", ""))
+	has(t, c.exec(pick(e,
+		"CREATE TRIGGER t AFTER INSERT ON extra BEGIN DELETE FROM digits; DELETE FROM orders; END;",
+		"CREATE FUNCTION f() RETURNS int AS $$ BEGIN RETURN 1; END $$ LANGUAGE plpgsql;",
+		"CREATE TRIGGER t AFTER INSERT ON extra FOR EACH ROW BEGIN DELETE FROM digits; DELETE FROM orders; END;")), "committed")
+}
+
+func testCeiling(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{Write: true, MaxChangedRows: 3}, dbtools.Options{})
+	has(t, c.exec("DELETE FROM digits WHERE d < 4"), "denied: ", "4 rows", "rolled back")
+	for _, sql := range append([]string{"DROP TABLE digits", "TRUNCATE digits", "DELETE FROM digits", "DELETE FROM digits RETURNING d"}, pick(e,
+		[]string{"DELETE FROM customers WHERE id = 1"},
+		[]string{"DELETE FROM customers WHERE id = 1", "WITH gone AS (DELETE FROM digits RETURNING d) SELECT 1"},
+		[]string{"SET STATEMENT autocommit = 1 FOR DELETE FROM digits"})...) {
+		has(t, c.exec(sql), "denied: ")
+	}
+	equal(t, e.admin(t, "SELECT (SELECT count(*) FROM digits) + (SELECT count(*) FROM orders)"), "13")
+	equal(t, c.exec("DELETE FROM digits WHERE d < 3"), "committed: 3 rows changed")
+	if e.name == "mysql" {
+		e.admin(t, "ALTER TABLE digits ENGINE = MyISAM")
+		has(t, c.exec("DELETE FROM digits WHERE d > 0"), "interrupted: ", "stay changed")
+	}
+}
+
+func testNamed(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{Write: true, NamedQueriesOnly: true}, dbtools.Options{Queries: []dbtools.NamedQuery{{
+		Name: "find", Description: "Find customers.",
+		SQL:    "SELECT name, ':id' AS t FROM customers WHERE (id = :id OR id = :id + 1) AND name <> coalesce(:but, '') ORDER BY id",
+		Params: []dbtools.NamedParam{{Name: "but", Optional: true}, {Name: "id", Type: "integer"}},
+	}, {
+		Name: "rename", Description: "Rename one.", Write: true, SQL: "UPDATE customers SET name = :name WHERE id = 3",
+		Params: []dbtools.NamedParam{{Name: "name"}},
+	}, {
+		Name: "mislabelled", Description: "It writes.", SQL: "DELETE FROM digits",
+	}}})
+	equal(t, c.call("find", `{"id": "1"}`), "name,t\nAda,:id\nBo,:id\n(2 rows)")
+	equal(t, c.call("find", `{"id": 1, "but": "Ada"}`), "name,t\nBo,:id\n(1 row)")
+	has(t, c.call("find", `{"id": "1 OR 1=1"}`), "invalid_input: ")
+	has(t, c.call("rename", `{"name": "'; --"}`), "1 row changed")
+	equal(t, e.admin(t, "SELECT name FROM customers WHERE id = 3"), "'; --")
+	has(t, c.call("mislabelled", `{}`), "denied: ")
+	has(t, c.query("SELECT 1"), "denied: ")
+	if tools := c.Tools(); len(tools) != 3 || !tools[0].Effects.ReadOnly || tools[1].Effects.ReadOnly || !tools[1].Destructive {
+		t.Errorf("the tools are %+v", tools)
+	}
+}
