@@ -12,6 +12,7 @@ import (
 // workspace open, and must work whether or not its family is granted.
 var checks = []func(*host) []finding{
 	checkSandbox,
+	checkDatabases,
 }
 
 // A finding is one line of the doctor's report. Its text says what to do.

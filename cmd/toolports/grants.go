@@ -7,6 +7,7 @@ type grants struct {
 	Web       webFlags       `embed:"" group:"Web"`
 	Search    searchFlags    `embed:"" group:"Web"`
 	Exec      execFlags      `embed:"" group:"Commands"`
+	DB        dbFlags        `embed:"" group:"Databases"`
 
 	Audit  string `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
 	Config string `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
@@ -18,14 +19,16 @@ type grants struct {
 // adds nothing.
 var families = []func(*host) error{
 	addDecoders,
+	addSQLiteDecoder,
 	addFiles,
 	addWeb,
 	addSearch,
 	addCommands,
 	addSSH,
+	addDatabases,
 }
 
 // ownFiles returns the files that belong to the server, and that no tool may see.
 func (g *grants) ownFiles() []string {
-	return []string{g.Config, g.Audit, g.tokenFile, cacheDir()}
+	return []string{g.Config, g.Audit, g.tokenFile, g.DB.Queries, cacheDir()}
 }

@@ -81,7 +81,7 @@ func run(ctx context.Context, args []string, con *console) int {
 		e = &exit{code: exitFailed, err: err}
 	}
 	if e.err != nil {
-		fmt.Fprintln(con.err, "toolports:", message(e.err))
+		fmt.Fprintln(con.err, "toolports:", withoutPasswords(message(e.err)))
 	}
 	return e.code
 }

@@ -172,6 +172,9 @@ func flagValues(flag *kong.Flag, value any) ([]string, error) {
 // besideFile makes a relative path in the file start from the file's own folder,
 // since an MCP client may start the server anywhere.
 func besideFile(flag *kong.Flag, value, file string) string {
+	if flag.Name == "db" || flag.Name == "db-write" {
+		return databaseBeside(value, file)
+	}
 	if flag.Tag.Type != "path" || value == "" || filepath.IsAbs(value) || strings.HasPrefix(value, "~") {
 		return value
 	}
