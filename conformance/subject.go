@@ -23,6 +23,8 @@ type Subject struct {
 	Start func(ctx context.Context, fx *Fixture) (Session, error)
 	// Binding says which tool does what.
 	Binding Binding
+	// SQLServer, if set, takes the place of the sql set's SQLite file.
+	SQLServer *SQLServer
 
 	// Select narrows the run to the vectors whose id matches a pattern: a set
 	// ("path"), a longer prefix ("path.link"), or a glob ("*.read-*"). Nil

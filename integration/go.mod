@@ -36,14 +36,23 @@ replace example.com/toolports.git/tools-search => ../tools-search
 require (
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-db v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-http v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-search v0.0.0-00010101000000-000000000000
+	github.com/go-sql-driver/mysql v1.11.0
+	github.com/jackc/pgx/v5 v5.13.0
 )
 
 require (
+	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/google/jsonschema-go v0.4.3 // indirect
+	github.com/jackc/pgpassfile v1.0.0 // indirect
+	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/jackc/puddle/v2 v2.2.3 // indirect
+	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
+	github.com/ncruces/julianday v1.0.0 // indirect
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
@@ -59,6 +68,7 @@ require (
 	github.com/git-pkgs/gitignore v1.4.0 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
 	github.com/modelcontextprotocol/go-sdk v1.8.0
+	github.com/ncruces/go-sqlite3 v0.38.0
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 )
