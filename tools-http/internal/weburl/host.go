@@ -26,6 +26,9 @@ var names = sync.OnceValue(func() *idna.Profile {
 // normalHost returns a lower-case ASCII name with no final dot, a dotted IPv4
 // address, or a shortest IPv6 address in brackets.
 func normalHost(host string) (string, error) {
+	if isPlain(host) {
+		return host, nil
+	}
 	if inner, ok := strings.CutPrefix(host, "["); ok {
 		inner, closed := strings.CutSuffix(inner, "]")
 		addr, err := netip.ParseAddr(inner)
@@ -62,12 +65,30 @@ func normalHost(host string) (string, error) {
 	return host, nil
 }
 
+// isPlain recognises most hosts that are normal already, in one pass.
+func isPlain(host string) bool {
+	label := 0 // where the last one starts
+	for i := range len(host) {
+		switch c := host[i]; {
+		case c == '.' && i > label:
+			label = i + 1
+		case (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '-':
+			return false
+		}
+	}
+	if label == len(host) || len(host) > maxLabelBytes {
+		return false
+	}
+	if host[label] >= 'a' {
+		return true
+	}
+	_, err := netip.ParseAddr(host)
+	return err == nil
+}
+
 // numericHost reads the spellings of inet_aton, which resolvers still honour:
 // one to four parts, each decimal, octal or hexadecimal.
 func numericHost(host string) (string, error) {
-	if _, err := netip.ParseAddr(host); err == nil {
-		return host, nil
-	}
 	parts := strings.Split(host, ".")
 	if len(parts) > 4 {
 		return "", errHost

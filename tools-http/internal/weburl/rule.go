@@ -72,7 +72,12 @@ func (r Rule) matchesOrigin(u *url.URL) bool {
 	if r.scheme != "" && r.scheme != u.Scheme || r.port != "" && r.port != Port(u) {
 		return false
 	}
-	host := u.Hostname()
+	host := u.Host // in normal form, it needs none of the checks of Hostname
+	if host[0] == '[' {
+		host = host[1:strings.IndexByte(host, ']')]
+	} else if i := strings.IndexByte(host, ':'); i >= 0 {
+		host = host[:i]
+	}
 	return r.host == "" || host == r.host || r.host[0] == '.' && strings.HasSuffix(host, r.host)
 }
 

@@ -70,7 +70,7 @@ func build(scheme, authority, path, query string) (*url.URL, error) {
 	}
 	switch {
 	case port == "" || port == defaultPort(scheme):
-	case len(authority) == len(host)+1+len(port) && strings.HasPrefix(authority, host+":"):
+	case len(authority) == len(host)+1+len(port) && authority[:len(host)] == host && authority[len(host)] == ':':
 		host = authority
 	default:
 		host += ":" + port
@@ -127,7 +127,11 @@ func escapeAt(s string) (byte, bool) {
 // normalPath escapes what must be, unescapes what need not be, and resolves the
 // dot segments, as RFC 3986 section 6.2.2 describes.
 func normalPath(path string) string {
-	if !strings.ContainsFunc(path, func(r rune) bool { return r > '~' || r != '/' && !unreserved(byte(r)) }) {
+	plain := 0
+	for plain < len(path) && (path[plain] == '/' || unreserved(path[plain])) {
+		plain++
+	}
+	if plain == len(path) {
 		return withoutDots(path)
 	}
 	out := make([]byte, 0, len(path))
