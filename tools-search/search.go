@@ -32,13 +32,13 @@ func (s *Searcher) Search(ctx context.Context, args SearchArgs) (*Results, error
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.opts.Timeout)
 	defer cancel()
-	chosen, err := s.choose(ctx, args, offered)
+	chosen, resting, err := s.choose(ctx, args, offered)
 	if err != nil {
 		return nil, err
 	}
 	var f failures
 	for _, b := range chosen {
-		results, e := s.answers.get(ctx, keyFor(b, q), func(ctx context.Context) (*Results, *core.Error) { return s.ask(ctx, b, q) })
+		results, e := s.answers.get(ctx, keyFor(b, q), func(ctx context.Context) (*Results, *core.Error) { return s.ask(ctx, b, q, resting[b]) })
 		if e == nil {
 			return results.copyWith(f.lines), nil
 		}
@@ -57,34 +57,35 @@ func (s *Searcher) Search(ctx context.Context, args SearchArgs) (*Results, error
 	return nil, f.err()
 }
 
-func (s *Searcher) choose(ctx context.Context, args SearchArgs, offered []*backend) (chosen []*backend, _ error) {
-	statuses := make([]Status, len(offered))
+// choose also returns which providers the policy knew to be resting.
+func (s *Searcher) choose(ctx context.Context, args SearchArgs, offered []*backend) (chosen []*backend, resting map[*backend]bool, _ error) {
+	statuses, resting := make([]Status, len(offered)), map[*backend]bool{}
 	for i, b := range offered {
 		statuses[i] = b.status()
+		resting[b] = statuses[i].Rest > 0
 	}
 	for _, alias := range s.opts.Policy(ctx, args, statuses) {
 		b := s.backend(alias)
 		if !slices.Contains(offered, b) {
-			return nil, core.Errorf(core.ErrFailed, "the host's search policy chose %q, which it was not offered", alias)
+			return nil, nil, core.Errorf(core.ErrFailed, "the host's search policy chose %q, which it was not offered", alias)
 		}
 		chosen = append(chosen, b)
 	}
-	return chosen, nil
+	return chosen, resting, nil
 }
 
 // ask makes one request, within the provider's limits.
-func (s *Searcher) ask(ctx context.Context, b *backend, q provider.Query) (*Results, *core.Error) {
+func (s *Searcher) ask(ctx context.Context, b *backend, q provider.Query, wasResting bool) (*Results, *core.Error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	wasResting := b.status().Rest > 0
 	leave, e := b.enter(ctx, s.opts.ProviderTimeout)
 	if e != nil {
 		return nil, e
 	}
 	defer leave()
 	if e := b.latestFailure(); !wasResting && e != nil && e.RetryAfter > 0 {
-		return nil, e // it failed while this request waited for its turn
+		return nil, e // it has failed since the policy chose it
 	}
 	attempt, stop := context.WithTimeout(ctx, s.opts.ProviderTimeout)
 	defer stop()
