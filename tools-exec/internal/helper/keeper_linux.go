@@ -4,8 +4,6 @@ import (
 	"os"
 	"sync"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // The keeper's command line is KeeperName, a mode, and the folder to remove if
@@ -43,10 +41,10 @@ func init() {
 	case len(os.Args) == 0 || os.Getuid() != os.Geteuid():
 	case len(os.Args) == 3 && os.Args[0] == KeeperName:
 		keep(os.Args[1], os.Args[2])
-		unix.Exit(0)
+		syscall.Exit(0)
 	case len(os.Args) == 1 && os.Args[0] == supervisorName:
 		supervise()
-		unix.Exit(0)
+		syscall.Exit(0)
 	}
 }
 
@@ -54,7 +52,7 @@ func keep(mode, private string) {
 	closeOnExec()
 	attr := &syscall.SysProcAttr{}
 	if mode != ModePlain {
-		attr.Cloneflags = unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
+		attr.Cloneflags = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
 	}
 	if mode == ModeIsolated {
 		raiseLoopback()
@@ -76,11 +74,11 @@ func keep(mode, private string) {
 			send(int(files[control]), failure("creating the command's namespaces", err))
 		} else {
 			running.Go(func() {
-				_, _ = retry(func() (int, error) { return unix.Wait4(pid, nil, 0, nil) }) // it reports for itself
+				_, _ = retry(func() (int, error) { return syscall.Wait4(pid, nil, 0, nil) }) // it reports for itself
 			})
 		}
 		for _, fd := range files {
-			unix.Close(int(fd))
+			syscall.Close(int(fd))
 		}
 	}
 }
@@ -89,49 +87,19 @@ func keep(mode, private string) {
 func receive() (message byte, files []uintptr) {
 	var data [1]byte
 	var size int
-	extra := make([]byte, unix.CmsgSpace(4*MaxFiles))
+	extra := make([]byte, syscall.CmsgSpace(4*MaxFiles))
 	n, _ := retry(func() (n int, err error) {
-		n, size, _, _, err = unix.Recvmsg(control, data[:], extra, unix.MSG_CMSG_CLOEXEC)
+		n, size, _, _, err = syscall.Recvmsg(control, data[:], extra, syscall.MSG_CMSG_CLOEXEC)
 		return n, err
 	})
 	if n != 1 {
 		return 0, nil
 	}
-	if parts, _ := unix.ParseSocketControlMessage(extra[:size]); len(parts) == 1 {
-		fds, _ := unix.ParseUnixRights(&parts[0]) // the caller counts them
+	if parts, _ := syscall.ParseSocketControlMessage(extra[:size]); len(parts) == 1 {
+		fds, _ := syscall.ParseUnixRights(&parts[0]) // the caller counts them
 		for _, fd := range fds {
 			files = append(files, uintptr(fd))
 		}
 	}
 	return data[0], files
-}
-
-// raiseLoopback may fail, which only makes the network more closed.
-func raiseLoopback() {
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return
-	}
-	defer unix.Close(fd)
-	if request, err := unix.NewIfreq("lo"); err == nil {
-		request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-		_ = unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
-	}
-}
-
-// closeOnExec keeps every inherited descriptor from the next program.
-func closeOnExec() {
-	if unix.CloseRange(control, ^uint(0)>>1, unix.CLOSE_RANGE_CLOEXEC) != nil {
-		for fd := control; fd < 1024; fd++ {
-			unix.CloseOnExec(fd)
-		}
-	}
-}
-
-func retry(call func() (int, error)) (int, error) {
-	for {
-		if n, err := call(); err != unix.EINTR { //nolint:errorlint // system calls return bare numbers
-			return n, err
-		}
-	}
 }

@@ -6,14 +6,12 @@
 //     namespaces, and starts one supervisor for each command.
 //   - A supervisor confines and starts one command, and ends all that it leaves.
 //
-// Packages are initialised after their imports, so this one imports little:
-// whatever comes before it runs again for every command.
+// Whatever Go initialises before this package runs again for every command. Go
+// takes packages in the order of their paths, as their imports allow, so this
+// one imports nothing that comes after os: not even strings or reflect.
 package helper
 
-import (
-	"encoding/binary"
-	"errors"
-)
+import "errors"
 
 // A Plan tells a supervisor what to run, and how to confine it.
 type Plan struct {
@@ -32,12 +30,22 @@ type Plan struct {
 	// Landlock is the version to use. Zero leaves the command unconfined.
 	Landlock int
 	Rules    []Rule
-	// NoInet and NoUnix forbid those kinds of socket.
-	NoInet, NoUnix bool
+	// Filter is the seccomp program.
+	Filter []Instruction
 
 	// The limits, where they are above zero.
 	Processes, MemoryKiB, FileKiB int
 }
+
+// An Instruction is one step of a seccomp program.
+type Instruction struct {
+	Code   uint16
+	Jt, Jf uint8
+	K      uint32
+}
+
+// OwnThread, as an instruction's K, stands for the thread that installs it.
+const OwnThread = 0x7fff_dead
 
 // A Mount is one thing in the new root.
 type Mount struct {
@@ -99,12 +107,12 @@ const (
 	StepStale = "covering a path that has moved"
 )
 
-// Encode returns the plan, after its length in four bytes.
+// Encode returns the plan, after its length.
 func (p *Plan) Encode() []byte {
-	c := coder{data: make([]byte, 4, 4096)}
-	p.code(&c)
-	binary.LittleEndian.PutUint32(c.data, uint32(len(c.data)-4))
-	return c.data
+	var body, head coder
+	p.code(&body)
+	head.ints(new(len(body.data)))
+	return append(head.data, body.data...)
 }
 
 func decodePlan(data []byte) (*Plan, error) {
@@ -116,17 +124,22 @@ func decodePlan(data []byte) (*Plan, error) {
 func (p *Plan) code(c *coder) {
 	c.strings(&p.Path, &p.Dir)
 	c.ints(&p.GraceMillis, &p.UID, &p.GID, &p.Landlock, &p.Processes, &p.MemoryKiB, &p.FileKiB)
-	c.bools(&p.SwitchUser, &p.NoInet, &p.NoUnix)
-	text := func(s *string) { c.strings(s) }
+	c.bool(&p.SwitchUser)
+	word := func(s *string) { c.strings(s) }
 	mount := func(m *Mount) {
 		c.ints((*int)(&m.Kind), &m.Tree)
 		c.strings(&m.Path, &m.Target)
-		list(c, &m.Pins, text)
+		list(c, &m.Pins, word)
 	}
-	list(c, &p.Argv, text)
-	list(c, &p.Env, text)
+	list(c, &p.Argv, word)
+	list(c, &p.Env, word)
 	list(c, &p.Mounts, mount)
 	list(c, &p.Covers, mount)
+	list(c, &p.Filter, func(in *Instruction) {
+		code, jt, jf, k := int(in.Code), int(in.Jt), int(in.Jf), int(in.K)
+		c.ints(&code, &jt, &jf, &k)
+		*in = Instruction{uint16(code), uint8(jt), uint8(jf), uint32(k)}
+	})
 	list(c, &p.Rules, func(r *Rule) {
 		c.strings(&r.Path)
 		c.ints((*int)(&r.Access))
@@ -155,27 +168,34 @@ type coder struct {
 
 var errDamaged = errors.New("the message is damaged")
 
+const intBytes = 8
+
 func (c *coder) ints(values ...*int) {
 	for _, v := range values {
-		if !c.reading {
-			c.data = binary.AppendVarint(c.data, int64(*v))
-		} else if n, size := binary.Varint(c.data); size > 0 {
-			*v, c.data = int(n), c.data[size:]
-		} else {
+		switch {
+		case !c.reading:
+			for i := range intBytes {
+				c.data = append(c.data, byte(*v>>(8*i)))
+			}
+		case len(c.data) < intBytes:
 			c.err = errDamaged
+		default:
+			*v = 0
+			for i, b := range c.data[:intBytes] {
+				*v |= int(b) << (8 * i)
+			}
+			c.data = c.data[intBytes:]
 		}
 	}
 }
 
-func (c *coder) bools(values ...*bool) {
-	for _, v := range values {
-		n := 0
-		if *v {
-			n = 1
-		}
-		c.ints(&n)
-		*v = n == 1
+func (c *coder) bool(v *bool) {
+	n := 0
+	if *v {
+		n = 1
 	}
+	c.ints(&n)
+	*v = n == 1
 }
 
 // length codes a count of things that each take at least a byte.

@@ -1,7 +1,10 @@
 package helper
 
 import (
+	"os/exec"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -13,9 +16,9 @@ func FuzzPlan(f *testing.F) {
 		mounts := []Mount{{Kind: Link, Path: text, Target: "t", Tree: n, Pins: []string{text}}}
 		want := &Plan{
 			Path: text, Dir: "d", Argv: []string{"", text}, Env: []string{"e"}, GraceMillis: n, Mounts: mounts, Covers: mounts,
-			SwitchUser: true, UID: 1, GID: 2, Landlock: 3, Rules: []Rule{{text, Write}}, NoInet: true, NoUnix: true, Processes: 4, MemoryKiB: 5, FileKiB: 6,
+			SwitchUser: true, UID: 1, GID: 2, Landlock: 3, Rules: []Rule{{text, Write}}, Filter: []Instruction{{1, 2, 3, 0xc000003e}}, Processes: 4, MemoryKiB: 5, FileKiB: 6,
 		}
-		data := want.Encode()[4:]
+		data := want.Encode()[intBytes:]
 		if got, err := decodePlan(data); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v", got, err)
 		}
@@ -23,4 +26,20 @@ func FuzzPlan(f *testing.F) {
 			t.Error("a plan that was cut short was accepted")
 		}
 	})
+}
+
+func TestImportsNothingThatIsInitialisedLate(t *testing.T) {
+	imports := func(packages ...string) []string {
+		out, err := exec.Command("go", append([]string{"list", "-deps"}, packages...)...).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Fields(string(out))
+	}
+	early, ours := imports("os", "strconv"), imports(".")
+	for _, name := range ours[:len(ours)-1] {
+		if !slices.Contains(early, name) {
+			t.Errorf("importing %s would slow every command", name)
+		}
+	}
 }

@@ -3,9 +3,8 @@ package helper
 import (
 	"cmp"
 	"errors"
-	"strings"
-
-	"golang.org/x/sys/unix"
+	"os"
+	"syscall"
 )
 
 const (
@@ -17,14 +16,14 @@ const (
 
 // buildRoot replaces the root with one that holds only the plan's mounts.
 func buildRoot(p *Plan) error {
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+	if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""); err != nil {
 		return during("making mounts private", err)
 	}
 	// The host's folders are taken first, as the user who can reach them.
 	for i := range p.Mounts {
 		if m := &p.Mounts[i]; m.Tree == 0 && m.Kind <= Device {
 			var err error
-			if m.Tree, err = CloneTree(cmp.Or(m.Target, m.Path), Attributes(m.Kind)); err != nil {
+			if m.Tree, err = m.CloneTree(nil); err != nil {
 				return during("mounting a granted folder", err)
 			}
 		}
@@ -32,8 +31,8 @@ func buildRoot(p *Plan) error {
 	if err := switchUser(p); err != nil {
 		return err
 	}
-	defer unix.Umask(unix.Umask(0))
-	if err := errors.Join(newFileSystem("tmpfs", stage, "mode=755"), unix.Chdir(stage)); err != nil {
+	defer syscall.Umask(syscall.Umask(0))
+	if err := errors.Join(newFileSystem("tmpfs", stage, "mode=755"), syscall.Chdir(stage)); err != nil {
 		return during("making the root", err)
 	}
 	sealed := []string{"/"}
@@ -57,58 +56,58 @@ func buildRoot(p *Plan) error {
 }
 
 func enterRoot(sealed []string) error {
-	err := errors.Join(unix.Mkdir("."+deniedFolder, 0), unix.Mknod("."+deniedFile, unix.S_IFREG, 0), unix.PivotRoot(".", "."))
+	err := errors.Join(syscall.Mkdir("."+deniedFolder, 0), syscall.Mknod("."+deniedFile, syscall.S_IFREG, 0), syscall.PivotRoot(".", "."))
 	if err != nil {
 		return err
 	}
-	err = errors.Join(unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
+	err = errors.Join(syscall.Unmount(".", syscall.MNT_DETACH), syscall.Chdir("/"))
 	for _, path := range sealed {
-		err = errors.Join(err, unix.MountSetattr(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, Attributes(ReadOnly)))
+		err = errors.Join(err, attributes(ReadOnly).apply(atWorkingDir, path, atNoFollow))
 	}
 	return err
 }
 
-// Attributes returns the flags for a mount of the host's files.
-func Attributes(kind Kind) *unix.MountAttr {
-	attr := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID, Propagation: unix.MS_PRIVATE}
+// attributes returns the flags for a mount of the host's files.
+func attributes(kind Kind) *mountAttr {
+	attr := &mountAttr{set: mountNoSetUID, propagation: syscall.MS_PRIVATE}
 	if kind != Device {
-		attr.Attr_set |= unix.MOUNT_ATTR_NODEV
+		attr.set |= mountNoDevices
 	}
 	if kind != Writable {
-		attr.Attr_set |= unix.MOUNT_ATTR_RDONLY
+		attr.set |= mountReadOnly
 	}
 	return attr
 }
 
-// CloneTree returns a copy of the mounts at a path, attached nowhere.
-func CloneTree(path string, attr *unix.MountAttr) (int, error) {
-	source, err := OpenExactly(unix.AT_FDCWD, path)
+// CloneTree returns the mount's files, attached nowhere. If users is not nil,
+// their owners are mapped through that user namespace.
+func (m *Mount) CloneTree(users *os.File) (int, error) {
+	source, err := openExactly(cmp.Or(m.Target, m.Path))
 	if err != nil {
 		return 0, err
 	}
-	defer unix.Close(source)
+	defer syscall.Close(source)
+	attr := attributes(m.Kind)
+	if users != nil {
+		attr.set, attr.users = attr.set|mountIDMapped, uint64(users.Fd())
+	}
 	return clone(source, attr)
 }
 
-func clone(source int, attr *unix.MountAttr) (int, error) {
-	const whole = unix.AT_EMPTY_PATH | unix.AT_RECURSIVE
-	tree, err := unix.OpenTree(source, "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|whole)
+func clone(source int, attr *mountAttr) (int, error) {
+	tree, err := copyTree(source)
 	if err != nil || attr == nil {
 		return tree, err
 	}
-	if err := unix.MountSetattr(tree, "", whole, attr); err != nil {
-		unix.Close(tree)
+	if err := attr.apply(tree, "", atEmptyPath|atRecursive); err != nil {
+		syscall.Close(tree)
 		return 0, err
 	}
 	return tree, nil
 }
 
-func attach(tree, target int) error {
-	return unix.MoveMount(tree, "", target, "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
-}
-
 func newFileSystem(kind, path, options string) error {
-	return unix.Mount(kind, path, kind, unix.MS_NOSUID|unix.MS_NODEV, options)
+	return syscall.Mount(kind, path, kind, syscall.MS_NOSUID|syscall.MS_NODEV, options)
 }
 
 // place adds one mount below the working directory.
@@ -116,11 +115,11 @@ func place(m Mount) error {
 	here := "." + m.Path
 	switch m.Kind {
 	case Link:
-		return create(here, func(dir int, name string) error { return unix.Symlinkat(m.Target, dir, name) })
+		return create(here, func(dir int, name string) error { return symlinkat(m.Target, dir, name) })
 	case Proc:
-		return errors.Join(create(here, makeFolder), unix.Mount("proc", here, "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""))
+		return errors.Join(create(here, makeFolder), syscall.Mount("proc", here, "proc", syscall.MS_NOSUID|syscall.MS_NODEV|syscall.MS_NOEXEC, ""))
 	case Terminal:
-		return errors.Join(create(here, makeFolder), unix.Mount("devpts", here, "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "ptmxmode=666"))
+		return errors.Join(create(here, makeFolder), syscall.Mount("devpts", here, "devpts", syscall.MS_NOSUID|syscall.MS_NOEXEC, "ptmxmode=666"))
 	case Memory:
 		return errors.Join(create(here, makeFolder), newFileSystem("tmpfs", here, "size=1g"))
 	case Scaffold:
@@ -129,10 +128,10 @@ func place(m Mount) error {
 			return err
 		}
 	}
-	defer unix.Close(m.Tree)
+	defer syscall.Close(m.Tree)
 	makePoint := makeFolder
 	if !isFolder(m.Tree) {
-		makePoint = func(dir int, name string) error { return unix.Mknodat(dir, name, unix.S_IFREG|0o444, 0) }
+		makePoint = func(dir int, name string) error { return syscall.Mknodat(dir, name, syscall.S_IFREG|0o444, 0) }
 	}
 	if err := create(here, makePoint); err != nil {
 		return err
@@ -143,34 +142,22 @@ func place(m Mount) error {
 	return pin(m)
 }
 
-func emptyTree() (int, error) {
-	system, err := unix.Fsopen("tmpfs", unix.FSOPEN_CLOEXEC)
-	if err != nil {
-		return 0, err
-	}
-	defer unix.Close(system)
-	if err := unix.FsconfigCreate(system); err != nil {
-		return 0, err
-	}
-	return unix.Fsmount(system, unix.FSMOUNT_CLOEXEC, 0)
-}
-
-func makeFolder(dir int, name string) error { return unix.Mkdirat(dir, name, 0o755) }
+func makeFolder(dir int, name string) error { return syscall.Mkdirat(dir, name, 0o755) }
 
 // create makes something and the folders above it, unless it exists.
 func create(path string, makeIt func(dir int, name string) error) error {
-	slash := strings.LastIndexByte(path, '/')
-	dir, err := OpenExactly(unix.AT_FDCWD, path[:slash])
-	if errors.Is(err, unix.ENOENT) {
-		if err = create(path[:slash], makeFolder); err == nil {
-			dir, err = OpenExactly(unix.AT_FDCWD, path[:slash])
+	parent, name := afterLast(path, '/')
+	dir, err := openExactly(parent)
+	if errors.Is(err, syscall.ENOENT) {
+		if err = create(parent, makeFolder); err == nil {
+			dir, err = openExactly(parent)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	defer unix.Close(dir)
-	if err := makeIt(dir, path[slash+1:]); !errors.Is(err, unix.EEXIST) {
+	defer syscall.Close(dir)
+	if err := makeIt(dir, name); !errors.Is(err, syscall.EEXIST) {
 		return err
 	}
 	return nil
@@ -178,24 +165,24 @@ func create(path string, makeIt func(dir int, name string) error) error {
 
 // onto calls mount with a handle on a path that existed a moment ago.
 func onto(path string, mount func(target int) error) error {
-	target, err := OpenExactly(unix.AT_FDCWD, path)
+	target, err := openExactly(path)
 	if err == nil {
 		err = mount(target)
-		unix.Close(target)
+		syscall.Close(target)
 	}
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
+	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) {
 		return during(StepStale, err)
 	}
 	return err
 }
 
 // over mounts a copy of source on target.
-func over(source, target int, attr *unix.MountAttr) error {
+func over(source, target int, attr *mountAttr) error {
 	tree, err := clone(source, attr)
 	if err != nil {
 		return err
 	}
-	defer unix.Close(tree)
+	defer syscall.Close(tree)
 	return attach(tree, target)
 }
 
@@ -208,7 +195,7 @@ func pin(m Mount) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(clean)
+	defer syscall.Close(clean)
 	for _, path := range m.Pins {
 		if err := onto("."+path, func(target int) error { return over(target, target, nil) }); err != nil {
 			return err
@@ -220,7 +207,7 @@ func pin(m Mount) error {
 func cover(m Mount) error {
 	return onto(m.Path, func(target int) error {
 		if m.Kind == ReadOnly {
-			return over(target, target, Attributes(ReadOnly))
+			return over(target, target, attributes(ReadOnly))
 		}
 		blank := deniedFile
 		if isFolder(target) {

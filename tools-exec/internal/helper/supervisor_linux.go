@@ -1,23 +1,19 @@
 package helper
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"os"
 	"runtime"
 	"strconv"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // A supervisor is the ancestor of everything that one command starts: process 1
 // of its namespace, or else a subreaper.
 type supervisor struct {
 	pid, pidfd int
-	status     unix.WaitStatus
+	status     syscall.WaitStatus
 	ended      bool
 }
 
@@ -43,26 +39,28 @@ func supervise() {
 		send(control, failure("starting", err))
 		return
 	}
-	_ = unix.Send(control, []byte{Started}, unix.MSG_NOSIGNAL) // a host that has gone shows below
+	_ = syscall.Sendto(control, []byte{Started}, syscall.MSG_NOSIGNAL, nil) // a host that has gone shows below
 	for fd := range control {
-		unix.Close(fd)
+		syscall.Close(fd)
 	}
 	if s.wait() == Terminate {
 		s.terminate(time.Duration(plan.GraceMillis) * time.Millisecond)
 	}
 	for s.reap() {
-		signalAll(unix.SIGKILL)
-		hostSpoke(-1, 1)
+		signalAll(syscall.SIGKILL)
+		readable(-1, -1, 1)
 	}
 	send(control, Report{Status: int(s.status)})
 }
 
 func readPlan() (*Plan, error) {
-	var size [4]byte
+	var size [intBytes]byte
 	if err := readFull(size[:]); err != nil {
 		return nil, err
 	}
-	data := make([]byte, binary.LittleEndian.Uint32(size[:]))
+	var n int
+	(&coder{data: size[:], reading: true}).ints(&n)
+	data := make([]byte, n)
 	if err := readFull(data); err != nil {
 		return nil, err
 	}
@@ -71,7 +69,7 @@ func readPlan() (*Plan, error) {
 
 func readFull(data []byte) error {
 	for len(data) > 0 {
-		n, _ := retry(func() (int, error) { return unix.Read(control, data) })
+		n, _ := retry(func() (int, error) { return syscall.Read(control, data) })
 		if n <= 0 {
 			return errDamaged
 		}
@@ -86,8 +84,8 @@ func send(fd int, r Report) {
 		c.data = []byte{^byte(Started)}
 	}
 	r.code(&c)
-	_ = unix.Send(fd, c.data, unix.MSG_NOSIGNAL) // the host may have gone
-	_ = unix.Shutdown(fd, unix.SHUT_WR)
+	_ = syscall.Sendto(fd, c.data, syscall.MSG_NOSIGNAL, nil) // the host may have gone
+	_ = syscall.Shutdown(fd, syscall.SHUT_WR)
 }
 
 // A stepError says which step of the set-up failed.
@@ -114,7 +112,7 @@ func failure(step string, err error) Report {
 }
 
 func (s *supervisor) start(p *Plan) (err error) {
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+	if err := prctl(prSetChildSubreaper, 1); err != nil {
 		return during("adopting orphans", err)
 	}
 	if p.Landlock > 0 {
@@ -131,13 +129,12 @@ func (s *supervisor) start(p *Plan) (err error) {
 
 // wait returns the host's message, or zero once the command or the host has ended.
 func (s *supervisor) wait() byte {
-	timeout := 1000 // orphans are reaped this often, and whenever SIGCHLD interrupts
+	timeout := int64(1000) // orphans are reaped this often, and whenever SIGCHLD interrupts
 	if s.pidfd < 0 {
 		timeout = 10
 	}
 	for s.reap(); !s.ended; s.reap() {
-		fds := []unix.PollFd{{Fd: control, Events: unix.POLLIN}, {Fd: int32(s.pidfd), Events: unix.POLLIN}}
-		if n, _ := unix.Poll(fds, timeout); n > 0 && fds[0].Revents != 0 {
+		if readable(control, s.pidfd, timeout) {
 			var message [1]byte
 			_ = readFull(message[:]) // the end of the stream leaves a zero
 			return message[0]
@@ -147,26 +144,20 @@ func (s *supervisor) wait() byte {
 }
 
 func (s *supervisor) terminate(grace time.Duration) {
-	signalAll(unix.SIGTERM)
-	signalAll(unix.SIGCONT)
+	signalAll(syscall.SIGTERM)
+	signalAll(syscall.SIGCONT)
 	for start := time.Now(); s.reap() && time.Since(start) < grace; {
-		if hostSpoke(control, 5) {
+		if readable(control, -1, 5) {
 			return
 		}
 	}
 }
 
-// hostSpoke waits for fd to be readable. A negative one never is.
-func hostSpoke(fd int32, millis int) bool {
-	n, _ := unix.Poll([]unix.PollFd{{Fd: fd, Events: unix.POLLIN}}, millis)
-	return n > 0
-}
-
 // reap collects the children that have ended, and reports whether any remain.
 func (s *supervisor) reap() bool {
 	for {
-		var status unix.WaitStatus
-		pid, err := retry(func() (int, error) { return unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil) })
+		var status syscall.WaitStatus
+		pid, err := retry(func() (int, error) { return syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WALL, nil) })
 		if pid <= 0 {
 			return err == nil
 		}
@@ -177,10 +168,10 @@ func (s *supervisor) reap() bool {
 }
 
 // signalAll signals every descendant. One that has just ended is no error.
-func signalAll(signal unix.Signal) {
+func signalAll(signal syscall.Signal) {
 	self := os.Getpid()
 	if self == 1 {
-		_ = unix.Kill(-1, signal)
+		_ = syscall.Kill(-1, signal)
 		return
 	}
 	children := map[int][]int{}
@@ -193,7 +184,7 @@ func signalAll(signal unix.Signal) {
 	}
 	for queue := children[self]; len(queue) > 0; queue = queue[1:] {
 		pid := queue[0]
-		_ = unix.Kill(pid, signal)
+		_ = syscall.Kill(pid, signal)
 		queue = append(queue, children[pid]...)
 		delete(children, pid)
 	}
@@ -202,10 +193,10 @@ func signalAll(signal unix.Signal) {
 // parentOf returns zero for a process that has gone.
 func parentOf(pid string) int {
 	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]) // the name may hold anything
-	if len(fields) < 2 {
-		return 0
+	_, fields := afterLast(string(stat), ')') // the name may hold anything
+	parent := 0
+	for i := len(" S "); i < len(fields) && fields[i] != ' '; i++ {
+		parent = parent*10 + int(fields[i]-'0')
 	}
-	parent, _ := strconv.Atoi(string(fields[1]))
 	return parent
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -22,6 +23,7 @@ type Jail struct {
 	landlock int
 	user     user
 	layout   *layout
+	filter   filter
 
 	mu     sync.Mutex
 	keeper *keeper
@@ -65,7 +67,7 @@ func Open(config Config, level Level) (j *Jail, err error) {
 		if landlock = min(landlock, cmp.Or(config.MaxLandlock, landlock)); landlock == 0 {
 			return nil, errors.New("the kernel has no Landlock, which needs Linux 5.13 and its name in the lsm= boot option")
 		}
-		if !helper.CanFilter() {
+		if auditArch[runtime.GOARCH] == 0 {
 			return nil, errors.New("there is no seccomp filter for this processor")
 		}
 	}
@@ -100,7 +102,7 @@ func (j *Jail) try() error {
 			return err
 		}
 	}
-	j.layout = newLayout(j)
+	j.layout, j.filter = newLayout(j), j.newFilter()
 	report, err := j.attempt(context.Background(), core.Command{Dir: "/"}, nil)
 	if err == nil && (report.Step != helper.StepExec || syscall.Errno(report.Errno) != syscall.ENOENT) {
 		err = fmt.Errorf("%s: %w", report.Step, syscall.Errno(report.Errno))

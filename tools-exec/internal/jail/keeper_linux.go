@@ -119,10 +119,7 @@ func (j *Jail) sendWithTrees(files []int, mounts []helper.Mount) error {
 		if !j.user.disguised || !j.needsOwner(m) {
 			continue
 		}
-		attr := helper.Attributes(m.Kind)
-		attr.Attr_set |= unix.MOUNT_ATTR_IDMAP
-		attr.Userns_fd = uint64(j.keeper.users.Fd())
-		tree, err := helper.CloneTree(source(m), attr)
+		tree, err := m.CloneTree(j.keeper.users)
 		if err != nil {
 			return err
 		}

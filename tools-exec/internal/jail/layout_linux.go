@@ -1,7 +1,6 @@
 package jail
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"os"
@@ -88,8 +87,6 @@ func (l *layout) with(program string) *layout {
 	return own
 }
 
-func source(m helper.Mount) string { return cmp.Or(m.Target, m.Path) }
-
 // plan returns what is known before the workspace is scanned.
 func (j *Jail) plan(cmd core.Command) *helper.Plan {
 	p := &helper.Plan{
@@ -102,12 +99,9 @@ func (j *Jail) plan(cmd core.Command) *helper.Plan {
 		return p
 	}
 	l := j.layout.with(cmd.Path)
-	p.Rules = j.rules(l)
+	p.Rules, p.Filter = j.rules(l), j.filter
 	if j.level == Full {
 		p.Mounts, p.Processes = j.mounts(l), j.Processes
-		p.NoUnix = j.Network && j.landlock < helper.LandlockScopes // the host's abstract sockets
-	} else {
-		p.NoInet, p.NoUnix = !j.Network, j.landlock < helper.LandlockSockets
 	}
 	return p
 }

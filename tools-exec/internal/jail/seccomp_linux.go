@@ -1,10 +1,11 @@
-package helper
+package jail
 
 import (
 	"runtime"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/toolports.git/tools-exec/internal/helper"
 )
 
 // auditArch names the 64-bit little-endian systems that the filter is right for.
@@ -14,33 +15,28 @@ var auditArch = map[string]uint32{
 	"riscv64": unix.AUDIT_ARCH_RISCV64,
 }
 
-// CanFilter reports whether there is a seccomp filter for this processor.
-func CanFilter() bool { return auditArch[runtime.GOARCH] != 0 }
-
 // A filter is a seccomp program. Between its rules, the accumulator holds the
 // number of the system call.
-type filter []unix.SockFilter
+type filter []helper.Instruction
 
 // Offsets in the kernel's seccomp_data.
 const numberAt, archAt, argumentsAt = 0, 4, 16
 
-func installFilter(p *Plan) error {
+func (j *Jail) newFilter() filter {
 	const x32 = 0x40000000 // a second numbering on amd64
 	f := filter{
 		load(archAt), jump(unix.BPF_JEQ, auditArch[runtime.GOARCH], 1, 0), fail(unix.ENOSYS),
 		load(numberAt), jump(unix.BPF_JGE, x32, 0, 1), fail(unix.ENOSYS),
 	}
 	f.guardKernel()
-	f.guardSockets(p)
-	if len(p.Mounts) == 0 {
+	if j.level == Full {
+		// With the host's network come its abstract sockets.
+		f.guardSockets(true, !j.Network || j.landlock >= helper.LandlockScopes)
+	} else {
+		f.guardSockets(j.Network, j.landlock >= helper.LandlockSockets)
 		f.guardNeighbours()
 	}
-	f = append(f, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW})
-	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
-	if _, _, errno := unix.RawSyscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return errno
-	}
-	return nil
+	return append(f, helper.Instruction{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW})
 }
 
 // guardKernel closes the parts of the kernel that need no capability and that
@@ -67,12 +63,12 @@ func (f *filter) guardKernel() {
 	}
 }
 
-func (f *filter) guardSockets(p *Plan) {
+func (f *filter) guardSockets(inet, local bool) {
 	var families []uint32
-	if !p.NoInet {
+	if inet {
 		families = append(families, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
 	}
-	if p.NoUnix {
+	if !local {
 		f.denyBits(unix.SYS_SOCKETPAIR, 1, unix.SOCK_DGRAM) // such a pair can send to any path
 	} else {
 		families = append(families, unix.AF_UNIX)
@@ -85,9 +81,9 @@ func (f *filter) guardNeighbours() {
 	f.allowOnly(unix.EPERM, unix.SYS_PRLIMIT64, 0, 0)
 	f.deny(unix.EPERM, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV,
 		unix.SYS_MSGCTL, unix.SYS_SEMGET, unix.SYS_SEMCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK)
-	// For a moment this thread shares the command's Landlock domain, and a
-	// signal to it would end the supervisor.
-	thread := uint32(unix.Gettid())
+	// For a moment a thread of the supervisor shares the command's Landlock domain,
+	// and a signal to it would end the supervisor.
+	const thread = helper.OwnThread
 	for _, number := range []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_PIDFD_OPEN} {
 		f.denyValue(number, 0, thread)
 	}
@@ -110,7 +106,7 @@ func (f *filter) denyValue(number, argument, value uint32) {
 }
 
 func (f *filter) allowOnly(errno unix.Errno, number, argument uint32, values ...uint32) {
-	var tests []unix.SockFilter
+	var tests []helper.Instruction
 	for i, value := range values {
 		tests = append(tests, jump(unix.BPF_JEQ, value, len(values)-i, 0))
 	}
@@ -119,19 +115,19 @@ func (f *filter) allowOnly(errno unix.Errno, number, argument uint32, values ...
 
 // test fails a call unless one of the tests on the low half of its argument
 // jumps over the failure.
-func (f *filter) test(errno unix.Errno, number, argument uint32, tests ...unix.SockFilter) {
+func (f *filter) test(errno unix.Errno, number, argument uint32, tests ...helper.Instruction) {
 	*f = append(*f, jump(unix.BPF_JEQ, number, 0, len(tests)+3), load(argumentsAt+8*argument))
 	*f = append(append(*f, tests...), fail(errno), load(numberAt))
 }
 
-func load(offset uint32) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
+func load(offset uint32) helper.Instruction {
+	return helper.Instruction{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 }
 
-func jump(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jt: uint8(ifTrue), Jf: uint8(ifFalse)}
+func jump(test uint16, value uint32, ifTrue, ifFalse int) helper.Instruction {
+	return helper.Instruction{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jt: uint8(ifTrue), Jf: uint8(ifFalse)}
 }
 
-func fail(errno unix.Errno) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}
+func fail(errno unix.Errno) helper.Instruction {
+	return helper.Instruction{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}
 }
