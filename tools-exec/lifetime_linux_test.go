@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -73,6 +74,20 @@ func TestSurvivesItsKeeper(t *testing.T) {
 		}
 	}
 	t.Fatal("there is no keeper")
+}
+
+func TestConcurrentCommandsKeepToThemselves(t *testing.T) {
+	c := commands(t, tree(t, files{"a/.env": ""}), Options{Sandbox: SandboxOptions{Write: true}}, "cat")
+	var all sync.WaitGroup
+	for i := range 32 {
+		all.Go(func() {
+			want := strings.Repeat(strconv.Itoa(i), 5000)
+			if out, err := c.Exec(t.Context(), ExecArgs{Command: "cat", Stdin: want}); err != nil || out.Text != want {
+				t.Errorf("command %d: %v, %.100s", i, err, out)
+			}
+		})
+	}
+	all.Wait()
 }
 
 func TestNothingIsLeftBehind(t *testing.T) {

@@ -53,7 +53,7 @@ func act(role string, args []string) error {
 		}
 		return act("dial", []string{args[0], l.Addr().String()})
 	case "reserve": // touches none of it
-		_, err := syscall.Mmap(-1, 0, 3<<30, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
+		_, err := syscall.Mmap(-1, 0, 2<<30-1, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
 		return err
 	case "host":
 		s, err := NewSandbox(args[0], SandboxOptions{MinLevel: Level(args[1]), MaxLevel: Level(args[1])})

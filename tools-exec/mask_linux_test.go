@@ -66,7 +66,7 @@ func TestMasksCannotBeShakenOff(t *testing.T) {
 	if !works(t, s, "ln a config/a") {
 		t.Error("a pinned folder should still be part of the same mount")
 	}
-	sh(t, s, "chmod 0 config")
+	must(t, os.Chmod(dir+"/config", 0))
 	if out := sh(t, s, "chmod 755 config; cat config/.env"); strings.Contains(out.Text, "canary") {
 		t.Error("an unreadable folder hid a denied file from the scan")
 	}
@@ -96,13 +96,14 @@ func TestGitCannotBePlanted(t *testing.T) {
 	for _, level := range []Level{Full, Basic} {
 		dir := tree(t, files{"sub/": "", "old/.git/config": ""})
 		s := open(t, level, dir, SandboxOptions{Write: true})
-		out := sh(t, s, "mkdir -p .git/hooks; echo gitdir: x >sub/.GIT; chmod 500 sub; echo x >.npmrc")
+		out := sh(t, s, "mkdir -p .git/hooks; echo gitdir: x >sub/.GIT; chmod 500 sub; echo x >.npmrc; mkdir -p a/b/.git; chmod 100 a/b a .")
 		has(t, out.String(), `may not create ".git"`, `may not create "sub/.GIT"`, `".npmrc"`)
-		for name, want := range map[string]int{".git": 0, "sub/.GIT": 0, ".git.untrusted-*/hooks": 1, "old/.git": 1} {
+		for name, want := range map[string]int{".git": 0, "sub/.GIT": 0, "a/b/.git": 0, "a/b/.git.untrusted-*": 1, ".git.untrusted-*/hooks": 1, "old/.git": 1} {
 			if found, _ := filepath.Glob(filepath.Join(dir, name)); len(found) != want {
 				t.Errorf("%s: %s matches %q", level, name, found)
 			}
 		}
+		must(t, os.Chmod(dir+"/a", 0o700)) // so that it can be removed
 	}
 }
 

@@ -45,7 +45,7 @@ func (v *survey) moved(path string) bool {
 // settings of a new .git, so that is renamed. The others are only reported:
 // package managers and tests make such files all the time.
 func (s *Sandbox) sweep(before *survey) (notes []string) {
-	after, err := s.scanner.Scan(context.Background())
+	after, err := s.rescan(before)
 	if err != nil {
 		return []string{"The workspace could not be checked for a new .git."}
 	}
@@ -72,15 +72,51 @@ func (s *Sandbox) sweep(before *survey) (notes []string) {
 	return notes
 }
 
+// rescan first reopens the folders that were closed meanwhile, since git finds a
+// .git in a folder that cannot be listed.
+func (s *Sandbox) rescan(before *survey) ([]mask.Mask, error) {
+	const maxRounds = 100 // each reaches one closed folder deeper
+	s.reopen(".", 0o500)
+	for round := 1; ; round++ {
+		masks, err := s.scanner.Scan(context.Background())
+		again := false
+		for _, m := range masks {
+			if !m.Readable && !before.paths[m.Path] && s.reopen(m.Path, 0o500) {
+				again = true
+			}
+		}
+		if !again {
+			return masks, err
+		}
+		if round == maxRounds {
+			return nil, fs.ErrPermission
+		}
+	}
+}
+
+// reopen gives a folder's owner these permissions, and reports whether that was a change.
+func (s *Sandbox) reopen(rel string, bits fs.FileMode) bool {
+	info, err := os.Lstat(filepath.Join(s.Root(), rel))
+	if err != nil || !info.IsDir() || info.Mode()&bits == bits {
+		return false
+	}
+	if rel == "." {
+		return os.Chmod(s.Root(), info.Mode()|bits) == nil
+	}
+	root, err := os.OpenRoot(s.Root())
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	return root.Chmod(rel, info.Mode().Perm()|bits) == nil
+}
+
 func (s *Sandbox) setAside(rel string) string {
 	aside := rel + ".untrusted-" + strings.ToLower(rand.Text()[:6])
 	root, err := os.OpenRoot(s.Root())
 	if err == nil {
 		defer root.Close()
-		// The command may have made the folder read-only to keep its .git there.
-		if info, err := root.Stat(path.Dir(rel)); err == nil && info.Mode()&0o300 != 0o300 {
-			_ = root.Chmod(path.Dir(rel), info.Mode()|0o300) // the rename shows whether it worked
-		}
+		s.reopen(path.Dir(rel), 0o700)
 		err = root.Rename(rel, aside)
 	}
 	if err != nil {

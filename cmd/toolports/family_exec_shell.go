@@ -4,11 +4,11 @@ package main
 
 import (
 	exectools "example.com/toolports.git/tools-exec"
-	"example.com/toolports.git/tools-exec/shell"
+	shelltool "example.com/toolports.git/tools-exec/shell"
 )
 
 func addShell(h *host, sandbox *exectools.Sandbox) error {
-	sh, err := shell.New(sandbox, shell.Options{})
+	sh, err := shelltool.New(sandbox, shelltool.Options{})
 	if err == nil {
 		h.tools = append(h.tools, sh.Tools()...)
 	}

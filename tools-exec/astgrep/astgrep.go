@@ -11,6 +11,7 @@ package astgrep
 
 import (
 	"context"
+	"fmt"
 
 	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
@@ -54,25 +55,13 @@ func (e *Engine) Tools() []core.ToolDefinition {
 		core.NewTool(core.Spec[GrepArgs]{
 			Name:        "ast_grep",
 			Description: "Find code by its syntax. Prints path:line:text. Skips hidden, ignored and non-UTF-8 files.",
-			Run: func(ctx context.Context, a GrepArgs) (core.Result, error) {
-				found, err := e.Grep(ctx, a)
-				if err != nil {
-					return core.Result{}, err
-				}
-				return core.Result{Text: found.String(), Data: found}, nil
-			},
-			Effects: read,
+			Run:         presenting(e.Grep),
+			Effects:     read,
 		}),
 		core.NewTool(core.Spec[EditArgs]{
 			Name:        "ast_edit",
 			Description: "Rewrite every match of an ast_grep pattern. Shows the diff, and changes files only with apply.",
-			Run: func(ctx context.Context, a EditArgs) (core.Result, error) {
-				edited, err := e.Edit(ctx, a)
-				if err != nil {
-					return core.Result{}, err
-				}
-				return core.Result{Text: edited.String(), Data: edited}, nil
-			},
+			Run:         presenting(e.Edit),
 			Effects:     edit,
 			Destructive: canWrite,
 			EffectsOf: func(a EditArgs) core.Effects {
@@ -82,5 +71,15 @@ func (e *Engine) Tools() []core.ToolDefinition {
 				return read
 			},
 		}),
+	}
+}
+
+func presenting[In any, Out fmt.Stringer](primitive func(context.Context, In) (Out, error)) func(context.Context, In) (core.Result, error) {
+	return func(ctx context.Context, in In) (core.Result, error) {
+		out, err := primitive(ctx, in)
+		if err != nil {
+			return core.Result{}, err
+		}
+		return core.Result{Text: out.String(), Data: out}, nil
 	}
 }

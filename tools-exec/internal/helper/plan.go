@@ -44,7 +44,7 @@ type Instruction struct {
 	K      uint32
 }
 
-// OwnThread, as an instruction's K, stands for the thread that installs it.
+// OwnThread is the K that stands for the thread that installs the program.
 const OwnThread = 0x7fff_dead
 
 // A Mount is one thing in the new root.

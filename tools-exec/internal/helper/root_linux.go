@@ -117,7 +117,7 @@ func place(m Mount) error {
 	case Link:
 		return create(here, func(dir int, name string) error { return symlinkat(m.Target, dir, name) })
 	case Proc:
-		return errors.Join(create(here, makeFolder), syscall.Mount("proc", here, "proc", syscall.MS_NOSUID|syscall.MS_NODEV|syscall.MS_NOEXEC, ""))
+		return errors.Join(create(here, makeFolder), syscall.Mount("proc", here, "proc", syscall.MS_RDONLY|syscall.MS_NOSUID|syscall.MS_NODEV|syscall.MS_NOEXEC, ""))
 	case Terminal:
 		return errors.Join(create(here, makeFolder), syscall.Mount("devpts", here, "devpts", syscall.MS_NOSUID|syscall.MS_NOEXEC, "ptmxmode=666"))
 	case Memory:
