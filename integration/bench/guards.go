@@ -3,10 +3,16 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
 	"time"
 
 	"example.com/toolports.git/core"
 	fstools "example.com/toolports.git/tools-fs"
+	httptools "example.com/toolports.git/tools-http"
 )
 
 // inBatches is inTurn for work too short to time alone.
@@ -27,6 +33,31 @@ func inBatches(rounds, batch int, contenders ...func()) []time.Duration {
 }
 
 func (b *bench) guards() {
+	b.guardedGet()
+	b.emptyCall()
+}
+
+func (b *bench) guardedGet() {
+	page := strings.Repeat("x", 1024)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { must(io.WriteString(w, page)) }))
+	defer site.Close()
+	web := must(httptools.New(httptools.Options{
+		AllowAddrs: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, AllowHosts: []string{site.URL}, DenyHosts: []string{"*.test"},
+		Limiter: httptools.NewLimiter(1e9, 1e9), // charged, and never empty
+	}))
+	defer web.Close()
+	get := func(client *http.Client) func() {
+		return func() {
+			resp, err := client.Get(site.URL + "/page")
+			check(err)
+			defer resp.Body.Close()
+			agree("the page", string(must(io.ReadAll(resp.Body))), page)
+		}
+	}
+	b.compare("a guarded GET of 1 KB on a kept-alive loopback connection", "`net/http`", inTurn(40001, get(web.Client()), get(http.DefaultClient)), 1.1)
+}
+
+func (b *bench) emptyCall() {
 	input := []byte(`{"path":"internal/server/handler.go","offset":120,"limit":50}`)
 	empty := core.NewTool(core.Spec[fstools.ReadArgs]{
 		Name: "empty", Effects: core.LocalRead(),
