@@ -113,7 +113,7 @@ func (d *Databases) add(spec Database) error {
 	if len(spec.Name) > 64 || !validName.MatchString(spec.Name) { // it may be a misplaced URL, so it is not repeated
 		return core.Errorf(core.ErrInvalidInput, "a database's name must be 1 to 64 letters, digits, _ and -")
 	}
-	config := engine.Config{AllowPrivileged: spec.UnsafeAllowPrivilegedAccount, MaxMemory: d.opts.MaxMemoryBytes}
+	config := engine.Config{Write: spec.Write, AllowPrivileged: spec.UnsafeAllowPrivilegedAccount, MaxMemory: d.opts.MaxMemoryBytes}
 	reader, readErr := engine.Open(spec.Source, config)
 	writer, writeErr := engine.Open(spec.WriteSource, config)
 	err := cmp.Or(readErr, writeErr)

@@ -105,7 +105,7 @@ func TestEngines(t *testing.T) {
 			for name, test := range map[string]func(*testing.T, *backend){
 				"values": testValues, "params": testParams, "reads": testOrdinaryReads, "limits": testLimits, "schema": testSchema,
 				"advice": testAdvice, "exec": testExec, "ceiling": testCeiling, "named": testNamed, "timeout": testTimeout,
-				"engine refuses": testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel,
+				"engine refuses": testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
 			} {
 				t.Run(name, func(t *testing.T) {
 					e.reset(t)

@@ -23,7 +23,7 @@ var reachingFunctions = map[sqltext.Dialect][]string{
 		"pg_read_file*", "pg_read_binary_file", "pg_stat_file", "pg_ls_*", "pg_file_write", "pg_file_rename", "pg_file_unlink",
 		"lo_import", "lo_export", "pg_reload_conf", "pg_logical_*", "pg_stat_reset*", "dblink*", "query_to_xml*", "ts_stat", "ts_rewrite",
 	},
-	sqltext.MySQL: {"get_lock", "load_file", "outfile", "dumpfile", "sys_exec", "sys_eval"},
+	sqltext.MySQL: {"get_lock", "load_file", "sys_exec", "sys_eval"},
 }
 
 var (

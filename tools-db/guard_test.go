@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -125,16 +126,24 @@ func testAccounts(t *testing.T, e *backend) {
 	}
 }
 
-func TestNoPasswordInErrors(t *testing.T) {
+// listen serves a loopback port, and returns its address.
+func listen(t *testing.T, serve func(net.Conn)) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	defer listener.Close()
+	t.Cleanup(func() { listener.Close() })
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			conn.Close()
+			go func() {
+				defer conn.Close()
+				serve(conn)
+			}()
 		}
 	}()
-	at := "@" + listener.Addr().String() + "/x"
+	return listener.Addr().String()
+}
+
+func TestNoPasswordInErrors(t *testing.T) {
+	at := "@" + listen(t, func(net.Conn) {}) + "/x"
 	for scheme, source := range map[string]func(string) dbtools.Source{"postgres://": postgres.URL, "mysql://": mysql.URL, "": postgres.URL} {
 		for _, rest := range []string{"u:CAN@ARY" + at, "u:CAN/ARY" + at, "u:CAN#ARY" + at, "u:CAN%ARY" + at, "u:CAN ARY" + at, "u" + at + "?password=CANARY&sslmode=ARY"} {
 			db := dbtools.Database{Name: "a", Source: source(scheme + rest)}
@@ -179,4 +188,17 @@ func TestConfiguration(t *testing.T) {
 	has(t, c.call("db_exec", `{"sql": "DELETE FROM digits", "database": "b"}`), "10 rows")
 	must(t, dbs.Close())
 	failsWith(t, dbs.Check(t.Context(), "a"), core.ErrUnavailable)
+}
+
+func TestEachEngineLinksAlone(t *testing.T) {
+	libraries := map[string]string{"./sqlite": "ncruces", "./postgres": "jackc", "./mysql": "go-sql-driver", ".": "no library"}
+	for pkg := range libraries {
+		deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).Output()
+		must(t, err)
+		for owner, library := range libraries {
+			if linked := strings.Contains(string(deps), library); linked != (owner == pkg && pkg != ".") {
+				t.Errorf("%s links %s: %v", pkg, library, linked)
+			}
+		}
+	}
 }

@@ -1,7 +1,11 @@
 package dbtools_test
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"net"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -96,17 +100,60 @@ func testLimits(t *testing.T, e *backend) {
 	has(t, c.query("SELECT "+long(3<<20)), "[6291456 bytes]")
 }
 
-func testTimeout(t *testing.T, e *backend) {
-	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{Timeout: 500 * time.Millisecond})
-	has(t, c.query(endless), "timeout: ")
-	has(t, c.exec("INSERT INTO digits "+endless), "timeout: ")
-	// The server's own limit would end it a second later.
-	if e.server != nil {
-		running := pick(e, "", "SELECT count(*) FROM pg_stat_activity WHERE usename = 'app' AND state = 'active'",
-			"SELECT count(*) FROM information_schema.processlist WHERE user = 'app' AND command = 'Execute'")
-		equal(t, e.admin(t, running), "0")
+// running counts the account's statements in progress.
+func (e *backend) running(t *testing.T) string {
+	return e.admin(t, pick(e, "", "SELECT count(*) FROM pg_stat_activity WHERE usename = 'app' AND state = 'active' AND query LIKE 'FETCH%'",
+		"SELECT count(*) FROM information_schema.processlist WHERE user = 'app' AND command = 'Execute'"))
+}
+
+// await calls then once that many statements are in progress.
+func (e *backend) await(t *testing.T, count string, then func()) {
+	defer then()
+	for deadline := time.Now().Add(15 * time.Second); e.running(t) != count; {
+		if time.Now().After(deadline) {
+			t.Errorf("the server never had %s statements in progress", count)
+			return
+		}
 	}
-	has(t, e.open(t, dbtools.Database{Write: true}, dbtools.Options{}).exec("DELETE FROM digits"), "10 rows changed")
+}
+
+func testTimeout(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{}, dbtools.Options{Timeout: 300 * time.Millisecond})
+	has(t, c.query(endless), "timeout: ", "300ms")
+	c = e.open(t, dbtools.Database{Write: true}, dbtools.Options{Timeout: 300 * time.Millisecond})
+	has(t, c.exec("INSERT INTO digits "+endless), "timeout: ")
+
+	c = e.open(t, dbtools.Database{Write: true}, dbtools.Options{Timeout: time.Hour})
+	if e.server != nil {
+		e.await(t, "0", func() {})
+		ctx, cancel := context.WithCancel(t.Context())
+		go e.await(t, "1", cancel)
+		_, err := c.Query(ctx, dbtools.QueryArgs{SQL: endless})
+		failsWith(t, err, core.ErrCanceled)
+		e.await(t, "0", func() {})
+	}
+	has(t, c.exec("DELETE FROM digits"), "10 rows changed")
+}
+
+// testTCP reaches the server through a loopback port, as most hosts will.
+func testTCP(t *testing.T, e *backend) {
+	if e.server == nil {
+		return
+	}
+	address := listen(t, func(conn net.Conn) {
+		if server, err := net.Dial("unix", e.server.Socket()); err == nil {
+			go func() {
+				defer server.Close()
+				_, _ = io.Copy(server, conn)
+			}()
+			_, _ = io.Copy(conn, server)
+		}
+	})
+	for params, want := range map[string]string{"": "\n1\n", pick(e, "", "?sslmode=require", "?tls=true"): "unavailable: "} {
+		e := *e
+		e.source = e.url(e.name + "://app:" + url.QueryEscape(password) + "@" + address + "/shop" + params)
+		has(t, e.open(t, dbtools.Database{}, dbtools.Options{}).query("SELECT 1"), want)
+	}
 }
 
 func testParallel(t *testing.T, e *backend) {

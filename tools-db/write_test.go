@@ -1,8 +1,10 @@
 package dbtools_test
 
 import (
+	"context"
 	"testing"
 
+	"example.com/toolports.git/core"
 	dbtools "example.com/toolports.git/tools-db"
 )
 
@@ -45,6 +47,10 @@ func testCeiling(t *testing.T, e *backend) {
 	if e.name == "mysql" {
 		e.admin(t, "ALTER TABLE digits ENGINE = MyISAM")
 		has(t, c.exec("DELETE FROM digits WHERE d > 0"), "interrupted: ", "stay changed")
+		ctx, cancel := context.WithCancel(t.Context())
+		go e.await(t, "1", cancel)
+		_, err := c.Exec(ctx, dbtools.QueryArgs{SQL: "INSERT INTO digits VALUES (1), (SLEEP(20))"})
+		failsWith(t, err, core.ErrInterrupted)
 	}
 }
 

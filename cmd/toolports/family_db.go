@@ -27,17 +27,21 @@ type dbFlags struct {
 	Queries        string        `name:"db-queries" type:"path" placeholder:"FILE" help:"Publish the named queries in this TOML file as tools."`
 	NamedOnly      []string      `name:"db-named-queries-only" placeholder:"NAME" help:"Let only the named queries reach this database."`
 	MaxRows        int           `name:"db-max-rows" placeholder:"N" help:"The most rows in a result. The default is 200."`
+	MaxMemory      int64         `name:"db-max-memory" placeholder:"MIB" help:"The memory for one SQLite statement. The default is 64."`
 	Timeout        time.Duration `name:"db-timeout" placeholder:"30s" help:"Stop a statement after this long."`
 	Privileged     []string      `name:"db-unsafe-allow-privileged-account" placeholder:"NAME" help:"Accept a superuser, or an account with file rights, for this database."`
 }
 
 func (f *dbFlags) limits() dbtools.Options {
-	return dbtools.Options{MaxRows: f.MaxRows, Timeout: f.Timeout}
+	return dbtools.Options{MaxRows: f.MaxRows, MaxMemoryBytes: f.MaxMemory << 20, Timeout: f.Timeout}
 }
 
 func addSQLiteDecoder(h *host) error {
-	if flags := &h.grants.DB; flags.MaxRows < 0 || flags.Timeout < 0 || flags.MaxChangedRows < 0 {
+	switch flags := &h.grants.DB; {
+	case flags.MaxRows < 0 || flags.Timeout < 0 || flags.MaxChangedRows < 0:
 		return errors.New("--db-max-rows, --db-max-changed-rows and --db-timeout cannot be negative")
+	case flags.MaxMemory != 0 && (flags.MaxMemory < 4 || flags.MaxMemory > 2048):
+		return errors.New("--db-max-memory must be from 4 to 2048")
 	}
 	h.decoders = append(h.decoders, sqlite.NewDecoder(h.grants.DB.limits()))
 	return nil

@@ -24,6 +24,7 @@ func TestDatabaseGrants(t *testing.T) {
 	s.expect(1, "not_found: ", "call", db, "--write", "db_exec", "sql=DELETE FROM t")
 	s.expect(3, "rolled back", "call", db, "--db-write=app", "--db-max-changed-rows=2", "db_exec", "sql=DELETE FROM t")
 	s.expect(0, "table t (3 rows)", "call", db, "db_schema")
+	s.expect(1, "over 4 MiB", "call", db, "--db-max-memory=4", "db_query", "sql=SELECT randomblob(5e6)")
 	s.expect(2, "takes the NAME", "list", db, "--db-write=other")
 	s.expect(2, "cannot be opened", "list", "--db=app=sqlite:none.db")
 	s.expect(2, "path policy denies", "list", db, "--deny-path=*.db")

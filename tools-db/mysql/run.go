@@ -24,8 +24,10 @@ func (d *driver) Exec(ctx context.Context, st engine.Statement, ceiling engine.C
 	changesRows := slices.Contains([]string{"insert", "update", "delete", "replace"}, verb)
 	err = d.transact(ctx, "READ WRITE", func(s *session) error {
 		returned, err := s.run(ctx, st, true, out)
-		if _, answered := errors.AsType[*client.MySQLError](err); err != nil && !answered && s.abandoned && !changesRows && verb != "select" {
-			return engine.UnknownOutcome() // such statements can commit by themselves
+		// Statements that do not change rows, such as ALTER, commit by themselves.
+		if err != nil && (s.abandoned || ctx.Err() != nil) && (!changesRows && verb != "select" || !d.allTransactional(ctx)) {
+			s.abandoned = true
+			return engine.UnknownOutcome()
 		}
 		if err == nil && len(out.Columns) == 0 {
 			err = s.each(ctx, "SELECT greatest(ROW_COUNT(), 0)", func(row []string) { count.Direct, _ = strconv.ParseInt(row[0], 10, 64) })
@@ -41,6 +43,18 @@ func (d *driver) Exec(ctx context.Context, st engine.Statement, ceiling engine.C
 		return s.commit(ctx)
 	})
 	return count, err
+}
+
+// allTransactional reports whether a lost connection is sure to undo its changes.
+func (d *driver) allTransactional(ctx context.Context) (all bool) {
+	ctx, cancel := engine.Afterwards(ctx)
+	defer cancel()
+	if s, err := d.connect(ctx); err == nil {
+		defer s.close()
+		_ = s.each(ctx, `SELECT count(*) FROM information_schema.tables JOIN information_schema.engines USING (engine)
+			WHERE table_schema = DATABASE() AND transactions <> 'YES'`, func(row []string) { all = row[0] == "0" }) // no answer is no
+	}
+	return all
 }
 
 func (s *session) commit(ctx context.Context) error {

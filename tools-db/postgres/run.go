@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -152,13 +153,8 @@ func (d *driver) explain(ctx context.Context, err error) error {
 	case e.Code == "08P01" || e.Code == "42P18" || e.Code == syntaxError && strings.Contains(e.Message, "end of input"):
 		e.Hint = "placeholders are $1, $2 and so on, with one value in params for each"
 	}
-	message := e.Message
-	for _, more := range []string{e.Detail, e.Hint} {
-		if more != "" {
-			message += "; " + more
-		}
-	}
-	return engine.Failure(codeOf(e.Code), message)
+	parts := slices.DeleteFunc([]string{e.Message, e.Detail, e.Hint}, func(part string) bool { return part == "" })
+	return engine.Failure(codeOf(e.Code), strings.Join(parts, "; "))
 }
 
 func codeOf(state string) core.Code {

@@ -153,7 +153,7 @@ func explain(ctx context.Context, err error) error {
 	case sqlite3.AUTH:
 		return core.Errorf(core.ErrDenied, "SQLite refused: other files, transactions, and pragmas that set something are not allowed")
 	case sqlite3.READONLY, sqlite3.PERM:
-		return core.Errorf(core.ErrDenied, "the database file cannot be written, or needs recovery by a program that can write it")
+		return &core.Error{Code: core.ErrDenied, Message: "the database file cannot be written, or needs recovery by a program that can write it", Cause: err}
 	case sqlite3.CANTOPEN, sqlite3.IOERR, sqlite3.FULL:
 		return &core.Error{Code: core.ErrUnavailable, Message: strings.TrimPrefix(code.Error(), "sqlite3: "), Cause: err}
 	case sqlite3.CONSTRAINT:

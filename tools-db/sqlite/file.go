@@ -21,6 +21,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ncruces/go-sqlite3"
+
 	"example.com/toolports.git/core"
 	dbtools "example.com/toolports.git/tools-db"
 	"example.com/toolports.git/tools-db/internal/engine"
@@ -65,7 +67,14 @@ func (f *file) read(ctx context.Context, use func(*conn) error) error {
 	if err := f.readAtRest(ctx, use); !errors.Is(err, errChanged) {
 		return err
 	}
-	return f.connect(ctx, "ro", use)
+	err := f.connect(ctx, "ro", use)
+	if f.config.Write && errors.Is(err, sqlite3.READONLY_ROLLBACK) {
+		// A writer has crashed, and only another can undo its work.
+		if err = f.write(ctx, func(c *conn) error { return c.Exec("PRAGMA schema_version") }); err == nil {
+			err = f.connect(ctx, "ro", use)
+		}
+	}
+	return err
 }
 
 func (f *file) write(ctx context.Context, use func(*conn) error) error {

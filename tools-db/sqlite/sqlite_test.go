@@ -163,6 +163,17 @@ func TestDecoderRefusesAnUnfinishedWrite(t *testing.T) {
 	has(t, a.query("SELECT count(*) FROM t"), "conflict: ")
 }
 
+func TestACrashedWriteIsUndoneOnlyWithTheWriteGrant(t *testing.T) {
+	a := newApp(t, `PRAGMA cache_size=2; CREATE TABLE t (n); INSERT INTO t SELECT zeroblob(3000) FROM generate_series(1, 300); BEGIN; UPDATE t SET n = 1`)
+	crashed := t.TempDir()
+	must(t, os.CopyFS(crashed, os.DirFS(a.dir)))
+	for i, want := range []string{"needs recovery", "\n900000\n"} {
+		dbs, err := dbtools.New([]dbtools.Database{{Name: "a", Source: sqlite.File(filepath.Join(crashed, "a.db")), Write: i == 1}}, dbtools.Options{})
+		must(t, err)
+		has(t, fmt.Sprint(dbs.Query(t.Context(), dbtools.QueryArgs{SQL: "SELECT sum(length(n)) FROM t"})), want)
+	}
+}
+
 func TestDecoderSelectorsAndOddDatabases(t *testing.T) {
 	a := newApp(t, `PRAGMA encoding='UTF-16'; CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('café au lait'), ('tea');
 		CREATE VIRTUAL TABLE boxes USING rtree(id, a, b); INSERT INTO boxes VALUES (5, 1, 2);

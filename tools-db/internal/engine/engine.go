@@ -34,6 +34,7 @@ func Open(s Source, config Config) (Driver, error) {
 
 // Config is what the host has decided for one database.
 type Config struct {
+	Write           bool
 	AllowPrivileged bool
 	MaxMemory       int64
 }

@@ -11,18 +11,16 @@ import (
 	"example.com/toolports.git/core"
 )
 
-// The causes that package dbtools adds advice to.
-var (
-	ErrNotRead    = errors.New("this call only reads, and the statement is not a plain query")
-	errSeveral    = errors.New("only one statement can be run in a call; send them one at a time")
-	errUnreadable = errors.New("the URL is not valid; write it as SCHEME://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any of @ / ? # % and spaces in its parts")
-)
+// ErrNotRead is the cause of [NotRead].
+var ErrNotRead = errors.New("this call only reads, and the statement is not a plain query")
 
 // NotRead refuses a statement that would do more than read.
 func NotRead() error { return core.Errorf(core.ErrDenied, "%w", ErrNotRead) }
 
 // Several refuses a second statement.
-func Several() error { return core.Errorf(core.ErrDenied, "%w", errSeveral) }
+func Several() error {
+	return core.Errorf(core.ErrDenied, "only one statement can be run in a call; send them one at a time")
+}
 
 // Failure passes on an engine's message, which may repeat a long value.
 func Failure(code core.Code, message string) error {
@@ -76,7 +74,7 @@ func ParseURL(raw string, schemes ...string) (*url.URL, error) {
 			}
 		}
 	}
-	return nil, core.Errorf(core.ErrInvalidInput, "%w", errUnreadable)
+	return nil, core.Errorf(core.ErrInvalidInput, "the URL is not valid; check its scheme and port, and percent-encode any @ / ? # %% or space in the password and the parameters")
 }
 
 // LoginRefused passes on a server's answer to a login.
