@@ -19,7 +19,8 @@ const (
 	KnownFailure Status = "known_failure"
 	// Skipped: the subject, its transport or the system cannot do what is needed.
 	Skipped Status = "skipped"
-	// Inapplicable: the rule is about a kind of argument that no tool has.
+	// Inapplicable: the rule is about a kind of argument that no tool has, or
+	// about another SQL engine.
 	Inapplicable Status = "inapplicable"
 )
 
