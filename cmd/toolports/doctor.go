@@ -12,6 +12,7 @@ import (
 // workspace open, and must work whether or not its family is granted.
 var checks = []func(*host) []finding{
 	checkSandbox,
+	checkGit,
 	checkDatabases,
 }
 

@@ -64,7 +64,7 @@ func (h *host) newSandbox(opts exectools.SandboxOptions) (*exectools.Sandbox, er
 // It starts a process, so a family that may never use it should call it lazily.
 func (h *host) gitRunner(folders ...string) (*exectools.Sandbox, error) {
 	opts := exectools.SandboxOptions{
-		Write: h.grants.Workspace.Write, UnsafeNoMasks: true, Hide: h.grants.ownFiles(), MinLevel: h.grants.Exec.Sandbox, ReadDirs: folders,
+		Write: h.grants.Workspace.Write, UnsafeNoMasks: true, Hide: h.grants.ownFiles(), MinLevel: exectools.Basic, ReadDirs: folders,
 	}
 	if opts.Write {
 		opts.ReadDirs, opts.WriteDirs = nil, folders

@@ -4,6 +4,7 @@ package main
 // own in its family_*.go file.
 type grants struct {
 	Workspace workspaceFlags `embed:"" group:"Workspace"`
+	Git       gitFlags       `embed:"" group:"Git"`
 	Web       webFlags       `embed:"" group:"Web"`
 	Search    searchFlags    `embed:"" group:"Web"`
 	Exec      execFlags      `embed:"" group:"Commands"`
@@ -21,6 +22,7 @@ var families = []func(*host) error{
 	addDecoders,
 	addSQLiteDecoder,
 	addFiles,
+	addGit,
 	addWeb,
 	addSearch,
 	addCommands,

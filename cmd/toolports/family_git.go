@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/toolports.git/core"
+	gittools "example.com/toolports.git/tools-git"
+)
+
+type gitFlags struct {
+	Subfolder bool     `name:"git-subfolder" help:"Give the git tools where the root is a subfolder of a repository. They see only that folder."`
+	Hooks     bool     `name:"git-run-hooks" help:"Run the repository's hooks. Whoever can edit what a hook runs can then run any code."`
+	Sign      bool     `name:"git-sign" help:"Sign commits as your global git config says. Git then runs outside the sandbox, to reach your keys."`
+	Filter    []string `name:"git-filter" placeholder:"NAME" help:"Run this content filter, such as lfs, as your global git config defines it."`
+}
+
+// openRepo starts no process: git and its sandbox wait for the first call. If
+// report is set, it is told why git then has no sandbox.
+func (h *host) openRepo(report func(error)) (repo *gittools.Repo, err error) {
+	flags := &h.grants.Git
+	repo, err = gittools.New(h.root, gittools.Options{
+		Write: h.grants.Workspace.Write, Paths: h.paths,
+		Subfolder: flags.Subfolder, Hooks: flags.Hooks, Sign: flags.Sign, Filters: flags.Filter,
+		NewRunner: func(folders ...string) (core.Runner, error) {
+			runner, err := h.confinedGit(repo, folders)
+			if err == nil {
+				return runner, nil
+			}
+			if flags.Hooks && !flags.Sign && h.grants.Exec.Sandbox != "unsafe-none" {
+				return nil, core.Errorf(core.ErrUnavailable, "hooks need the sandbox, or --sandbox unsafe-none: %s", message(err))
+			}
+			if report != nil {
+				report(err)
+			}
+			return core.PlainRunner{}, nil // the family's own guards do not need a sandbox
+		},
+	})
+	return repo, err
+}
+
+// confinedGit returns a sandbox in which git is known to start.
+func (h *host) confinedGit(repo *gittools.Repo, folders []string) (core.Runner, error) {
+	if h.grants.Git.Sign {
+		return nil, errors.New("--git-sign needs your keys")
+	}
+	path, _, err := repo.Program(h.ctx)
+	if err != nil {
+		return nil, err
+	}
+	sandbox, err := h.gitRunner(folders...)
+	if err != nil {
+		return nil, err
+	}
+	if exit, err := sandbox.Run(h.ctx, core.Command{Path: path, Args: []string{"--version"}}); err != nil || exit.Code != 0 {
+		return nil, errors.New("this git needs files outside the system's folders")
+	}
+	return sandbox, nil
+}
+
+func addGit(h *host) error {
+	repo, err := h.openRepo(nil)
+	if err == nil {
+		h.add(repo)
+	} else if errors.Is(err, core.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// checkGit makes a real call, which tries the program, the repository and the sandbox.
+func checkGit(h *host) []finding {
+	confinement := finding{"git sandbox", statusOK, "git runs in the sandbox"}
+	repo, err := h.openRepo(func(why error) {
+		confinement.Status, confinement.Text = statusNote, "git runs with its own guards alone, because "+message(why)
+	})
+	if err != nil {
+		return []finding{{"git", statusNote, "no git tools: " + message(err)}}
+	}
+	defer repo.Close()
+	path, version, err := repo.Program(h.ctx)
+	if err == nil {
+		_, err = repo.Branches(h.ctx, gittools.BranchesArgs{})
+	}
+	if err != nil {
+		return []finding{problem("git", err)}
+	}
+	return []finding{{"git", statusOK, fmt.Sprintf("%s, version %s", path, version)}, confinement}
+}

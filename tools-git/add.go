@@ -1,0 +1,142 @@
+package gittools
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/patch"
+	"example.com/toolports.git/tools-git/internal/session"
+)
+
+// AddArgs are the arguments of git_add.
+type AddArgs struct {
+	Paths   []string `json:"paths" desc:"Files or folders, not globs; . is everything"`
+	Unstage bool     `json:"unstage,omitempty" desc:"Take them out of the next commit; the files stay as they are"`
+}
+
+// Added says which files were staged or unstaged.
+type Added struct {
+	Paths    []string `json:"paths"`
+	Unstaged bool     `json:"unstaged,omitempty"`
+	// Hidden counts the changed files that the path policy left as they were.
+	Hidden int `json:"hidden,omitempty"`
+	// Nested are the submodules and other repositories that were not staged.
+	Nested []string `json:"nested,omitempty"`
+}
+
+func (a Added) String() string {
+	verb := "Staged "
+	if a.Unstaged {
+		verb = "Unstaged "
+	}
+	text := verb + count(len(a.Paths), "file") + someOf(a.Paths) + "\n"
+	if len(a.Nested) > 0 {
+		text += "[nested repositories are not staged" + someOf(a.Nested) + "]\n"
+	}
+	return text + hiddenNote(a.Hidden)
+}
+
+func someOf(paths []string) string {
+	const most = 20
+	text, separator := strings.Builder{}, ": "
+	for _, path := range paths[:min(len(paths), most)] {
+		text.WriteString(separator + patch.Display(path))
+		separator = ", "
+	}
+	if len(paths) > most {
+		text.WriteString(" and more; see git_status")
+	}
+	return text.String()
+}
+
+// Add stages the changes under the paths, or unstages them: all of them, or none.
+// A protected file is refused if it is named, and left out if its folder is.
+func (r *Repo) Add(ctx context.Context, args AddArgs) (Added, error) {
+	return writing(ctx, r, args, call.add)
+}
+
+func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
+	a := Added{Paths: []string{}, Unstaged: args.Unstage}
+	if len(args.Paths) == 0 {
+		return a, core.Errorf(core.ErrInvalidInput, `paths is empty; give files or folders, or "." for everything`)
+	}
+	specs, err := c.pathspecs(args.Paths)
+	if err != nil {
+		return a, err
+	}
+	status, err := c.readStatus(ctx, slices.Concat([]string{"--untracked-files=all", "--no-renames"}, specs)...)
+	if err == nil {
+		err = c.checkMatched(ctx, specs[1:], status.Entries)
+	}
+	if err != nil {
+		return a, err
+	}
+	var files []string
+	for _, e := range status.Entries {
+		switch {
+		case args.Unstage && !e.staged(), !args.Unstage && !e.unstaged():
+		case !c.mayChange(e.Path) && slices.Contains(specs[1:], e.Path):
+			return a, protected(c.shown(e.Path))
+		case !c.mayChange(e.Path):
+			a.Hidden++
+		case args.Unstage && e.Conflicted:
+			return a, core.Errorf(core.ErrConflict, "%s has a conflict, which unstaging would drop; edit the file and stage it", quote(c.shown(e.Path)))
+		case !args.Unstage && e.nested:
+			a.Nested = append(a.Nested, c.shown(e.Path))
+		default:
+			files, a.Paths = append(files, e.Path), append(a.Paths, c.shown(e.Path))
+		}
+	}
+	if len(files) == 0 {
+		return a, nil
+	}
+	return a, c.stage(ctx, files, args.Unstage)
+}
+
+// stage gives git the exact files. Given a folder, git add would look again, and
+// could find files that were never judged.
+func (c call) stage(ctx context.Context, files []string, undo bool) error {
+	cmd := session.Command{Args: []string{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"}, Stdin: strings.Join(files, "\x00") + "\x00"}
+	if !undo {
+		present := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !c.exists(file) })
+		if err := c.checkFilters(ctx, present, ""); err != nil {
+			return err
+		}
+		cmd.Args = []string{"update-index", "--add", "--remove", "-z", "--stdin"}
+	}
+	return c.change(ctx, cmd)
+}
+
+// exists reports whether the work tree has something at a path.
+func (c call) exists(full string) bool {
+	root, err := os.OpenRoot(c.Top)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	_, err = root.Lstat(filepath.FromSlash(full))
+	return err == nil
+}
+
+// checkMatched refuses a path that stands for nothing that git would stage.
+func (c call) checkMatched(ctx context.Context, paths []string, changed []Entry) error {
+	for _, path := range paths {
+		if slices.ContainsFunc(changed, func(e Entry) bool { return covers(path, e.Path) }) {
+			continue
+		}
+		switch err := c.checkKnown(ctx, []string{path}); {
+		case err == nil:
+		case core.CodeOf(err) != core.ErrNotFound:
+			return err
+		case c.exists(path):
+			return core.Errorf(core.ErrInvalidInput, "%s is ignored, empty, behind a link or in another repository, so nothing was changed", quote(c.shown(path)))
+		default:
+			return core.Errorf(core.ErrNotFound, "there is no %s, so nothing was changed; paths are literal, and git_status lists them", quote(c.shown(path)))
+		}
+	}
+	return nil
+}

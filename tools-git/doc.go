@@ -1,0 +1,37 @@
+// Package gittools gives an agent git, through the real git program, without
+// letting a repository run anything or reach anywhere else.
+//
+//	repo, err := gittools.New(dir, gittools.Options{Write: true})
+//	defer repo.Close()
+//	tools := repo.Tools()
+//
+// Each tool is also a method, such as [Repo.Diff], which takes the tool's
+// arguments and returns a typed result whose String is what the model reads. A
+// result holds one [Page] of what there is. [Repo.AddWorktree], [Repo.Worktrees]
+// and [Repo.RemoveWorktree] are for hosts alone.
+//
+// # What a repository cannot do
+//
+// Git never reads the repository's configuration. Each call copies a short list
+// of harmless settings into a private one, so there is no fsmonitor, filter,
+// textconv, hook, signing program, pager, include or remote to act on, however
+// the real file changes in the meantime. GIT_* variables are not inherited.
+// Submodules are not entered. A repository with alternates, or with links among
+// its own files, is refused. [Options] has the opt-ins.
+//
+// # The path policy
+//
+// A protected file is left out of every result, and cannot be staged, committed
+// or replaced by a switch. Refs must name commits, since a blob or a tree has no
+// path to judge. A file that was renamed from a protected path stays protected
+// in diffs, show and blame. A copy under another name is an ordinary file, and
+// commit messages are not filtered.
+//
+// # What needs a sandbox
+//
+// A process that can write inside .git while a call runs could put a link there
+// after the check. [Options.NewRunner] runs git in a sandbox, which closes that gap
+// and also contains a fault in git itself.
+//
+// Git 2.34 or later is needed.
+package gittools

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+)
+
+// A setting's key has its section and name in lower case, as git lists them.
+type setting struct{ key, value string }
+
+// settings are in git's order: the last one wins.
+type settings []setting
+
+// parseSettings reads the output of git config --list -z.
+func parseSettings(list string) (all settings) {
+	for entry := range strings.SplitSeq(list, "\x00") {
+		key, value, hasValue := strings.Cut(entry, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		if strings.Contains(key, ".") {
+			all = append(all, setting{key, value})
+		}
+	}
+	return all
+}
+
+func (all settings) get(key string) string {
+	for _, s := range slices.Backward(all) {
+		if s.key == key {
+			return s.value
+		}
+	}
+	return ""
+}
+
+func (all settings) enabled(key string) bool {
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(all.get(key)))
+}
+
+func (all settings) only(keys *regexp.Regexp) settings {
+	return slices.DeleteFunc(slices.Clone(all), func(s setting) bool { return !keys.MatchString(s.key) })
+}
+
+var (
+	valueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	nameEscaper  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+)
+
+// String returns the settings as a config file.
+func (all settings) String() string {
+	var file strings.Builder
+	for _, s := range all {
+		first, last := strings.Index(s.key, "."), strings.LastIndex(s.key, ".")
+		section := s.key[:first]
+		if first < last {
+			section += ` "` + nameEscaper.Replace(s.key[first+1:last]) + `"`
+		}
+		fmt.Fprintf(&file, "[%s]\n%s = \"%s\"\n", section, s.key[last+1:], valueEscaper.Replace(s.value))
+	}
+	return file.String()
+}
+
+// These lists are the guard: a setting that none of them matches never reaches
+// git, whatever a later version of git may make it do.
+var (
+	// formatKeys say how the repository is stored.
+	formatKeys = regexp.MustCompile(`^(core\.repositoryformatversion|extensions\.(objectformat|refstorage))$`)
+	// harmlessExtensions change nothing for our commands once they are left out.
+	harmlessExtensions = regexp.MustCompile(`^extensions\.(noop|noop-v1|partialclone|preciousobjects|worktreeconfig|relativeworktrees|submodulepathconfig)$`)
+	// dataKeys name neither a program nor a file.
+	dataKeys = regexp.MustCompile(`^(` +
+		`core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|safecrlf|trustctime|checkstat|longpaths|sharedrepository|logallrefupdates|sparsecheckout|sparsecheckoutcone)` +
+		`|index\.sparse|(user|author|committer)\.(name|email)|branch\..+\.(remote|merge)|remote\..+\.fetch)$`)
+	// urlKeys are shown only to git config, for the user's conditional includes.
+	urlKeys = regexp.MustCompile(`^remote\..+\.url$`)
+	// signingKeys and filterKeys are taken from the user alone, if the host opts in.
+	signingKeys = regexp.MustCompile(`^(gpg\..+|user\.signingkey)$`)
+	filterKeys  = regexp.MustCompile(`^filter\..+\.(clean|smudge|process)$`)
+)
+
+// fixed turns off what git does unasked.
+var fixed = settings{
+	{"gc.auto", "0"}, {"maintenance.auto", "false"}, {"protocol.allow", "never"},
+	{"core.fsmonitor", "false"}, {"core.bigfilethreshold", "32m"}, {"core.protecthfs", "true"},
+	{"diff.ignoresubmodules", "dirty"}, {"user.useconfigonly", "true"},
+}
+
+func checkExtensions(local settings) error {
+	for _, s := range local {
+		if strings.HasPrefix(s.key, "extensions.") && !formatKeys.MatchString(s.key) && !harmlessExtensions.MatchString(s.key) {
+			return core.Errorf(core.ErrUnavailable, "the repository needs %q, which these tools do not support", core.Clip(s.key, 100))
+		}
+	}
+	return nil
+}
+
+// filterSettings defines the named filters as the user does, and makes a failure
+// of one an error. It also returns the names that have a definition.
+func filterSettings(user settings, names []string) (all settings, defined []string) {
+	for _, s := range user.only(filterKeys) {
+		if name := s.key[len("filter."):strings.LastIndex(s.key, ".")]; slices.Contains(names, name) {
+			all, defined = append(all, s, setting{"filter." + name + ".required", "true"}), append(defined, name)
+		}
+	}
+	return all, defined
+}

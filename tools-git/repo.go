@@ -1,0 +1,154 @@
+package gittools
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/layout"
+	"example.com/toolports.git/tools-git/internal/session"
+)
+
+// Options configures a [Repo]. With the zero value it only reads, and runs no
+// program but git.
+type Options struct {
+	// Write grants staging, committing, switching, and adding and removing worktrees.
+	Write bool
+	// Paths says which paths may be used. The default is [core.DefaultPaths].
+	Paths core.PathPolicy
+	// Subfolder accepts a root below the top of a repository. The tools then see
+	// and change only what is under the root.
+	Subfolder bool
+
+	// Hooks runs the repository's hooks. Whoever can edit a hook, or a file that
+	// one runs, can then run any code.
+	Hooks bool
+	// Sign signs every commit, with the program and key in the user's own
+	// configuration. The repository's are never used.
+	Sign bool
+	// Filters names the content filters to run, such as "lfs". Their commands too
+	// come from the user's own configuration alone.
+	Filters []string
+
+	// NewRunner returns what runs git, such as a sandbox. It is first called when
+	// git is first needed, and again for another worktree. Git must be able to
+	// read the folders, and with Write to change them. The host closes what it
+	// returns. The default is a [core.PlainRunner].
+	NewRunner func(folders ...string) (core.Runner, error)
+	// Program is git's absolute path. The default is the first git on the PATH
+	// that is outside the work tree.
+	Program string
+	// Timeout bounds each call. The default is one minute.
+	Timeout time.Duration
+}
+
+// A Repo is one git work tree, under a path policy. Its methods are the guarded
+// primitives behind its [Repo.Tools], and are safe for concurrent use. Their
+// errors are [*core.Error]s.
+//
+// A path is literal, slash-separated, and relative to the root or absolute inside it.
+type Repo struct {
+	opts    Options
+	root    string // with no links in it
+	given   string // as the host spelled it
+	prefix  string // from the top of the work tree to the root: "" or "sub/"
+	git     *session.Launcher
+	renames renames
+	writing chan struct{}
+}
+
+// New opens the repository whose work tree is at dir, or fails with
+// [core.ErrNotFound] if there is none. It starts no process: a missing git is
+// reported by the first call.
+func New(dir string, opts Options) (*Repo, error) {
+	if dir == "" || opts.Timeout < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "the root folder must be given, and Timeout cannot be negative")
+	}
+	given, _ := filepath.Abs(dir) // without a working directory, the folder is not found
+	root := layout.Resolve("", given)
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return nil, core.Errorf(core.ErrInvalidInput, "the root %s is not a folder", dir)
+	}
+	top := layout.Top(root)
+	switch {
+	case top == "":
+		return nil, core.Errorf(core.ErrNotFound, "the root is not a git repository")
+	case top != root && !opts.Subfolder:
+		return nil, core.Errorf(core.ErrNotFound, "the root is not a git repository but a subfolder of one; to use git there, give --git-subfolder (Subfolder in Go)")
+	}
+	if opts.Paths == nil {
+		opts.Paths = core.DefaultPaths()
+	}
+	opts.Timeout, opts.Filters = cmp.Or(opts.Timeout, time.Minute), slices.Clone(opts.Filters)
+	r := &Repo{opts: opts, root: root, given: given, git: opts.launcher(top), writing: make(chan struct{}, 1)}
+	if rel, _ := filepath.Rel(top, root); rel != "." {
+		r.prefix = filepath.ToSlash(rel) + "/"
+	}
+	return r, nil
+}
+
+func (o *Options) launcher(top string) *session.Launcher {
+	return &session.Launcher{Top: top, Program: o.Program, NewRunner: o.NewRunner, Hooks: o.Hooks, Sign: o.Sign, Filters: o.Filters}
+}
+
+// Close waits for calls in progress and removes the temporary files. Later calls fail.
+func (r *Repo) Close() error { return r.git.Close() }
+
+// Program returns the path and version of the git in use.
+func (r *Repo) Program(ctx context.Context) (path, version string, err error) { return r.git.Find(ctx) }
+
+// A call is one use of a primitive.
+type call struct {
+	*Repo
+	*session.Session
+}
+
+// reading runs one operation in a session of its own, within the timeout.
+func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, r.opts.Timeout)
+	defer cancel()
+	s, err := r.git.Open(ctx)
+	if err != nil {
+		return none, err
+	}
+	defer s.Close()
+	out, err := do(call{r, s}, ctx, in)
+	if err != nil {
+		return none, err
+	}
+	return out, nil
+}
+
+// writing is reading for an operation that changes the repository. They take turns.
+func writing[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
+	if !r.opts.Write {
+		return none, core.Errorf(core.ErrDenied, "this repository is read-only")
+	}
+	select {
+	case r.writing <- struct{}{}:
+		defer func() { <-r.writing }()
+		return reading(ctx, r, in, do)
+	case <-ctx.Done():
+		return none, core.ContextError(ctx)
+	}
+}
+
+// finishing returns a context for a step that must not be left half done because
+// the caller gave up. It has a timeout of its own.
+func (c call) finishing(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), c.opts.Timeout)
+}
+
+// change runs a command to its end, unless ctx has ended before it starts.
+func (c call) change(ctx context.Context, cmd session.Command) error {
+	if err := core.ContextError(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := c.finishing(ctx)
+	defer cancel()
+	return c.Run(ctx, cmd, nil)
+}

@@ -1,0 +1,176 @@
+package gittools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/patch"
+	"example.com/toolports.git/tools-git/internal/session"
+)
+
+// ShowArgs are the arguments of git_show.
+type ShowArgs struct {
+	Ref    string `json:"ref"`
+	Path   string `json:"path,omitempty"`
+	Offset int    `json:"offset,omitempty" min:"0"`
+}
+
+// Shown is a page of a commit, or of a file or folder as a commit has it.
+type Shown struct {
+	// ID is the commit's.
+	ID string `json:"id"`
+	// Text is the commit's heading and message, a file's lines or a folder's names.
+	Text string `json:"text"`
+	// Commit and Diff are set if no path was given. A merge is compared with its
+	// first parent.
+	Commit *Commit `json:"commit,omitempty"`
+	Diff   *Diff   `json:"diff,omitempty"`
+	// Hidden counts the names in a folder that the path policy left out.
+	Hidden int `json:"hidden,omitempty"`
+	Page
+}
+
+func (s Shown) String() string {
+	text := s.Text + lossyNote(s.Text)
+	if s.Diff != nil {
+		return text + s.Diff.String()
+	}
+	return cmp.Or(text+hiddenNote(s.Hidden)+s.note(), "[empty]\n")
+}
+
+// Show returns a commit with its changes, or with Path what the commit has there.
+func (r *Repo) Show(ctx context.Context, args ShowArgs) (Shown, error) {
+	return reading(ctx, r, args, call.show)
+}
+
+func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
+	if ref, path, ok := strings.Cut(args.Ref, ":"); ok && ref != "" && args.Path == "" {
+		args.Ref, args.Path = ref, cmp.Or(path, ".")
+	}
+	id, err := c.commit(ctx, args.Ref)
+	if err != nil {
+		return Shown{}, err
+	}
+	page := newPager(ctx, args.Offset, 1)
+	if args.Path == "" {
+		return c.showCommit(ctx, id, page)
+	}
+	rel, err := c.named(args.Path)
+	if err != nil {
+		return Shown{}, err
+	}
+	o, err := c.object(ctx, id, rel)
+	s := Shown{ID: id}
+	switch {
+	case err != nil:
+	case o.kind == "tree":
+		s.Hidden, err = c.showFolder(ctx, o, rel, page)
+	case o.kind == "commit":
+		page.line("[a submodule, at commit "+o.id+"]", 0)
+	default:
+		if err = c.checkContent(ctx, rel, id); err == nil {
+			page, err = c.showFile(ctx, o, page)
+		}
+	}
+	s.Text, s.Page = page.text.String(), page.Page
+	return s, cmp.Or(err, page.check(1))
+}
+
+func (c call) showCommit(ctx context.Context, id string, page *pager) (Shown, error) {
+	commits, err := c.commits(ctx, "--max-count=1", id, "--")
+	if err != nil || len(commits) != 1 {
+		return Shown{}, cmp.Or(err, core.Errorf(core.ErrFailed, "commit %s cannot be read", short(id)))
+	}
+	commit, parent := commits[0], c.EmptyTree()
+	page.line("commit "+id, 0)
+	if len(commit.Parents) > 0 {
+		parent = commit.Parents[0]
+	}
+	if len(commit.Parents) > 1 {
+		page.line("Merge of "+strings.Join(commit.Parents, " ")+"; the changes are against the first", 0)
+	}
+	page.line(fmt.Sprintf("Author: %s <%s> %s", commit.Author, commit.Email, commit.Time.Format(time.RFC3339)), 0)
+	page.line("", 0)
+	// The indent keeps a message from passing for a diff.
+	err = c.Each(ctx, session.Args("log", "--max-count=1", "--format=%B", id, "--"), '\n', func(line string, cut int) {
+		page.line(strings.TrimRight("    "+line, " "), cut)
+	})
+	if err != nil {
+		return Shown{}, err
+	}
+	text := page.text.String()
+	page.text.Reset()
+	d, err := c.compare(ctx, []string{"diff-tree", "-r", parent, id}, DiffArgs{}, page, id)
+	if err == nil && c.prefix != "" && d.Changed+d.Hidden == 0 {
+		err = core.Errorf(core.ErrNotFound, "commit %s changes nothing in the workspace; git_log lists those that do", short(id))
+	}
+	return Shown{ID: id, Text: text, Commit: &commit, Diff: &d, Page: d.Page}, err
+}
+
+// An object is what a commit has at a path.
+type object struct {
+	kind, id string
+	size     int
+}
+
+func (c call) object(ctx context.Context, commit, rel string) (object, error) {
+	if c.full(rel) == "." {
+		return object{kind: "tree", id: commit}, nil
+	}
+	entry, err := c.Output(ctx, session.Args("ls-tree", "-z", "--long", commit, "--", c.full(rel)))
+	columns := strings.Fields(entry)
+	if err != nil || len(columns) < 4 {
+		return object{}, cmp.Or(err, core.Errorf(core.ErrNotFound, "commit %s has no %s; git_log with paths finds the commits that do", short(commit), quote(rel)))
+	}
+	size, _ := strconv.Atoi(columns[3]) // a folder has none
+	return object{kind: columns[1], id: columns[2], size: size}, nil
+}
+
+// checkContent refuses a file that is protected, or was under an earlier name.
+func (c call) checkContent(ctx context.Context, rel, commit string) error {
+	if !c.allows(c.full(rel), core.ReadAccess) {
+		return protected(rel)
+	}
+	heirs, err := c.heirs(ctx, nil, commit)
+	if heirs[c.full(rel)] {
+		return renamedFromProtected(rel)
+	}
+	return err
+}
+
+func renamedFromProtected(rel string) error {
+	return core.Errorf(core.ErrDenied, "%s was renamed from a protected path, so its history is protected too", quote(rel))
+}
+
+func (c call) showFolder(ctx context.Context, o object, rel string, page *pager) (hidden int, _ error) {
+	err := c.Each(ctx, session.Args("ls-tree", "-z", o.id), 0, func(entry string, _ int) {
+		about, name, _ := strings.Cut(entry, "\t")
+		if strings.Contains(about, " tree ") {
+			name += "/"
+		}
+		if c.allows(strings.TrimPrefix(c.full(rel)+"/", "./")+name, core.ReadAccess) {
+			page.line(patch.Display(name), 0)
+		} else {
+			hidden++
+		}
+	})
+	return hidden, err
+}
+
+func (c call) showFile(ctx context.Context, o object, page *pager) (*pager, error) {
+	var file textFile
+	file.lines.Each = page.line
+	if err := c.Run(ctx, session.Args("cat-file", "blob", o.id), &file); err != nil && !file.binary {
+		return page, err
+	}
+	if file.Close(); file.binary {
+		page = newPager(ctx, 0, 1)
+		page.line(fmt.Sprintf("[a binary file of %d bytes]", o.size), 0)
+	}
+	return page, nil
+}

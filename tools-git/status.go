@@ -1,0 +1,162 @@
+package gittools
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/patch"
+	"example.com/toolports.git/tools-git/internal/session"
+)
+
+// StatusArgs are the arguments of git_status.
+type StatusArgs struct {
+	Offset int `json:"offset,omitempty" min:"0"`
+}
+
+// A Status is the state of the work tree.
+type Status struct {
+	Branch   string `json:"branch,omitempty"` // empty if HEAD is detached
+	Commit   string `json:"commit,omitempty"` // empty before the first commit
+	Upstream string `json:"upstream,omitempty"`
+	Ahead    int    `json:"ahead,omitempty"`
+	Behind   int    `json:"behind,omitempty"`
+	// Operation is what is in progress: "merge", "rebase", "cherry-pick", "revert" or "bisect".
+	Operation string  `json:"operation,omitempty"`
+	Entries   []Entry `json:"entries"`
+	// Hidden counts the entries that the path policy left out.
+	Hidden int `json:"hidden,omitempty"`
+	Page
+}
+
+// An Entry is a path that differs between HEAD, the index and the work tree.
+type Entry struct {
+	// Code has the two letters of git status --short: staged, then unstaged.
+	Code       string `json:"code"`
+	Path       string `json:"path"`
+	From       string `json:"from,omitempty"` // before a rename
+	Conflicted bool   `json:"conflicted,omitempty"`
+
+	nested bool // it is a repository of its own
+}
+
+func (e Entry) String() string {
+	if e.Conflicted {
+		return e.Code + " " + patch.Display(e.Path) + " (conflict)"
+	}
+	return e.Code + " " + displayMove(e.From, e.Path)
+}
+
+func displayMove(from, to string) string {
+	if from == "" {
+		return patch.Display(to)
+	}
+	return patch.Display(from) + " -> " + patch.Display(to)
+}
+
+func (e Entry) staged() bool   { return e.Code[0] != ' ' && e.Code[0] != '?' }
+func (e Entry) unstaged() bool { return e.Code[1] != ' ' }
+
+func (s Status) String() string {
+	text := "On branch " + s.Branch
+	switch {
+	case s.Branch == "":
+		text = "HEAD detached at " + short(s.Commit)
+	case s.Commit == "":
+		text += "; no commits yet"
+	case s.Upstream != "":
+		text += fmt.Sprintf(", %d ahead of and %d behind %s", s.Ahead, s.Behind, s.Upstream)
+	}
+	if s.Operation != "" {
+		text += "; a " + s.Operation + " is in progress"
+	}
+	if len(s.Entries) == 0 && s.Hidden == 0 {
+		text += "\nThe work tree is clean."
+	}
+	return text + "\n" + lines(s.Entries) + hiddenNote(s.Hidden) + s.note()
+}
+
+// Status returns the current branch and the paths that have changed.
+func (r *Repo) Status(ctx context.Context, args StatusArgs) (Status, error) {
+	return reading(ctx, r, args, call.status)
+}
+
+func (c call) status(ctx context.Context, args StatusArgs) (Status, error) {
+	specs, _ := c.pathspecs(nil) // only paths can be refused
+	s, err := c.readStatus(ctx, slices.Concat([]string{"--branch", "--untracked-files=normal"}, specs)...)
+	if err != nil {
+		return s, err
+	}
+	all, page := s.Entries, newPager(ctx, args.Offset, 0)
+	s.Entries, s.Operation = []Entry{}, c.operation()
+	for _, e := range all {
+		if !c.allows(e.Path, core.ReadAccess) || e.From != "" && !c.allows(e.From, core.ReadAccess) {
+			s.Hidden++
+		} else if e.Path, e.From = c.shown(e.Path), strings.TrimPrefix(e.From, c.prefix); page.take(e.String() + "\n") {
+			s.Entries = append(s.Entries, e)
+		}
+	}
+	s.Page = page.Page
+	return s, page.check(0)
+}
+
+// readStatus returns every entry, with paths as git gives them.
+func (c call) readStatus(ctx context.Context, args ...string) (Status, error) {
+	// To see whether a submodule is dirty, git would run under its configuration.
+	fields, err := c.Fields(ctx, session.Command{Args: append([]string{"status", "--porcelain=v2", "-z", "--ignore-submodules=dirty"}, args...)})
+	return parseStatus(fields), err
+}
+
+// statusColumns gives the number of columns in each kind of record.
+var statusColumns = map[string]int{"1": 9, "2": 10, "u": 11}
+
+func parseStatus(fields []string) (s Status) {
+	for i := 0; i < len(fields); i++ {
+		kind, rest, _ := strings.Cut(fields[i], " ")
+		columns := strings.SplitN(fields[i], " ", statusColumns[kind])
+		switch {
+		case kind == "#":
+			s.readHeader(rest)
+		case kind == "?":
+			s.Entries = append(s.Entries, Entry{Code: "??", Path: rest, nested: strings.HasSuffix(rest, "/")})
+		case len(columns) > 2 && len(columns[1]) == 2:
+			e := Entry{Code: strings.ReplaceAll(columns[1], ".", " "), Path: columns[len(columns)-1], Conflicted: kind == "u"}
+			e.nested = strings.HasPrefix(columns[2], "S") && e.Code[1] != 'D'
+			if kind == "2" && i+1 < len(fields) {
+				i++
+				e.From = fields[i]
+			}
+			s.Entries = append(s.Entries, e)
+		}
+	}
+	return s
+}
+
+func (s *Status) readHeader(header string) {
+	switch name, value, _ := strings.Cut(header, " "); {
+	case name == "branch.oid" && value != "(initial)":
+		s.Commit = value
+	case name == "branch.head" && value != "(detached)":
+		s.Branch = value
+	case name == "branch.upstream":
+		s.Upstream = printable(value, 0)
+	case name == "branch.ab":
+		_, _ = fmt.Sscanf(value, "+%d -%d", &s.Ahead, &s.Behind) // zero if git does not know
+	}
+}
+
+func (c call) operation() string {
+	for _, sign := range [][2]string{
+		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
+	} {
+		if _, err := os.Lstat(filepath.Join(c.Git, sign[0])); err == nil {
+			return sign[1]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,69 @@
+package gittools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"example.com/toolports.git/core"
+)
+
+// Tools returns git_status, git_diff, git_log, git_show, git_blame and
+// git_branches, and with [Options.Write] also git_add, git_commit and git_switch.
+func (r *Repo) Tools() []core.ToolDefinition {
+	read := core.LocalRead()
+	tools := []core.ToolDefinition{
+		tool(r, "git_status", "Show the branch and changed paths, as git status --short does: staged, then unstaged; ?? is untracked.",
+			r.Status, read, nil),
+		tool(r, "git_diff", "Show unstaged changes as a unified diff; or staged ones, or those since or between commits.",
+			r.Diff, read, func(a DiffArgs) []string { return a.Paths }),
+		tool(r, "git_log", "List commits, newest first.",
+			r.Log, read, func(a LogArgs) []string { return a.Paths }),
+		tool(r, "git_show", "Show a commit's message and diff; or with path, that file or folder as it was in the commit.",
+			r.Show, read, func(a ShowArgs) []string { return []string{a.Path} }),
+		tool(r, "git_blame", "Show a file's lines under the commits that last changed them.",
+			r.Blame, read, func(a BlameArgs) []string { return []string{a.Path} }),
+		tool(r, "git_branches", "List local and remote branches; * marks the current one.",
+			r.Branches, read, nil),
+	}
+	if !r.opts.Write {
+		return tools
+	}
+	// A hook can do anything, and do it twice.
+	write := core.Effects{Local: !r.opts.Hooks, Trusted: true}
+	converges := write
+	converges.ReplaySafe = !r.opts.Hooks
+	return append(tools,
+		tool(r, "git_add", "Stage new, changed and deleted files for the next commit, or unstage them.",
+			r.Add, converges, func(a AddArgs) []string { return a.Paths }),
+		tool(r, "git_commit", "Commit what is staged, as the user.",
+			r.Commit, write, nil),
+		tool(r, "git_switch", "Switch to a branch, or create one. Uncommitted changes come along and are never discarded.",
+			r.Switch, write, nil),
+	)
+}
+
+// tool makes a primitive the body of a tool, whose effects name the paths in its input.
+func tool[In any, Out fmt.Stringer](r *Repo, name, description string, primitive func(context.Context, In) (Out, error), effects core.Effects, paths func(In) []string) core.ToolDefinition {
+	spec := core.Spec[In]{Name: name, Description: description, Effects: effects}
+	spec.Run = func(ctx context.Context, in In) (core.Result, error) {
+		out, err := primitive(ctx, in)
+		if err != nil {
+			return core.Result{}, err
+		}
+		return core.Result{Text: strings.TrimSuffix(out.String(), "\n"), Data: out}, nil
+	}
+	if paths != nil {
+		spec.EffectsOf = func(in In) core.Effects {
+			var names []string
+			for _, path := range paths(in) {
+				if clean, _ := r.clean(path); path != "" && len(names) < maxPaths { // the call itself reports a bad path
+					names = append(names, cmp.Or(clean, core.Clip(path, maxPathBytes)))
+				}
+			}
+			return effects.On("path", names...)
+		}
+	}
+	return core.NewTool(spec)
+}
