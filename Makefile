@@ -5,7 +5,7 @@ PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo conformance test lint tidy bench pin dist install-check
+.PHONY: build demo conformance test lint tidy docs bench pin dist install-check
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
@@ -15,7 +15,7 @@ demo: build ## drive the binary with a real MCP client, on a copy of a Go packag
 
 test: ## run every module's tests
 	go test $(RACE) -timeout 30m work
-	go test $(RACE) -tags shell -run Shell ./cmd/toolports
+	go test $(RACE) -tags shell -run 'Shell|Manual' ./cmd/toolports
 
 conformance: ## run the conformance suite on our families, and the example that checks another tool set
 	go test -timeout 30m -run '^TestConformance' ./integration
@@ -30,6 +30,9 @@ lint: $(GOLANGCI_LINT) ## run the linters, go vet for three systems, and the dep
 
 tidy: ## tidy every go.mod
 	scripts/tidy
+
+docs: ## rewrite the generated parts of the manual
+	go test ./cmd/toolports -tags shell -run Manual -update
 
 bench: build ## time us beside ripgrep, bubblewrap and server-filesystem, on Linux
 	scripts/install-node-tools
