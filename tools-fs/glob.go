@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -73,7 +74,11 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 
 func (f *Files) glob(ctx context.Context, p *confine.Place, glob *walk.Glob, page *pager, found *Found) error {
 	var left LeftOut
-	skipped, err := walk.Walk(ctx, f.root, p, func(item *walk.Item) walk.Action {
+	walker := walk.Walk
+	if glob.Reaches(math.MaxInt) {
+		walker = walk.Deep
+	}
+	skipped, err := walker(ctx, f.root, p, func(item *walk.Item) walk.Action {
 		isDir := item.Type.IsDir()
 		switch {
 		case isDir && !glob.Reaches(item.Depth), !isDir && !glob.Match(item.Below):

@@ -260,7 +260,7 @@ func TestNoDescriptorLeaks(t *testing.T) {
 	before := descriptors()
 	for _, path := range []string{"link", "link/1/f", "out/x", "loop", "d/none/x", "d/1/f/x", "."} {
 		for _, c := range append(uses(path), toolCall{"grep", fstools.GrepArgs{Pattern: "line", Path: path}}, toolCall{"list_dir", fstools.ListArgs{Path: path, Depth: 3}},
-			toolCall{"move_file", fstools.MoveArgs{From: "d", To: "d/a/b/" + path}}) {
+			toolCall{"glob", fstools.GlobArgs{Pattern: "**", Path: path}}, toolCall{"move_file", fstools.MoveArgs{From: "d", To: "d/a/b/" + path}}) {
 			_, _ = w.call(c.tool, c.args)
 		}
 	}
