@@ -13,6 +13,7 @@ import (
 var checks = []func(*host) []finding{
 	checkSandbox,
 	checkGit,
+	checkGitHub,
 	checkDatabases,
 }
 

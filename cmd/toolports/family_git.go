@@ -6,6 +6,7 @@ import (
 
 	"example.com/toolports.git/core"
 	gittools "example.com/toolports.git/tools-git"
+	"example.com/toolports.git/tools-git/github"
 )
 
 type gitFlags struct {
@@ -13,6 +14,7 @@ type gitFlags struct {
 	Hooks     bool     `name:"git-run-hooks" help:"Run the repository's hooks. Whoever can edit what a hook runs can then run any code."`
 	Sign      bool     `name:"git-sign" help:"Sign commits as your global git config says. Git then runs outside the sandbox, to reach your keys."`
 	Filter    []string `name:"git-filter" placeholder:"NAME" help:"Run this content filter, such as lfs, as your global git config defines it."`
+	GitHub    bool     `name:"github" help:"Give github, which runs gh with your login. It only reads, unless --write is given too."`
 }
 
 // openRepo starts no process: git and its sandbox wait for the first call. If
@@ -86,4 +88,28 @@ func checkGit(h *host) []finding {
 		return []finding{problem("git", err)}
 	}
 	return []finding{{"git", statusOK, fmt.Sprintf("%s, version %s", path, version)}, confinement}
+}
+
+// addGitHub runs gh unconfined, because it needs the user's login and the network.
+func addGitHub(h *host) error {
+	if !h.grants.Git.GitHub {
+		return nil
+	}
+	hub, err := github.New(h.root, github.Options{Write: h.grants.Workspace.Write})
+	if err == nil {
+		h.add(hub)
+	}
+	return err
+}
+
+func checkGitHub(h *host) []finding {
+	if !h.grants.Git.GitHub {
+		return nil
+	}
+	hub, err := github.New(h.root, github.Options{})
+	if err != nil {
+		return []finding{problem("program gh", err)}
+	}
+	path, err := hub.Program()
+	return []finding{outcome("program gh", path+"; gh auth status tests its login", err)}
 }

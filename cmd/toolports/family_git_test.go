@@ -39,6 +39,14 @@ func TestGitFlags(t *testing.T) {
 	}
 }
 
+// These calls are refused before gh would start.
+func TestGitHubFlag(t *testing.T) {
+	s := newShell(t)
+	s.expect(exitFailed, "no tool", "call", "github", `{"args":["help"]}`)
+	s.expect(exitDenied, "not allowed", "call", "--github", "--write", "github", `{"args":["help"]}`)
+	s.expect(0, "github", "list", "--github")
+}
+
 func TestGitDefinitionsAreShort(t *testing.T) {
 	h, err := (&grants{Workspace: workspaceFlags{Root: newGitShell(t).dir}}).open(t.Context(), &console{getenv: func(string) string { return "" }})
 	if err != nil {

@@ -23,6 +23,7 @@ var families = []func(*host) error{
 	addSQLiteDecoder,
 	addFiles,
 	addGit,
+	addGitHub,
 	addWeb,
 	addSearch,
 	addCommands,

@@ -220,3 +220,6 @@ func (s *Session) EmptyTree() string {
 	}
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
+
+// RemoteURL returns a remote's address as the repository gives it.
+func (s *Session) RemoteURL(name string) string { return s.local.get("remote." + name + ".url") }

@@ -1,0 +1,256 @@
+// Package github gives an agent GitHub's gh program, with an argument array.
+//
+//	hub, err := github.New(dir, github.Options{})
+//	tools := hub.Tools()
+//
+// Views, lists, searches, diffs and checks are reads. Everything else, api
+// included, is a write and needs [Options.Write]. Every call reaches the network,
+// so [core.NoNetwork] refuses it, and every result counts as untrusted.
+//
+// Commands and flags come from fixed lists, which leave out whatever shows the
+// token, runs code, uses a local file or names another host. gh runs in an empty
+// repository, so it never starts git under the workspace's configuration. It is told
+// the repository, but not the current branch: name a pull request by its number
+// or branch, and give pr create a --head that is already pushed.
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/layout"
+	"example.com/toolports.git/tools-git/internal/program"
+	"example.com/toolports.git/tools-git/internal/session"
+)
+
+// maxArgumentBytes is for all arguments together. GitHub takes 65,536 characters in a body.
+const maxArgumentBytes = 120 << 10
+
+// Options configures a [Client]. The zero value only reads.
+type Options struct {
+	// Write grants the commands that change something on GitHub.
+	Write bool
+	// Host is the one host to use. The default is GH_HOST, or else github.com.
+	Host string
+	// Repo is the OWNER/REPO for commands that name none. The default is GH_REPO,
+	// or else the workspace's origin if that is on Host.
+	Repo string
+	// Env adds NAME=value pairs, such as GH_TOKEN. Of the host's variables gh gets
+	// only those for its login, its config folder, proxies and certificates.
+	Env []string
+	// Runner runs gh, which needs the network and the user's login. The default is
+	// a [core.PlainRunner].
+	Runner core.Runner
+	// Program is gh's absolute path. The default is the first gh on the PATH that
+	// is outside the workspace.
+	Program string
+	// Timeout bounds each call. The default is one minute.
+	Timeout time.Duration
+}
+
+// A Client runs gh for one workspace. It is safe for concurrent use.
+type Client struct {
+	opts Options
+	root string
+}
+
+// Args are the arguments of the github tool.
+type Args struct {
+	Args []string `json:"args" desc:"Such as [\"pr\",\"view\",\"12\",\"--json\",\"title,body\"]"`
+}
+
+// Output is what gh printed, with its middle cut if it is long.
+type Output struct {
+	Text string    `json:"text"`
+	Exit core.Exit `json:"exit"`
+}
+
+func (o Output) String() string { return cmp.Or(strings.TrimRight(o.Text, "\n"), "[no output]") }
+
+// New returns a client for the workspace at dir. It starts no process.
+func New(dir string, opts Options) (*Client, error) {
+	abs, _ := filepath.Abs(dir) // without a working directory, the folder is not found
+	root := layout.Resolve("", abs)
+	if dir == "" || root == "" || opts.Timeout < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "the workspace must be an existing folder, and Timeout cannot be negative")
+	}
+	opts.Host, opts.Repo = strings.ToLower(cmp.Or(opts.Host, os.Getenv("GH_HOST"), "github.com")), cmp.Or(opts.Repo, os.Getenv("GH_REPO"))
+	opts.Timeout, opts.Env = cmp.Or(opts.Timeout, time.Minute), slices.Clone(opts.Env)
+	if opts.Runner == nil {
+		opts.Runner = core.PlainRunner{}
+	}
+	return &Client{opts: opts, root: root}, nil
+}
+
+// Close does nothing, since a client holds nothing between calls.
+func (c *Client) Close() error { return nil }
+
+// Program returns gh's path, or an error that says how to get it.
+func (c *Client) Program() (string, error) {
+	if path := program.Find(cmp.Or(c.opts.Program, "gh"), c.root); path != "" {
+		return path, nil
+	}
+	return "", core.Errorf(core.ErrUnavailable, "gh is not installed; the user can get it from https://cli.github.com and then run gh auth login")
+}
+
+// Tools returns the github tool.
+func (c *Client) Tools() []core.ToolDefinition {
+	read := core.Effects{ReadOnly: true, ParallelSafe: true, ReplaySafe: true}
+	spec := core.Spec[Args]{
+		Name:        "github",
+		Description: "Run GitHub's gh to list, view or search issues, pull requests (also diff and checks), runs, releases and repositories.",
+		Effects:     read,
+		Run: func(ctx context.Context, args Args) (core.Result, error) {
+			out, err := c.Run(ctx, args)
+			if err != nil {
+				return core.Result{Text: out.Text}, err
+			}
+			return core.Result{Text: out.String(), Data: out}, nil
+		},
+		EffectsOf: func(args Args) core.Effects {
+			if reads, _ := classify(args.Args); reads || !c.opts.Write {
+				return read.On("host", c.opts.Host)
+			}
+			return core.Effects{}.On("host", c.opts.Host)
+		},
+	}
+	if c.opts.Write {
+		spec.Description += " It can also create, edit, comment, merge and call api; pr create needs --head, a pushed branch."
+		spec.Effects, spec.Destructive = core.Effects{}, true
+	}
+	spec.Description += " Name a pull request by number or branch. No local files."
+	return []core.ToolDefinition{core.NewTool(spec)}
+}
+
+// Run runs one gh command. If gh fails, the output comes with the error.
+func (c *Client) Run(ctx context.Context, in Args) (Output, error) {
+	reads, err := classify(in.Args)
+	switch all := strings.Join(in.Args, " "); {
+	case err != nil:
+		return Output{}, err
+	case len(all) > maxArgumentBytes:
+		return Output{}, core.Errorf(core.ErrTooLarge, "the arguments may have %d KiB in all", maxArgumentBytes>>10)
+	case !reads && !c.opts.Write:
+		return Output{}, denied("that can change something on GitHub, which needs --write; only views, lists, searches, diffs and checks are allowed")
+	}
+	args, err := check(in.Args, c.opts.Host)
+	if err != nil {
+		return Output{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	out, err := c.run(ctx, args)
+	switch {
+	case !reads && (core.CodeOf(err) == core.ErrTimeout || core.CodeOf(err) == core.ErrCanceled):
+		err = core.Errorf(core.CodeOf(err), "gh was stopped, and GitHub may have made the change; check before trying again")
+	case err == nil:
+		err = failure(args, out)
+	}
+	return out, err
+}
+
+var (
+	tokenVariables = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+	otherVariables = strings.Fields(`HOME USERPROFILE APPDATA LOCALAPPDATA XDG_CONFIG_HOME XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS
+		GH_CONFIG_DIR HTTPS_PROXY https_proxy NO_PROXY no_proxy SSL_CERT_FILE SSL_CERT_DIR`)
+	tokenShape = regexp.MustCompile(`\b(gh[opsur]_|github_pat_)\w{20,}`)
+)
+
+func (c *Client) run(ctx context.Context, args []string) (Output, error) {
+	path, err := c.Program()
+	if err != nil {
+		return Output{}, err
+	}
+	dir, err := os.MkdirTemp("", "toolports-gh-")
+	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary folder
+	repo := c.repo(ctx)
+	if err == nil {
+		err = c.makeStandIn(filepath.Join(dir, ".git"), repo)
+	}
+	if err != nil {
+		return Output{}, &core.Error{Code: core.ErrUnavailable, Message: "gh's temporary folder cannot be made", Cause: err}
+	}
+	env := slices.Concat(program.Inherit(tokenVariables...), program.Inherit(otherVariables...), c.opts.Env, []string{
+		"PATH=" + program.SearchPath(c.root), "TMPDIR=" + dir, "GIT_DIR=" + filepath.Join(dir, ".git"), "GIT_ALLOW_PROTOCOL=none",
+		"GH_HOST=" + c.opts.Host, "GH_REPO=" + repo, "GH_PAGER=cat", "NO_COLOR=1",
+		"GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1",
+	})
+	const errorRoom = 300
+	printed := core.NewHeadTail(core.OutputLimit(ctx) - errorRoom)
+	exit, err := c.opts.Runner.Run(ctx, core.Command{Path: path, Args: args, Dir: dir, Env: env, Stdout: printed, Stderr: printed})
+	text := tokenShape.ReplaceAllString(printed.String(), "[token]")
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); value != "" && slices.Contains(tokenVariables, name) {
+			text = strings.ReplaceAll(text, value, "[token]")
+		}
+	}
+	if printed.Len() > int64(core.OutputLimit(ctx)-errorRoom) {
+		text += "\n[ask for less, with --limit, --json, --jq or --name-only]"
+	}
+	return Output{Text: text, Exit: exit}, err
+}
+
+// noBranch is the current branch of the stand-in.
+const noBranch = "toolports-no-branch"
+
+// makeStandIn makes an empty repository, since some commands insist on one.
+func (c *Client) makeStandIn(dir, repo string) error {
+	config := ""
+	if names := strings.Split(repo, "/"); len(names) > 1 {
+		config = "[remote \"origin\"]\nurl = " + strconv.Quote("https://"+c.opts.Host+"/"+strings.Join(names[len(names)-2:], "/")) + "\n"
+	}
+	return errors.Join(
+		os.MkdirAll(filepath.Join(dir, "objects"), 0o700), os.Mkdir(filepath.Join(dir, "refs"), 0o700),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+noBranch+"\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),
+	)
+}
+
+var remote = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]*@)?([^/:]+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+
+// repo returns the default repository, or "" if there is none.
+func (c *Client) repo(ctx context.Context) string {
+	if c.opts.Repo != "" {
+		return c.opts.Repo
+	}
+	git := &session.Launcher{Top: c.root}
+	defer git.Close()
+	s, err := git.Open(ctx)
+	if err != nil {
+		return ""
+	}
+	defer s.Close()
+	if m := remote.FindStringSubmatch(s.RemoteURL("origin")); m != nil && strings.EqualFold(m[1], c.opts.Host) {
+		return c.opts.Host + "/" + m[2]
+	}
+	return ""
+}
+
+func failure(args []string, out Output) error {
+	const needsLogin, checksPending = 4, 8
+	says := func(text string) bool { return strings.Contains(out.Text, text) }
+	switch code := out.Exit.Code; {
+	case code == 0:
+		return nil
+	case args[0] == "pr" && args[1] == "checks" && (code == checksPending || says("\tfail\t") || says("\tpending\t")):
+		return nil // the checks' state is the answer
+	case code == needsLogin || says("HTTP 401"):
+		return core.Errorf(core.ErrUnavailable, "gh is not logged in; the user must run gh auth login, or set GH_TOKEN")
+	case says("rate limit"):
+		return core.Errorf(core.ErrRateLimited, "GitHub's rate limit is used up; try again later")
+	case says("HTTP 404") || says("Could not resolve to"):
+		return core.Errorf(core.ErrNotFound, "GitHub has no such thing, or this login cannot see it")
+	case says(noBranch) || says("no git remotes") || says("current branch"):
+		return core.Errorf(core.ErrInvalidInput, "gh does not see the work tree; give --repo OWNER/REPO, a pull request's number or branch, and --head to create one")
+	}
+	return core.Errorf(core.ErrFailed, "gh exited with code %d", out.Exit.Code)
+}
