@@ -12,6 +12,7 @@ func kits() []kit {
 		urlKit(),
 		searchKit(),
 		processKit(),
+		gitKit(),
 		sqlKit(),
 	}
 }

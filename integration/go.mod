@@ -39,6 +39,7 @@ require (
 	example.com/toolports.git/tools-db v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-git v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-http v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-search v0.0.0-00010101000000-000000000000
 	github.com/go-sql-driver/mysql v1.11.0

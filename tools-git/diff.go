@@ -132,7 +132,7 @@ func (c call) sides(ctx context.Context, args DiffArgs) (from, to string, err er
 // splitRange splits a..b or a...b, where a missing side is HEAD.
 func splitRange(text string) (left, right, dots string) {
 	for _, dots := range []string{"...", ".."} {
-		if left, right, ok := strings.Cut(text, dots); ok {
+		if left, right, ok := strings.Cut(text, dots); ok && !strings.HasPrefix(text, "-") {
 			return cmp.Or(left, "HEAD"), cmp.Or(right, "HEAD"), dots
 		}
 	}

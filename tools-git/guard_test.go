@@ -168,6 +168,8 @@ func TestPolicyThroughHistory(t *testing.T) {
 	w.call(`switch {"branch":"old","create":true,"from":"keys"}`, "denied:")
 	w.sh(`git checkout -q .ssh; git mv .ssh/config plain`)
 	w.call(`diff {"staged":true,"paths":["plain"]}`, "protected path")
+	w.sh(`rm plain`)
+	w.call(`diff`, "protected path")
 	w.call(`commit {"message":"m"}`, "denied:")
 
 	w.open(gittools.Options{Paths: core.PathPolicyFunc(func(string, core.Access) bool { return true })})

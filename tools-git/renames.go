@@ -1,6 +1,7 @@
 package gittools
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -48,6 +49,14 @@ func (c call) heirs(ctx context.Context, diff []string, tips ...string) (map[str
 	}
 	if diff == nil {
 		return heirs, nil
+	}
+
+	if diff[0] == "diff-files" { // what it takes from the index may be a staged rename
+		head, err := c.head(ctx)
+		if err != nil {
+			return nil, err
+		}
+		diff = []string{"diff-index", "--cached", cmp.Or(head, c.EmptyTree())}
 	}
 
 	// The diff is taken whole here: limited to some paths, it would show a renamed

@@ -49,6 +49,9 @@ func run(ctx context.Context, binary string) error {
 	if err := makeWorkspace(d.root); err != nil {
 		return err
 	}
+	if err := makeRepository(d.root); err != nil {
+		return err
+	}
 	fmt.Println("The workspace is a copy of Go's container/list, plus a .env file and a link that leads outside.")
 	if err := d.connect(append(execGrants(), "--write")...); err != nil {
 		return err
@@ -57,6 +60,7 @@ func run(ctx context.Context, binary string) error {
 
 	d.searchAndEdit()
 	d.runTests()
+	d.commit()
 	d.refusals()
 	if d.err == nil {
 		fmt.Println("\nEvery call ended as it should, and the secret never reached the client.")
