@@ -115,3 +115,10 @@ func OutputLimit(ctx context.Context) int {
 	}
 	return DefaultMaxOutputBytes
 }
+
+// WithOutputLimit returns a context whose [OutputLimit] is at most n, and at
+// least 1. It is for a tool that adds words of its own to what a [Decoder] or
+// another tool returns. It cannot raise the limit.
+func WithOutputLimit(ctx context.Context, n int) context.Context {
+	return &running{Context: ctx, call: CallFrom(ctx), limit: min(max(n, 1), OutputLimit(ctx))}
+}

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"context"
 	"io"
 	"math/rand/v2"
 	"regexp"
@@ -60,5 +61,20 @@ func TestClip(t *testing.T) {
 		if got := core.Clip(text, 4); got != want {
 			t.Errorf("Clip(%q) = %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestWithOutputLimitOnlyLowers(t *testing.T) {
+	tool := core.NewTool(core.Spec[struct{}]{MaxOutputBytes: 500, Run: func(ctx context.Context, _ struct{}) (core.Result, error) {
+		for n, want := range map[int]int{100: 100, 501: 500, 0: 1, -7: 1} {
+			inner := core.WithOutputLimit(ctx, n)
+			if got := core.OutputLimit(inner); got != want || core.CallFrom(inner).ID != "id" {
+				t.Errorf("%d gave the limit %d and the call %+v", n, got, core.CallFrom(inner))
+			}
+		}
+		return core.Result{Text: strconv.Itoa(core.OutputLimit(ctx))}, nil
+	}})
+	if res, err := tool.Execute(t.Context(), core.Call{ID: "id"}); err != nil || res.Text != "500" {
+		t.Errorf("the tool's own limit is %q, %v", res.Text, err)
 	}
 }
