@@ -173,3 +173,18 @@ func TestOneDeadlineCoversEveryStage(t *testing.T) {
 		t.Errorf("the client's hops do not share a deadline: %v", err)
 	}
 }
+
+// A fullDecoder uses all the room that it is given.
+type fullDecoder struct{ pdfDecoder }
+
+func (fullDecoder) Decode(ctx context.Context, _ core.Document) (core.Result, error) {
+	return core.Result{Text: strings.Repeat("x", core.OutputLimit(ctx))}, nil
+}
+
+func TestADecodersTextFitsUnderTheHeading(t *testing.T) {
+	w, _ := serve(t, Options{Decoders: []core.Decoder{fullDecoder{}}}, reply("application/pdf", "%PDF-1.4"))
+	res := get(t, w, "http://a.test/"+strings.Repeat("p", 1000), "")
+	if text := res.Data.(*Page).Text; len(text) < 30_000 || !strings.HasSuffix(res.Text, text) {
+		t.Errorf("%d bytes of text did not come whole", len(text))
+	}
+}
