@@ -188,3 +188,17 @@ func TestADecodersTextFitsUnderTheHeading(t *testing.T) {
 		t.Errorf("%d bytes of text did not come whole", len(text))
 	}
 }
+
+type brokenDecoder struct{ pdfDecoder }
+
+func (brokenDecoder) Decode(context.Context, core.Document) (core.Result, error) {
+	return core.Result{}, core.Errorf(core.ErrFailed, "it is damaged")
+}
+
+func TestAnErrorStatusOutlivesItsDecoder(t *testing.T) {
+	opts := Options{Decoders: []core.Decoder{brokenDecoder{}}}
+	w, _ := serve(t, opts, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "%PDF-1.4", http.StatusNotFound) })
+	get(t, w, "http://a.test", core.ErrNotFound, "404", "could not be decoded")
+	w, _ = serve(t, opts, reply("application/pdf", "%PDF-1.4"))
+	get(t, w, "http://a.test", core.ErrFailed, "damaged")
+}

@@ -138,6 +138,11 @@ func (w *Web) decode(ctx context.Context, d *document, p Page, s Part) (*Page, e
 		}
 		return &p, err
 	})
+	if err != nil && d.failure != nil { // the status matters more than its body
+		p := d.page
+		p.note("the body could not be decoded")
+		return &p, nil
+	}
 	if err != nil {
 		return nil, w.explain(ctx, err)
 	}
