@@ -54,7 +54,7 @@ func TestPartsComeFromOneRequest(t *testing.T) {
 		if joined.String() != text || requests.Load() != 1 {
 			t.Errorf("%d of %d bytes came from %d requests", joined.Len(), len(text), requests.Load())
 		}
-		call(t, w, "http_get", `{"url": "http://a.test", "offset": 9999999}`, core.ErrInvalidInput, "past the end")
+		call(t, w, "http_get", `{"url": "http://a.test", "offset": 9999999}`, core.ErrInvalidInput, "past the end", "read_file counts lines")
 		call(t, w, "http_get", `{"url": "http://a.test", "offset": 9, "headers": ["A: b"]}`, "", "a new request")
 		if get(t, w, "http://a.test", "", "offset="); requests.Load() != 3 {
 			t.Error("the first part was not fetched afresh")

@@ -97,7 +97,8 @@ func (w *Web) part(ctx context.Context, d *document, args GetArgs, refetched boo
 	start, end := lineSpan(text, args.Part)
 	if start = max(start, args.Offset); start > 0 && start >= end {
 		if d.failure == nil {
-			return nil, core.Errorf(core.ErrInvalidInput, "the offset is past the end of the text, which has %d bytes", len(text))
+			return nil, core.Errorf(core.ErrInvalidInput, "the offset is past the end of the text, which has %d bytes in %d lines; "+
+				"http_get counts bytes, and read_file counts lines", len(text), lineCount(text))
 		}
 		start = 0
 	}
@@ -161,13 +162,15 @@ func lineSpan(text string, s Part) (start, end int) {
 		return from
 	}
 	if s.Line < 0 {
-		s.Line += strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 2
+		s.Line += lineCount(text) + 1
 	}
 	if start = skip(0, s.Line-1); s.Lines == 0 {
 		return start, len(text)
 	}
 	return start, skip(start, s.Lines)
 }
+
+func lineCount(text string) int { return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1 }
 
 func runeStart(text string, i int) int {
 	for i > 0 && i < len(text) && !utf8.RuneStart(text[i]) {
