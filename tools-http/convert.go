@@ -79,7 +79,8 @@ func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut
 			p.note("truncated: as UTF-8, the text is over the limit")
 		}
 		if kind == content.HTML && format != formatRaw {
-			if err := w.convertHTML(ctx, p, text, resp.Request.URL, format); err != nil {
+			// Conversion escapes some characters, after which a secret would not be found.
+			if err := w.convertHTML(ctx, p, redact(text), resp.Request.URL, format); err != nil {
 				return nil, err
 			}
 		}

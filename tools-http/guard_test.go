@@ -199,3 +199,12 @@ func TestHeadersAndBodiesAsModelsSendThem(t *testing.T) {
 	call(t, w, "http_post", `{"url": "http://a.test", "body": "{\"a\":1}"}`, "", "application/json", `body={"a":1}`)
 	call(t, w, "http_post", `{"url": "http://a.test", "body": "a=1", "content_type": "a/b"}`, "", "[a/b]", "body=a=1")
 }
+
+func TestConversionDoesNotDisguiseACredential(t *testing.T) {
+	const secret = "hunter|22(x)"
+	page := `<a href="/k?` + secret + `">l</a><table><tr><td>a<td>` + secret
+	w, _ := serve(t, Options{Credentials: []Credential{{Origin: "http://a.test", Value: secret}}}, reply("text/html", page))
+	if res := get(t, w, "http://a.test", "", "/k?[redacted]", "| a | [redacted] |"); strings.Contains(res.Text, "hunter") {
+		t.Errorf("the key is shown: %s", res.Text)
+	}
+}
