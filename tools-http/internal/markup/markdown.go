@@ -136,7 +136,7 @@ func (r *renderer) inline(n *html.Node) {
 	case atom.Sub:
 		r.marked("<sub>", "</sub>", content)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
-		if contains(n, atom.Pre, atom.A) {
+		if contains(n, atom.Pre, atom.A, atom.P, atom.Li, atom.Table, atom.H1, atom.H2, atom.H3) {
 			content()
 		} else {
 			r.code(n)
@@ -219,7 +219,11 @@ func (r *renderer) codeBlock(n *html.Node) {
 		return
 	}
 	ticks := fence(text, 3)
-	r.line(ticks + cmp.Or(language(n), language(n.FirstChild), language(n.Parent)))
+	name := language(n)
+	for child := range n.ChildNodes() {
+		name = cmp.Or(name, language(child))
+	}
+	r.line(ticks + cmp.Or(name, language(n.Parent)))
 	for line := range strings.SplitSeq(text, "\n") {
 		r.line(line)
 	}
@@ -255,15 +259,31 @@ func language(n *html.Node) string {
 // verbatim returns an element's text with its own spacing.
 func verbatim(n *html.Node) string {
 	var out strings.Builder
-	for d := range n.Descendants() {
-		switch {
-		case d.Type == html.TextNode:
-			out.WriteString(d.Data)
-		case d.Data == "br", isBlock(atomOf(d)) && !strings.HasSuffix(out.String(), "\n"):
+	writeVerbatim(&out, n)
+	return out.String()
+}
+
+func writeVerbatim(out *strings.Builder, n *html.Node) {
+	endLine := func() {
+		if !strings.HasSuffix(out.String(), "\n") {
 			out.WriteByte('\n')
 		}
 	}
-	return out.String()
+	for child := range n.ChildNodes() {
+		switch {
+		case child.Type == html.TextNode:
+			out.WriteString(child.Data)
+		case child.Data == "br":
+			out.WriteByte('\n')
+		case child.Data == "button" && n.Data == "pre": // it copies or runs the code
+		case isBlock(atomOf(child)), n.Data == "pre" && child.Data == "code" && language(child) != "":
+			endLine()
+			writeVerbatim(out, child)
+			endLine()
+		default:
+			writeVerbatim(out, child)
+		}
+	}
 }
 
 func contains(n *html.Node, atoms ...atom.Atom) bool {

@@ -45,6 +45,9 @@ var conversions = [][2]string{
 	{"a\u200b\U000e0041\x00\x1bb", "ab"},
 	{`a<img alt=x src="data:` + strings.Repeat("A", 2*maxTagBytes) + `">b`, "ab"},
 	{strings.Repeat("<div>", 900) + "a<p hidden>x</p>" + strings.Repeat("</div>", 900) + "<h1>b", "a\n\n# b"},
+	{"<pre><input><code class=language-js>a();</code><code class=language-js>b();</code><button>copy</button></pre>", "```js\na();\nb();\n```"},
+	{"<pre>f<div>where T,</div>{}</pre>", "```\nf\nwhere T,\n{}\n```"},
+	{"<tt><h1>T</h1><p>a<ul><li>b</ul></tt>", "# T\n\na\n\n- b"},
 }
 
 func TestMarkdown(t *testing.T) {
