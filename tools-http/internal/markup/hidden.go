@@ -49,7 +49,7 @@ func readAttributes(z *html.Tokenizer, more bool) (kept []html.Attribute, l look
 }
 
 func (l *look) readStyle(style string) {
-	var flat, clipped bool
+	var flat, clipped, transparent, painted bool
 	for declaration := range strings.SplitSeq(withoutComments(style), ";") {
 		property, value, _ := strings.Cut(declaration, ":")
 		value, _, _ = strings.Cut(value, "!")
@@ -68,14 +68,16 @@ func (l *look) readStyle(style string) {
 		case "font-size":
 			l.mute, l.sized = l.mute || zero, true
 		case "color":
-			l.mute = l.mute || value == "transparent"
+			transparent = value == "transparent"
+		case "background-clip", "-webkit-background-clip":
+			painted = value == "text" // as a heading with a gradient is
 		case "width", "height", "max-width", "max-height":
 			flat = flat || zero
 		case "overflow":
 			clipped = value == "hidden" || value == "clip"
 		}
 	}
-	l.hidden = l.hidden || flat && clipped
+	l.hidden, l.mute = l.hidden || flat && clipped, l.mute || transparent && !painted
 }
 
 func withoutComments(style string) string {

@@ -48,6 +48,9 @@ var conversions = [][2]string{
 	{"<pre><input><code class=language-js>a();</code><code class=language-js>b();</code><button>copy</button></pre>", "```js\na();\nb();\n```"},
 	{"<pre>f<div>where T,</div>{}</pre>", "```\nf\nwhere T,\n{}\n```"},
 	{"<tt><h1>T</h1><p>a<ul><li>b</ul></tt>", "# T\n\na\n\n- b"},
+	{"<video src=x /><canvas/>a <select><option>x<input>b <svg><title>x</svg>c", "a b c"},
+	{"<head><noscript><link></head><body>a", "a"},
+	{`<p style="color:transparent">x<p style="background-clip:text;color:transparent">a`, "a"},
 }
 
 func TestMarkdown(t *testing.T) {

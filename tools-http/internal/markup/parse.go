@@ -124,15 +124,19 @@ func (b *builder) add(parent, n *html.Node) {
 func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 	name, more := z.TagName()
 	e := open{name: atom.String(name), atom: atom.Lookup(name)}
+	if e.atom == atom.Body {
+		b.end("noscript", atom.Noscript) // one that the head left open
+	}
 	if e.atom == atom.Html || e.atom == atom.Head || e.atom == atom.Body {
 		return
 	}
 	attrs, look := readAttributes(z, more)
 	n := &html.Node{Type: html.ElementNode, DataAtom: e.atom, Data: e.name, Attr: attrs}
 	b.closeImplied(e.atom)
-	// "/>" means nothing on HTML's own elements, but is meant wherever else it is found.
-	empty := isVoid(e.atom) || selfClosing && (e.atom == 0 || isRawText(e.atom) || e.atom == atom.Math || e.atom == atom.Svg || b.find(isSVG, never) > 0)
-	if empty || e.atom == atom.Noscript {
+	// "/>" means nothing on HTML's own elements, but is meant wherever else it is
+	// found, and is believed where the rest of the page would otherwise be lost.
+	empty := isVoid(e.atom) || selfClosing && (e.atom == 0 || e.atom == atom.Math || isRawText(e.atom) || isUnseen(n) || b.find(isSVG, never) > 0)
+	if empty || e.atom == atom.Noscript || e.atom == atom.Title && b.find(isSVG, never) > 0 {
 		z.NextIsNotRawText()
 	}
 	hidden := b.top().node == nil || look.hidden || isUnseen(n)
@@ -204,6 +208,8 @@ func (b *builder) closeImplied(a atom.Atom) {
 		fallthrough
 	case atom.Td, atom.Th:
 		b.closeAt(b.find(is(atom.Td, atom.Th, atom.Caption, atom.Colgroup), isTable))
+	case atom.Input, atom.Select:
+		b.closeAt(b.find(is(atom.Select), isScope))
 	case atom.A:
 		b.end("a", a)
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
