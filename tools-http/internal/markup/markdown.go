@@ -104,6 +104,9 @@ func (r *renderer) list(n *html.Node) {
 	}
 	for child := range n.ChildNodes() {
 		if child.Type == html.ElementNode && atomOf(child) == atom.Li {
+			if value, err := strconv.Atoi(attr(child, "value")); err == nil {
+				number = value
+			}
 			r.lineBreak(1)
 			r.item(strconv.Itoa(number)+". ", child)
 			number++

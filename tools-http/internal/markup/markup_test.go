@@ -51,6 +51,8 @@ var conversions = [][2]string{
 	{"<video src=x /><canvas/>a <select><option>x<input>b <svg><title>x</svg>c", "a b c"},
 	{"<head><noscript><link></head><body>a", "a"},
 	{`<p style="color:transparent">x<p style="background-clip:text;color:transparent">a`, "a"},
+	{"<table><font><tr><td>a<td>b</tr><tr><b><td>c<td>d</b></tr></font></table>", "| a | b |\n| --- | --- |\n| c | d |"},
+	{"<ol><li>a<li value=7>b<li>c</ol>", "1. a\n7. b\n8. c"},
 }
 
 func TestMarkdown(t *testing.T) {

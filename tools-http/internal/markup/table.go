@@ -87,7 +87,11 @@ func (g *grid) collect(n *html.Node, inRow bool) {
 			g.collect(child, false)
 			inRow = false
 		default:
-			g.outside = append(g.outside, child)
+			if contains(child, atom.Td, atom.Th) { // old pages wrap rows and cells in font or center
+				g.collect(child, false)
+			} else {
+				g.outside = append(g.outside, child)
+			}
 		}
 	}
 }
