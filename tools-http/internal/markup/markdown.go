@@ -144,6 +144,12 @@ func (r *renderer) inline(n *html.Node) {
 		} else {
 			r.code(n)
 		}
+	case atom.Math:
+		if tex := strings.Join(strings.Fields(attr(n, "alttext")), " "); tex != "" {
+			r.word("$" + tex + "$")
+		} else {
+			content()
+		}
 	case atom.A:
 		r.link(n)
 	case atom.Img:
@@ -158,7 +164,32 @@ func (r *renderer) inline(n *html.Node) {
 		content()
 		r.space = true
 	default:
-		content()
+		r.formula(n)
+	}
+}
+
+// mathSigns stand between the parts of a MathML element, where ½ would read 12.
+var mathSigns = map[string]string{"mfrac": "/", "msup": "^", "msub": "_"}
+
+// formula writes the content of an element, with signs if it is MathML.
+func (r *renderer) formula(n *html.Node) {
+	sign, ok := mathSigns[n.Data]
+	if n.Data == "msqrt" {
+		r.word("√(")
+		defer r.word(")")
+	}
+	if !ok {
+		r.children(n)
+		return
+	}
+	before := "("
+	for part := range n.ChildNodes() {
+		if part.Type == html.ElementNode {
+			r.word(before)
+			r.node(part)
+			r.word(")")
+			before = sign + "("
+		}
 	}
 }
 
