@@ -196,7 +196,9 @@ func (r *renderer) formula(n *html.Node) {
 func (r *renderer) link(n *html.Node) {
 	target := r.absolute(attr(n, "href"))
 	if target == "" {
-		r.children(n)
+		if !isPermalink(n) {
+			r.children(n)
+		}
 		return
 	}
 	r.marked("[", "]("+target+")", func() {
@@ -205,6 +207,12 @@ func (r *renderer) link(n *html.Node) {
 			r.text(attr(n, "aria-label"))
 		}
 	})
+}
+
+// isPermalink recognises the sign that many manuals put beside each heading.
+func isPermalink(n *html.Node) bool {
+	text := n.FirstChild
+	return strings.HasPrefix(attr(n, "href"), "#") && text != nil && text == n.LastChild && (text.Data == "#" || text.Data == "§" || text.Data == "¶")
 }
 
 // image leaves out a picture with no description, which tells a reader nothing.

@@ -54,6 +54,7 @@ var conversions = [][2]string{
 	{"<table><font><tr><td>a<td>b</tr><tr><b><td>c<td>d</b></tr></font></table>", "| a | b |\n| --- | --- |\n| c | d |"},
 	{"<ol><li>a<li value=7>b<li>c</ol>", "1. a\n7. b\n8. c"},
 	{`<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msqrt><mi>x</mi></msqrt></math> <math alttext="x^2"><mi>x</mi></math>`, "(1)/(2)+√(x) $x^2$"},
+	{`<h2><a href="#t">§</a>C#<a href="#t">#</a></h2>see <a href="#t">§ 2</a>`, "## C#\n\nsee § 2"},
 }
 
 func TestMarkdown(t *testing.T) {
