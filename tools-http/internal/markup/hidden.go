@@ -38,7 +38,7 @@ func readAttributes(z *html.Tokenizer, more bool) (kept []html.Attribute, l look
 			// React streams late content in hidden containers, and then moves it into place.
 			streamed = bytes.HasPrefix(value, []byte("S:"))
 			fallthrough
-		case "href", "src", "alt", "alttext", "class", "role", "colspan", "rowspan", "start", "value", "type", "checked", "open", "aria-label":
+		case "href", "src", "alt", "alttext", "class", "role", "colspan", "rowspan", "start", "value", "type", "checked", "open", "http-equiv", "content", "aria-label":
 			if len(value) <= maxAttrBytes {
 				kept = append(kept, html.Attribute{Key: atom.String(key), Val: visible(string(value))})
 			}

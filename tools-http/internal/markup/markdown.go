@@ -152,6 +152,10 @@ func (r *renderer) inline(n *html.Node) {
 		}
 	case atom.A:
 		r.link(n)
+	case atom.Frame:
+		if source := r.absolute(attr(n, "src")); source != "" {
+			r.line("[Frame](" + source + ")")
+		}
 	case atom.Img:
 		r.image(n)
 	case atom.Input:

@@ -55,6 +55,8 @@ var conversions = [][2]string{
 	{"<ol><li>a<li value=7>b<li>c</ol>", "1. a\n7. b\n8. c"},
 	{`<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msqrt><mi>x</mi></msqrt></math> <math alttext="x^2"><mi>x</mi></math>`, "(1)/(2)+√(x) $x^2$"},
 	{`<h2><a href="#t">§</a>C#<a href="#t">#</a></h2>see <a href="#t">§ 2</a>`, "## C#\n\nsee § 2"},
+	{`<meta http-equiv=Refresh content="0; URL='../new?a=1'"><meta http-equiv=refresh content=30>`, "[Redirect](https://a.test/new?a=1)"},
+	{"<frameset><frame src=a><frame src=b></frameset>", "[Frame](https://a.test/d/a)\n[Frame](https://a.test/d/b)"},
 }
 
 func TestMarkdown(t *testing.T) {

@@ -145,6 +145,8 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 		if base, err := b.base.Parse(attr(n, "href")); err == nil && !b.hasBase && isWeb(base) {
 			b.base, b.hasBase = base, true
 		}
+	case e.atom == atom.Meta:
+		b.refresh(n)
 	case hidden:
 	case len(b.stack) >= maxDepth && !empty:
 		if b.nodes++; isBlock(e.atom) {
@@ -166,6 +168,21 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 	if b.stack = append(b.stack, e); len(b.stack) > 2*maxDepth {
 		b.nodes = maxNodes
 	}
+}
+
+// refresh turns a meta element that leads to another page into a link, since
+// such a page often has nothing else.
+func (b *builder) refresh(meta *html.Node) {
+	_, rest, _ := strings.Cut(attr(meta, "content"), ";")
+	_, target, ok := strings.Cut(rest, "=")
+	if !ok || !strings.EqualFold(attr(meta, "http-equiv"), "refresh") || b.top().node == nil {
+		return
+	}
+	p, link := element(atom.P), element(atom.A)
+	link.Attr = []html.Attribute{{Key: "href", Val: strings.Trim(target, `'" `)}}
+	b.add(b.top().node, p)
+	b.add(p, link)
+	b.add(link, &html.Node{Type: html.TextNode, Data: "Redirect"})
 }
 
 // find returns the place of the innermost element that is wanted, or zero if
