@@ -139,15 +139,20 @@ func (w *Web) decode(ctx context.Context, d *document, p Page, s Part) (*Page, e
 		}
 		return &p, err
 	})
-	if err != nil && d.failure != nil { // the status matters more than its body
-		p := d.page
-		p.note("the body could not be decoded")
-		return &p, nil
+	if err == nil {
+		return page, nil
 	}
-	if err != nil {
+	if d.failure == nil {
 		return nil, w.explain(ctx, err)
 	}
-	return page, nil
+	return d.undecoded(), nil
+}
+
+// undecoded stands for an error's body, which matters less than its status.
+func (d *document) undecoded() *Page {
+	p := d.page
+	p.note("the body could not be decoded")
+	return &p
 }
 
 // lineSpan returns the bytes of text that hold the selected lines.
