@@ -59,7 +59,7 @@ func (r *renderer) block(n *html.Node) {
 	case atom.Li, atom.Dt, atom.Dd, atom.Tr, atom.Td, atom.Th:
 		gap = 1
 	case atom.Ul, atom.Ol, atom.Div:
-		if r.inItem {
+		if r.inItem || isBareSublist(n) {
 			gap = 1
 		}
 	}
@@ -74,6 +74,8 @@ func (r *renderer) block(n *html.Node) {
 		r.lead, r.joiner = strings.Repeat("#", headingLevel(a))+" ", " "
 		content()
 		r.lead, r.joiner = "", ""
+	case isBareSublist(n):
+		r.indented("   ", "   ", func() { r.list(n) })
 	case a == atom.Ul || a == atom.Ol || a == atom.Menu:
 		r.list(n)
 	case a == atom.Li:
@@ -91,6 +93,12 @@ func (r *renderer) block(n *html.Node) {
 	default:
 		content()
 	}
+}
+
+// isBareSublist recognises a list that is nested beside its item, not in it.
+func isBareSublist(n *html.Node) bool {
+	isList := func(n *html.Node) bool { return n != nil && (n.Data == "ul" || n.Data == "ol") }
+	return isList(n) && isList(n.Parent)
 }
 
 func (r *renderer) list(n *html.Node) {

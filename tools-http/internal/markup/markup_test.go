@@ -57,6 +57,7 @@ var conversions = [][2]string{
 	{`<h2><a href="#t">§</a>C#<a href="#t">#</a></h2>see <a href="#t">§ 2</a>`, "## C#\n\nsee § 2"},
 	{`<meta http-equiv=Refresh content="0; URL='../new?a=1'"><meta http-equiv=refresh content=30>`, "[Redirect](https://a.test/new?a=1)"},
 	{"<frameset><frame src=a><frame src=b></frameset>", "[Frame](https://a.test/d/a)\n[Frame](https://a.test/d/b)"},
+	{"<ol><li>a</li><ul><li>b</li></ul><li>c</ol>", "1. a\n   - b\n2. c"},
 }
 
 func TestMarkdown(t *testing.T) {
