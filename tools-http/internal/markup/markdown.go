@@ -85,7 +85,7 @@ func (r *renderer) block(n *html.Node) {
 	case a == atom.Blockquote:
 		r.indented("> ", "> ", content)
 	case a == atom.Pre || a == atom.Xmp:
-		r.codeBlock(n)
+		r.fenced(n, verbatim(n))
 	case a == atom.Table:
 		r.table(n)
 	case a == atom.Hr:
@@ -149,6 +149,8 @@ func (r *renderer) inline(n *html.Node) {
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
 		if contains(n, atom.Pre, atom.A, atom.P, atom.Li, atom.Table, atom.H1, atom.H2, atom.H3) {
 			content()
+		} else if r.joiner == "" && contains(n, atom.Br) {
+			r.brokenCode(n)
 		} else {
 			r.code(n)
 		}
@@ -267,8 +269,15 @@ func (r *renderer) code(n *html.Node) {
 	r.space = strings.HasSuffix(source, " ")
 }
 
-func (r *renderer) codeBlock(n *html.Node) {
-	text := strings.TrimRight(strings.TrimLeft(verbatim(n), "\n"), " \t\n")
+// brokenCode writes code whose lines end in br, and are indented with &nbsp;.
+func (r *renderer) brokenCode(n *html.Node) {
+	r.lineBreak(2)
+	r.fenced(n, strings.NewReplacer("\n\n", "\n", "\u00a0", " ").Replace(verbatim(n)))
+	r.lineBreak(2)
+}
+
+func (r *renderer) fenced(n *html.Node, source string) {
+	text := strings.TrimRight(strings.TrimLeft(source, "\n"), " \t\n")
 	if text == "" {
 		return
 	}

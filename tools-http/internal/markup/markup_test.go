@@ -58,6 +58,7 @@ var conversions = [][2]string{
 	{`<meta http-equiv=Refresh content="0; URL='../new?a=1'"><meta http-equiv=refresh content=30>`, "[Redirect](https://a.test/new?a=1)"},
 	{"<frameset><frame src=a><frame src=b></frameset>", "[Frame](https://a.test/d/a)\n[Frame](https://a.test/d/b)"},
 	{"<ol><li>a</li><ul><li>b</li></ul><li>c</ol>", "1. a\n   - b\n2. c"},
+	{"x<code># a<br>\n&nbsp;b</code>y", "x\n\n```\n# a\n b\n```\n\ny"},
 }
 
 func TestMarkdown(t *testing.T) {
