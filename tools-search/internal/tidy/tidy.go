@@ -94,7 +94,7 @@ func Host(host string) string {
 }
 
 // Identity is equal for URLs that differ only in scheme, "www.", a final slash,
-// the fragment or tracking parameters.
+// tracking parameters or a fragment that is not an application's route.
 func Identity(u *url.URL) string {
 	var params []string
 	for param := range strings.SplitSeq(u.RawQuery, "&") {
@@ -103,5 +103,9 @@ func Identity(u *url.URL) string {
 		}
 	}
 	host := strings.TrimPrefix(strings.ToLower(u.Host), "www.")
-	return host + strings.TrimSuffix(u.Path, "/") + "?" + strings.Join(params, "&")
+	identity := host + strings.TrimSuffix(u.Path, "/") + "?" + strings.Join(params, "&")
+	if len(u.Fragment) > 1 && (u.Fragment[0] == '/' || u.Fragment[0] == '!') {
+		identity += "#" + u.Fragment
+	}
+	return identity
 }

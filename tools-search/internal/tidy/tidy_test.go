@@ -53,3 +53,15 @@ func TestDate(t *testing.T) {
 		}
 	}
 }
+
+func TestIdentity(t *testing.T) {
+	page, _ := URL("https://a.test/x")
+	for text, same := range map[string]bool{
+		"http://www.a.test/x/?utm_source=z#part": true, "https://a.test/x#/": true,
+		"https://a.test/x?id=1": false, "https://a.test/x#/guide": false, "https://a.test/x#!guide": false,
+	} {
+		if u, _ := URL(text); Identity(u) == Identity(page) != same {
+			t.Errorf("%s is the same page: got %v", text, !same)
+		}
+	}
+}
