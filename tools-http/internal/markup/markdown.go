@@ -147,11 +147,12 @@ func (r *renderer) inline(n *html.Node) {
 	case atom.Sub:
 		r.marked("<sub>", "</sub>", content)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
-		if contains(n, atom.Pre, atom.A, atom.P, atom.Li, atom.Table, atom.H1, atom.H2, atom.H3) {
+		switch {
+		case contains(n, atom.Pre, atom.A, atom.P, atom.Li, atom.Table, atom.H1, atom.H2, atom.H3):
 			content()
-		} else if r.joiner == "" && contains(n, atom.Br) {
+		case r.joiner == "" && contains(n, atom.Br):
 			r.brokenCode(n)
-		} else {
+		default:
 			r.code(n)
 		}
 	case atom.Math:
