@@ -2,6 +2,7 @@ package exectools
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -97,13 +98,32 @@ func TestGitCannotBePlanted(t *testing.T) {
 		dir := tree(t, files{"sub/": "", "old/.git/config": ""})
 		s := open(t, level, dir, SandboxOptions{Write: true})
 		out := sh(t, s, "mkdir -p .git/hooks; echo gitdir: x >sub/.GIT; chmod 500 sub; echo x >.npmrc; mkdir -p a/b/.git; chmod 100 a/b a .")
-		has(t, out.String(), `may not create ".git"`, `may not create "sub/.GIT"`, `".npmrc"`)
+		has(t, out.String(), `".git" appeared`, `"sub/.GIT" appeared`, `".npmrc"`)
 		for name, want := range map[string]int{".git": 0, "sub/.GIT": 0, "a/b/.git": 0, "a/b/.git.untrusted-*": 1, ".git.untrusted-*/hooks": 1, "old/.git": 1} {
 			if found, _ := filepath.Glob(filepath.Join(dir, name)); len(found) != want {
 				t.Errorf("%s: %s matches %q", level, name, found)
 			}
 		}
 		must(t, os.Chmod(dir+"/a", 0o700)) // so that it can be removed
+	}
+}
+
+func TestGitThatTheUserMakesMeanwhileStays(t *testing.T) {
+	exectest.Need(t, "git")
+	dir := t.TempDir()
+	c := commands(t, dir, Options{Sandbox: SandboxOptions{Write: true}}, "cat")
+	server, err := c.Exec(t.Context(), ExecArgs{Command: "cat", Stdin: "up", Background: true})
+	must(t, err)
+	eventually(t, "the command runs", func() bool { return c.List(t.Context())[0].Bytes > 0 })
+	for _, name := range []string{"plain", "hooked"} {
+		must(t, exec.Command("git", "init", "-q", "--template=", filepath.Join(dir, name)).Run())
+	}
+	must(t, os.Mkdir(dir+"/hooked/.git/hooks", 0o755))
+	must(t, os.WriteFile(dir+"/hooked/.git/hooks/pre-commit", nil, 0o755))
+	out, err := c.Process(t.Context(), ProcessArgs{Action: ActionKill, ID: server.ID})
+	must(t, err)
+	if exectest.Read(dir, "plain/.git/HEAD") == "" || exectest.Read(dir, "hooked/.git/HEAD") != "" {
+		t.Errorf("only the repository with a hook should be renamed: %s", out)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/gitdir"
 	"example.com/toolports.git/tools-exec/internal/mask"
 )
 
@@ -20,6 +21,8 @@ type survey struct {
 	paths map[string]bool
 	// repositories lets a .git be recognised after its folder has been moved.
 	repositories []fs.FileInfo
+	// locations are their absolute paths.
+	locations []string
 }
 
 func (s *Sandbox) survey(masks []mask.Mask) *survey {
@@ -28,8 +31,9 @@ func (s *Sandbox) survey(masks []mask.Mask) *survey {
 		if v.paths[m.Path] = true; !m.IsGit() {
 			continue
 		}
-		if info, err := os.Lstat(filepath.Join(s.Root(), m.Path)); err == nil {
-			v.repositories = append(v.repositories, info)
+		location := filepath.Join(s.Root(), m.Path)
+		if info, err := os.Lstat(location); err == nil {
+			v.repositories, v.locations = append(v.repositories, info), append(v.locations, location)
 		}
 	}
 	return v
@@ -42,8 +46,9 @@ func (v *survey) moved(path string) bool {
 
 // sweep deals with the protected paths that appeared while a command ran, since
 // only a path that exists can be covered. The host's git would run the hooks and
-// settings of a new .git, so that is renamed. The others are only reported:
-// package managers and tests make such files all the time.
+// settings of a new .git, so one that has any is renamed. A plain one stays, since
+// the user may have made it meanwhile. The other paths are only reported: package
+// managers and tests make such files all the time.
 func (s *Sandbox) sweep(before *survey) (notes []string) {
 	after, err := s.rescan(before)
 	if err != nil {
@@ -53,6 +58,7 @@ func (s *Sandbox) sweep(before *survey) (notes []string) {
 	for _, m := range after {
 		switch {
 		case before.paths[m.Path], m.IsGit() && before.moved(filepath.Join(s.Root(), m.Path)):
+		case m.IsGit() && gitdir.Plain(s.Root(), m.Path, before.locations):
 		case m.IsGit():
 			notes = append(notes, s.setAside(m.Path))
 		case !m.Readable:
@@ -108,7 +114,7 @@ func (s *Sandbox) reopen(rel string, bits fs.FileMode) bool {
 		return false
 	}
 	defer root.Close()
-	return root.Chmod(rel, info.Mode().Perm()|bits) == nil
+	return root.Chmod(rel, info.Mode()&^fs.ModeType|bits) == nil
 }
 
 func (s *Sandbox) setAside(rel string) string {
@@ -122,5 +128,5 @@ func (s *Sandbox) setAside(rel string) string {
 	if err != nil {
 		return fmt.Sprintf("%q appeared and could not be renamed. Do not run git there.", core.Clip(rel, 100))
 	}
-	return fmt.Sprintf("Commands may not create %q, so it is now %q.", core.Clip(rel, 100), core.Clip(aside, 120))
+	return fmt.Sprintf("%q appeared and is not a plain repository, so it is now %q.", core.Clip(rel, 100), core.Clip(aside, 120))
 }
