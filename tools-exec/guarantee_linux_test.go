@@ -189,5 +189,5 @@ func TestRootWorksAsTheWorkspacesOwner(t *testing.T) {
 func TestRefusesLessThanItWasAskedFor(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, Full, dir, SandboxOptions{ReadDirs: []string{self(t)}})
-	has(t, sh(t, s, self(t)+" act host . full true").Text, "unavailable", "user namespaces", "--sandbox")
+	has(t, sh(t, s, self(t)+" act refused .").Text, "unavailable", "user namespaces", "--sandbox", "leaked 0\n")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -92,9 +93,11 @@ func TestConcurrentCommandsKeepToThemselves(t *testing.T) {
 
 func TestNothingIsLeftBehind(t *testing.T) {
 	type census struct{ descriptors, goroutines, processes, mounts int }
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp) // so that the private folder is beside the workspace, and only their mounts count
 	count := func() census {
 		descriptors, _ := os.ReadDir("/proc/self/fd")
-		c := census{len(descriptors), runtime.NumGoroutine(), 0, strings.Count(exectest.Read("/proc/self/mountinfo"), os.TempDir())}
+		c := census{len(descriptors), runtime.NumGoroutine(), 0, strings.Count(exectest.Read("/proc/self/mountinfo"), filepath.Dir(temp))}
 		for _, child := range childrenOf(os.Getpid()) {
 			descriptors, _ := os.ReadDir("/proc/" + strconv.Itoa(child) + "/fd")
 			c.descriptors, c.processes = c.descriptors+len(descriptors), c.processes+1+len(childrenOf(child))

@@ -55,6 +55,16 @@ func act(role string, args []string) error {
 	case "reserve": // touches none of it
 		_, err := syscall.Mmap(-1, 0, 2<<30-1, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
 		return err
+	case "refused": // prints how many descriptors each refusal leaves open
+		var open [2]int
+		for i := range open {
+			_, err := NewSandbox(args[0], SandboxOptions{})
+			descriptors, _ := os.ReadDir("/proc/self/fd")
+			open[i] = len(descriptors)
+			fmt.Println(err)
+		}
+		fmt.Println("leaked", open[1]-open[0])
+		return nil
 	case "host":
 		s, err := NewSandbox(args[0], SandboxOptions{MinLevel: Level(args[1]), MaxLevel: Level(args[1])})
 		if err == nil {

@@ -71,6 +71,11 @@ func Open(config Config, level Level) (j *Jail, err error) {
 			return nil, errors.New("there is no seccomp filter for this processor")
 		}
 	}
+	if level == Full {
+		if err := tryNamespace(); err != nil {
+			return nil, err
+		}
+	}
 	for _, path := range config.Hide {
 		if level == Basic && place.Within(path, config.Writable()...) {
 			return nil, fmt.Errorf("without user namespaces %s cannot be hidden in a writable folder, so move it", filepath.Base(path))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,27 @@ type keeper struct {
 	process *exec.Cmd
 	socket  int
 	users   *os.File // its user namespace, if mounts are mapped through it
+}
+
+// namespacesSeen is set once this process has made a user namespace.
+var namespacesSeen atomic.Bool
+
+// tryNamespace asks for a user namespace with no ID maps, because with maps the
+// standard library leaks a pipe at each refusal.
+func tryNamespace() error {
+	if namespacesSeen.Load() {
+		return nil
+	}
+	_, err := syscall.ForkExec("", nil, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER}})
+	if !errors.Is(err, syscall.ENOENT) { // it got as far as the program, which cannot exist
+		return noNamespaces(err)
+	}
+	namespacesSeen.Store(true)
+	return nil
+}
+
+func noNamespaces(reason error) error {
+	return fmt.Errorf("user namespaces are not allowed here (%w)", reason)
 }
 
 func (j *Jail) startKeeper() (*keeper, error) {
@@ -35,7 +57,7 @@ func (j *Jail) startKeeper() (*keeper, error) {
 	if err := k.process.Start(); err != nil {
 		unix.Close(k.socket)
 		if errno, ok := errors.AsType[syscall.Errno](err); ok && j.level == Full {
-			return nil, fmt.Errorf("user namespaces are not allowed here (%w)", errno)
+			return nil, noNamespaces(errno)
 		}
 		return nil, err
 	}
