@@ -58,6 +58,25 @@ func TestBadOptions(t *testing.T) {
 	}
 }
 
+func TestGrantsDoNotFollowTheModelsLinks(t *testing.T) {
+	dir := tree(t, files{
+		"home/keys/": "", "root/build": "=> ../home", "root/real/": "", "root/inner": "=> real", "cache/kit": "=> ../home", "mine": "=> home",
+	})
+	for path, allowed := range map[string]bool{"root/build": false, "root/build/keys": false, "cache/kit": false, "root/inner": true, "mine": true, "home": true} {
+		grant, cache := filepath.Join(dir, path), filepath.Join(dir, "cache")
+		for _, opts := range []SandboxOptions{{ReadDirs: []string{grant}, WriteDirs: []string{cache}}, {WriteDirs: []string{grant, cache}}} {
+			opts.MinLevel = UnsafeNone
+			s, err := NewSandbox(dir+"/root", opts)
+			if err == nil {
+				must(t, s.Close())
+			}
+			if (err == nil) != allowed {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}
+
 func TestExec(t *testing.T) {
 	dir := tree(t, files{
 		"root/sub/": "", "root/file": "", "root/.ssh/": "", "root/out": "=> ..", "root/keys": "=> .ssh",

@@ -93,6 +93,24 @@ func TestMasksHideTheHostsFilesAnywhere(t *testing.T) {
 	}
 }
 
+func TestMasksKeepTheLinksToHiddenFiles(t *testing.T) {
+	for hidden, script := range map[string]string{
+		"write/config":        "rm ../write/config && echo planted >../write/config",
+		"write/sub/via/state": "mv ../write/sub ../write/old && mkdir -p ../write/sub/via && echo planted >../write/sub/via/state",
+	} {
+		for _, hide := range []bool{false, true} {
+			dir := tree(t, files{"root/": "", "own/state": "genuine", "write/config": "=> ../own/state", "write/sub/via": "=> ../../own"})
+			opts := SandboxOptions{WriteDirs: []string{dir + "/write"}}
+			if hide {
+				opts.Hide = []string{filepath.Join(dir, hidden)}
+			}
+			if out := sh(t, open(t, Full, dir+"/root", opts), script); (exectest.Read(dir, hidden) == "genuine") != hide {
+				t.Errorf("hide=%t: %s gave %s", hide, script, out)
+			}
+		}
+	}
+}
+
 func TestGitCannotBePlanted(t *testing.T) {
 	for _, level := range []Level{Full, Basic} {
 		dir := tree(t, files{"sub/": "", "old/.git/config": ""})

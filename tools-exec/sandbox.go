@@ -28,9 +28,11 @@ type SandboxOptions struct {
 	// [core.DefaultPaths]. Whatever it says, .git can be read and not changed.
 	Paths core.PathPolicy
 	// ReadDirs and WriteDirs are more folders or files, such as a toolchain or a
-	// cache. The path policy does not apply in them.
+	// cache. The path policy does not apply in them. None may be reached through a
+	// link that leads out of the workspace or of a writable folder.
 	ReadDirs, WriteDirs []string
-	// Hide names files and folders that commands must not open, wherever they lie.
+	// Hide names files and folders that commands must not open or replace, wherever
+	// they lie. Only what exists can be hidden, so create those in a writable folder.
 	Hide []string
 	// Env adds variables: NAME for the host's value, or NAME=value.
 	Env []string
@@ -138,13 +140,14 @@ func (s *Sandbox) configure(dir string) (jail.Config, error) {
 	}
 	for _, path := range o.Hide {
 		if path != "" {
-			config.Hide = append(config.Hide, place.Real(absolute(path)))
+			steps := place.Steps(absolute(path))
+			config.Hide, config.Links = append(config.Hide, steps[len(steps)-1]), append(config.Links, steps[:len(steps)-1]...)
 		}
 	}
 	var readErr, writeErr error
 	config.Read, readErr = granted(o.ReadDirs)
 	config.Write, writeErr = granted(o.WriteDirs)
-	return config, cmp.Or(notTheSystem(config.Root), readErr, writeErr, checkEnv(o.Env))
+	return config, cmp.Or(notTheSystem(config.Root), readErr, writeErr, checkLinks(&config), checkEnv(o.Env))
 }
 
 func granted(paths []string) (all []string, _ error) {
@@ -158,6 +161,26 @@ func granted(paths []string) (all []string, _ error) {
 		all = append(all, absolute(path))
 	}
 	return all, nil
+}
+
+// checkLinks refuses a grant whose target was chosen by whoever wrote the
+// workspace, or by an earlier command.
+func checkLinks(config *jail.Config) error {
+	open := []string{config.Root}
+	for _, path := range config.Write {
+		open = append(open, place.Real(path))
+	}
+	for _, path := range slices.Concat(config.Read, config.Write) {
+		steps := place.Steps(path)
+		links, target := steps[:len(steps)-1], steps[len(steps)-1]
+		for _, link := range links {
+			if slices.ContainsFunc(open, func(folder string) bool { return place.Within(link, folder) && !place.Within(target, folder) }) {
+				return core.Errorf(core.ErrInvalidInput,
+					"cannot grant %q to commands: a link that the model could have made leads it to %q; if you mean that, name it", path, target)
+			}
+		}
+	}
+	return nil
 }
 
 func notTheSystem(path string) error {

@@ -23,14 +23,16 @@ const (
 	Full
 )
 
-// Config describes a jail. Its paths are absolute and, apart from those in Read
-// and Write, hold no links.
+// Config describes a jail. Its paths are absolute and, apart from those in Read,
+// Write and Links, hold no links.
 type Config struct {
 	Root        string
 	WriteRoot   bool
 	Read, Write []string
 	Hide        []string
-	Network     bool
+	// Links are those on the way to a hidden path, which must stay as they are.
+	Links   []string
+	Network bool
 	// Private is a folder of the jail's own.
 	Private string
 	Grace   time.Duration

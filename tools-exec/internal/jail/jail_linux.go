@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -76,7 +77,7 @@ func Open(config Config, level Level) (j *Jail, err error) {
 			return nil, err
 		}
 	}
-	for _, path := range config.Hide {
+	for _, path := range slices.Concat(config.Hide, config.Links) {
 		if level == Basic && place.Within(path, config.Writable()...) {
 			return nil, fmt.Errorf("without user namespaces %s cannot be hidden in a writable folder, so move it", filepath.Base(path))
 		}

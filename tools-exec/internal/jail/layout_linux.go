@@ -209,12 +209,16 @@ func (j *Jail) covers(masks Masks) (covers []helper.Mount, _ error) {
 			covers = append(covers, cover)
 		}
 	}
-	for _, path := range j.Hide {
-		covered := slices.ContainsFunc(covers, func(c helper.Mount) bool { return c.Kind == helper.Denied && place.Within(path, c.Path) })
-		if _, err := os.Lstat(path); err == nil && !covered && j.layout.shows(path) {
-			covers = append(covers, helper.Mount{Kind: helper.Denied, Path: path})
+	add := func(kind helper.Kind, paths []string) {
+		for _, path := range paths {
+			covered := slices.ContainsFunc(covers, func(c helper.Mount) bool { return c.Kind == helper.Denied && place.Within(path, c.Path) })
+			if _, err := os.Lstat(path); err == nil && !covered && j.layout.shows(path) {
+				covers = append(covers, helper.Mount{Kind: kind, Path: path})
+			}
 		}
 	}
+	add(helper.Denied, j.Hide)
+	add(helper.ReadOnly, j.Links)
 	return covers, nil
 }
 

@@ -45,7 +45,7 @@ func (c *Config) Seatbelt(program string, masks []mask.Mask) []string {
 	if c.Network {
 		profile.WriteString(seatbeltNetwork)
 	}
-	denied, above := slices.Clone(c.Hide), []string{}
+	denied, above := slices.Clone(c.Hide), slices.Clone(c.Links)
 	for _, m := range masks {
 		path := filepath.Join(c.Root, m.Path)
 		if m.Readable {
