@@ -222,6 +222,22 @@ func TestHintsNameTheGrantThatWorks(t *testing.T) {
 	has(t, out.String(), "--exec-net")
 }
 
+func TestHintsBlameOnlyWhatApplies(t *testing.T) {
+	dir := tree(t, files{"sub/.env": "", "plain.sh": "", ".git/": ""})
+	s := open(t, Full, dir, SandboxOptions{Write: true, ReadDirs: []string{self(t)}})
+	for script, want := range map[string]string{
+		"./plain.sh":         "",
+		"cat sub/.env":       `denies "sub/.env"`,
+		`rm "$PWD"/sub/.env`: `denies "sub/.env"`,
+		"touch .git/x":       "no grant lifts",
+		self(t) + " act dial tcp " + listen(t, "tcp", "127.0.0.1:0"): "localhost has only",
+	} {
+		if notes := sh(t, s, script).Notes; len(notes) != min(len(want), 1) || !strings.Contains(strings.Join(notes, ""), want) {
+			t.Errorf("%s: the notes are %q", script, notes)
+		}
+	}
+}
+
 func TestEffectsFollowWhatIsEnforced(t *testing.T) {
 	dir := t.TempDir()
 	if e := open(t, UnsafeNone, dir, SandboxOptions{}).Effects(); e.ReadOnly || e.Local || e.Trusted {

@@ -8,8 +8,22 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/place"
 )
+
+// What programs print when the sandbox stops them.
+var (
+	noNetwork = []string{"network is unreachable", "enetunreach", "name resolution", "eai_again", "resolve host", "no such host", "dial tcp", "dial udp"}
+	refusals  = []string{"permission denied", "eacces", "operation not permitted"}
+	readOnlys = []string{"read-only file system", "erofs"}
+	stops     = slices.Concat(refusals, readOnlys, []string{"resource busy", "ebusy"})
+)
+
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
 
 // hints guesses, from the output of a command that failed, which grant it
 // lacked. It looks at no file, so it tells nothing about the host's.
@@ -17,22 +31,26 @@ func (s *Sandbox) hints(p *process, output string) (hints []string) {
 	if s.level == UnsafeNone {
 		return nil
 	}
-	lower := strings.ToLower(output)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
-	}
+	says := func(phrases ...string) bool { return mentions(output, phrases...) }
 	add := func(applies bool, hint string) {
 		if applies {
 			hints = append(hints, "Sandbox: "+hint)
 		}
 	}
-	refused := says("permission denied", "eacces", "operation not permitted")
-	readOnly := says("read-only file system", "erofs") || refused && s.level == Basic
-	add(!s.opts.Network && says("network is unreachable", "enetunreach", "name resolution", "eai_again", "resolve host", "no such host", "dial tcp", "dial udp"),
-		"there is no network. The user can grant it with --exec-net.")
+	nobodyListens := says("connection refused", "econnrefused", "couldn't connect to server")
+	if nobodyListens && s.level == Full {
+		add(!s.opts.Network, "localhost has only the servers that commands are running. The user can grant the machine's own with --exec-net.")
+	} else {
+		add(!s.opts.Network && (nobodyListens || says(noNetwork...)), "there is no network. The user can grant it with --exec-net.")
+	}
+
+	denied, git := s.protectedIn(output, p.cmd.Dir)
+	add(denied != "", fmt.Sprintf("the path policy denies %q. The user can lift that with --allow-path GLOB.", core.Clip(denied, 100)))
+	add(git, "commands cannot change .git, and no grant lifts that.")
+	refused := says(refusals...)
+	readOnly := (says(readOnlys...) || refused && s.level == Basic) && denied == "" && !git
 	add(readOnly && !s.opts.Write, "the workspace is read-only, and $TMPDIR is not. The user can grant writing with --write, or --exec-write DIR.")
-	add(readOnly && s.opts.Write, "only the workspace (without .git), $HOME and $TMPDIR can be written. The user can grant more with --exec-write DIR.")
-	add(refused || says("resource busy", "ebusy"), "files such as .env and keys cannot be opened, moved or removed. The user can lift that with --allow-path GLOB.")
+	add(readOnly && s.opts.Write, "only the workspace, $HOME and $TMPDIR can be written. The user can grant more with --exec-write DIR.")
 	add(p.exit.Signal == "SIGXFSZ" || says("file too large"), "the size of a file is limited.")
 	add(says("cannot allocate memory", "out of memory", "memoryerror", "reserveshadowmemoryrange", "addresssanitizer failed to allocate"),
 		"each process's memory is limited. The user can change that with --exec-memory.")
@@ -46,6 +64,33 @@ func (s *Sandbox) hints(p *process, output string) (hints []string) {
 		add(outside, "only the workspace and the system's program folders are visible. The user can grant more with --exec-read DIR.")
 	}
 	return hints
+}
+
+// protectedIn looks for protected paths on the lines that report a refusal. It
+// returns the first that the policy denies, and whether one is in a .git.
+func (s *Sandbox) protectedIn(output, dir string) (denied string, git bool) {
+	if !s.jail.Holds().Masks || s.opts.UnsafeNoMasks {
+		return "", false
+	}
+	for line := range strings.Lines(output) {
+		if !mentions(line, stops...) {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n:,'\"`‘’()[]", r) }) {
+			if !filepath.IsAbs(word) {
+				word = filepath.Join(dir, word)
+			}
+			rel, err := filepath.Rel(s.Root(), word)
+			switch rel = filepath.ToSlash(rel); {
+			case err != nil || rel == "." || !filepath.IsLocal(rel):
+			case strings.Contains("/"+rel+"/", "/.git/"):
+				git = true
+			case denied == "" && !s.opts.Paths.Allows(rel, core.ReadAccess):
+				denied = rel
+			}
+		}
+	}
+	return denied, git
 }
 
 var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s'"‘(=])(/[\w.@+-]+/[\w./@+-]+)`) })

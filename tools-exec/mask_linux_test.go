@@ -173,5 +173,5 @@ func TestGitRunsWithAndWithoutMasks(t *testing.T) {
 	}
 	s := open(t, Full, dir, SandboxOptions{Write: true})
 	has(t, sh(t, s, "git log --format=%s").Text, "first")
-	has(t, sh(t, s, commit).String(), "Read-only file system", "without .git")
+	has(t, sh(t, s, commit).String(), "Read-only file system", "cannot change .git")
 }
