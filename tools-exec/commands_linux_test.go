@@ -126,6 +126,11 @@ func TestOverflowIsPaged(t *testing.T) {
 	out, err := c.Exec(t.Context(), ExecArgs{Command: "seq", Args: []string{"40000"}})
 	must(t, err)
 	has(t, out.String(), "\n1\n2\n", "bytes left out", "\n40000\n", fmt.Sprintf("id=%s offset=%d", out.ID, out.Next))
+	again, err := c.Process(t.Context(), ProcessArgs{Action: ActionRead, ID: out.ID})
+	must(t, err)
+	has(t, again.String(), "Nothing new", "offset=0")
+	has(t, sh(t, open(t, UnsafeNone, t.TempDir(), SandboxOptions{}), "seq 40000").String(), "bytes left out", "was not kept")
+
 	var got, want strings.Builder
 	got.WriteString(out.Text[:out.Next])
 	for out.Next > 0 {

@@ -103,7 +103,11 @@ func (c *Commands) Process(ctx context.Context, args ProcessArgs) (Output, error
 	if args.Offset != nil {
 		return c.page(ctx, p, *args.Offset), nil
 	}
-	return c.news(ctx, p), nil
+	out := c.news(ctx, p)
+	if args.Action == ActionRead && out.Text == "" && out.Bytes > 0 {
+		out.Notes = append(out.Notes, fmt.Sprintf("Nothing new. To read its %d bytes again, give offset=0.", out.Bytes))
+	}
+	return out, nil
 }
 
 func (c *Commands) find(ctx context.Context, id string) (*process, error) {

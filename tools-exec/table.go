@@ -169,6 +169,8 @@ func (s *Sandbox) describe(p *process, view spool.View, running bool) Output {
 	out := Output{ID: p.id, Running: running, Text: view.Text, Bytes: view.Total, Next: view.Skipped}
 	if out.Next > 0 && p.id != "" {
 		out.Notes = append(out.Notes, fmt.Sprintf("For the part left out: process action=read id=%s offset=%d", p.id, out.Next))
+	} else if out.Next > 0 {
+		out.Notes = append(out.Notes, "The part left out was not kept. To see it, make the command print less, as with grep, head or tail.")
 	}
 	if view.Lossy {
 		out.Notes = append(out.Notes, "Bytes that were not UTF-8 are shown as U+FFFD.")
