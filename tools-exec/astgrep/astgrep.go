@@ -6,7 +6,8 @@
 // This package drops what the path policy denies and writes the edits itself,
 // which holds at every level of the sandbox.
 //
-// ast-grep skips hidden and ignored files, and those that are not UTF-8.
+// ast-grep skips hidden and ignored files. It also skips those that are not UTF-8
+// or are very large, and a result names them.
 package astgrep
 
 import (
@@ -54,7 +55,7 @@ func (e *Engine) Tools() []core.ToolDefinition {
 	return []core.ToolDefinition{
 		core.NewTool(core.Spec[GrepArgs]{
 			Name:        "ast_grep",
-			Description: "Find code by its syntax. Prints path:line:text. Skips hidden, ignored and non-UTF-8 files.",
+			Description: "Find code by its syntax. Prints path:line:text. Skips hidden and ignored files.",
 			Run:         presenting(e.Grep),
 			Effects:     read,
 		}),

@@ -121,3 +121,25 @@ func TestProgramIsFoundAndVerifiedAtCallTime(t *testing.T) {
 	exectest.Must(t, os.Symlink(genuine, program))
 	exectest.Has(t, call("ast_grep", `{"pattern":"f($A)"}`), "a.js:1:f(1)")
 }
+
+func TestNoMatchIsMissedInSilence(t *testing.T) {
+	exectest.Need(t, "ast-grep")
+	call := tools(t, exectest.Tree(t, files{
+		"js/a.js": "f(1)\n", "js/latin.js": "f(2) // caf\xe9\n", "js/empty.js": "", "js/canary.key/x.js": "\xe9", "notes.txt": "f(3)\n",
+		"a.go": "package a\nfunc F() { fmt.Println(g(\")\")); _ = h(1) + h(2) }\n", "a.c": "int main() { puts(\"a\"); }\n",
+	}), exectools.SandboxOptions{}, "")
+	for input, want := range map[string]string{
+		`{"pattern":"f($A)","path":"js"}`:             "js/a.js:1:f(1)\n[Not searched: \"js/latin.js\" (not UTF-8).]",
+		`{"pattern":"f($A)","path":"notes.txt"}`:      "No matches. No file was searched; the language goes by a file's extension.",
+		`{"pattern":"fmt.Println($A)","lang":"go"}`:   `a.go:2:fmt.Println(g(")"))`,
+		`{"pattern":"$P.$F(g(\")\"))","path":"a.go"}`: `a.go:2:fmt.Println(g(")"))`,
+		`{"pattern":"h($A) + h($B)","lang":"go"}`:     "a.go:2:h(1) + h(2)",
+		`{"pattern":"puts($A)","lang":"c"}`:           `a.c:1:puts("a")`,
+		`{"pattern":"puts($A)"}`:                      `No matches. To find every such call in Go or C, give lang. Not searched: "js/latin.js" (not UTF-8).`,
+	} {
+		if got := call("ast_grep", input); got != want {
+			t.Errorf("%s gave %s", input, got)
+		}
+	}
+	exectest.Has(t, call("ast_edit", `{"pattern":"f($A)","rewrite":"g($A)"}`), "1 replacements", `Not searched: "js/latin.js"`)
+}

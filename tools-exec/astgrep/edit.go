@@ -27,6 +27,8 @@ type EditResult struct {
 	Replacements int      `json:"replacements"`
 	// Nested counts the matches inside other matches, which were left.
 	Nested int `json:"nested,omitempty"`
+	// Warning is as in [GrepResult].
+	Warning string `json:"warning,omitempty"`
 	// Diff is a unified diff, cut to [core.OutputLimit].
 	Diff string `json:"diff"`
 }
@@ -39,7 +41,7 @@ func (r EditResult) String() string {
 	if r.Nested > 0 {
 		summary += fmt.Sprintf(" %d matches inside other matches are left as they are.", r.Nested)
 	}
-	return summary + "\n" + r.Diff
+	return strings.TrimSpace(summary+" "+r.Warning) + "\n" + r.Diff
 }
 
 // Edit rewrites the outermost matches. No match is [core.ErrNotFound]. Every
@@ -66,7 +68,7 @@ func (e *Engine) Edit(ctx context.Context, args EditArgs) (EditResult, error) {
 		return EditResult{}, core.Errorf(core.ErrNotFound, "%s", strings.TrimSpace("nothing matches the pattern. "+found.warning))
 	}
 
-	result, diff := EditResult{Applied: args.Apply}, core.NewHeadTail(core.OutputLimit(ctx)-256)
+	result, diff := EditResult{Applied: args.Apply, Warning: found.warning}, core.NewHeadTail(core.OutputLimit(ctx)-256-len(found.warning))
 	changes := batch{root: e.sandbox.Root()}
 	defer changes.discard()
 	for rest := found.records; len(rest) > 0; {

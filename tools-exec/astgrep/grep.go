@@ -37,8 +37,9 @@ func (m Match) String() string {
 type GrepResult struct {
 	Matches []Match `json:"matches"`
 	// Total counts all matches, or with Partial those found before the search stopped.
-	Total   int    `json:"total"`
-	Partial bool   `json:"partial,omitempty"`
+	Total   int  `json:"total"`
+	Partial bool `json:"partial,omitempty"`
+	// Warning says why matches may be missing, such as files that were skipped.
 	Warning string `json:"warning,omitempty"`
 }
 
@@ -55,6 +56,9 @@ func (r GrepResult) String() string {
 	case r.Total > len(r.Matches):
 		lines = append(lines, fmt.Sprintf("[%d more matches. Narrow path or pattern.]", r.Total-len(r.Matches)))
 	}
+	if r.Warning != "" {
+		lines = append(lines, "["+r.Warning+"]")
+	}
 	return strings.Join(lines, "\n")
 }
 
@@ -66,7 +70,7 @@ func (e *Engine) Grep(ctx context.Context, args GrepArgs) (GrepResult, error) {
 		return GrepResult{}, err
 	}
 	result := GrepResult{Matches: []Match{}, Total: len(found.records), Partial: found.cut, Warning: found.warning}
-	room := core.OutputLimit(ctx) - noteBytes
+	room := core.OutputLimit(ctx) - noteBytes - len(found.warning)
 	for _, r := range found.records {
 		m := Match{Path: r.File, Line: r.Range.Start.Line + 1, Text: core.Clip(r.Text, maxTextBytes)}
 		if room -= len(m.String()) + 1; room < 0 {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/place"
@@ -63,7 +64,7 @@ type record struct {
 type search struct {
 	records []record
 	cut     bool   // there were too many
-	warning string // about the pattern
+	warning string // why it may have missed some
 }
 
 func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (search, error) {
@@ -84,37 +85,45 @@ func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (se
 	if err != nil {
 		return search{}, err
 	}
-	args := append([]string{"run", "--config=" + os.DevNull, "--json=stream", "--pattern=" + query.Pattern}, more...)
-	if query.Lang != "" {
-		args = append(args, "--lang="+query.Lang)
-	}
+	args := slices.Concat([]string{"run", "--config=" + os.DevNull, "--json=stream", "--inspect=entity"},
+		patternArgs(query, rel, !info.IsDir()), more, []string{"--", "./" + rel})
 
 	var found search
-	output, input := io.Pipe()
-	read := make(chan error)
-	go func() {
-		err := found.read(output, opts.Paths)
-		output.Close() // which ends the program, if there was too much
-		read <- err
-	}()
-	messages := core.NewHeadTail(4 << 10)
-	exit, err := e.sandbox.Run(ctx, core.Command{Path: program, Args: append(args, "--", "./"+rel), Stdout: input, Stderr: messages})
-	input.Close()
-	if err = cmp.Or(err, <-read); err != nil {
+	var said remarks
+	var readErr error
+	stdout, outputRead := piped(func(from io.Reader) { readErr = found.read(from, opts.Paths) })
+	stderr, remarksRead := piped(func(from io.Reader) { said.read(from, opts.Paths) })
+	exit, err := e.sandbox.Run(ctx, core.Command{Path: program, Args: args, Stdout: stdout, Stderr: stderr})
+	outputRead()
+	remarksRead()
+	if err = cmp.Or(err, readErr); err != nil {
 		return search{}, err
 	}
 	// The exit code is 1 when nothing matches.
 	if !found.cut && exit.Code != 0 && exit.Code != 1 {
-		return search{}, refusal(exit, messages.String())
+		return search{}, refusal(exit, said.messages.String())
 	}
-	if len(found.records) == 0 && strings.Contains(messages.String(), "ERROR node") {
-		found.warning = "The pattern is not valid code in this language."
-	}
+	found.warning = said.warning(query, !info.IsDir(), len(found.records) > 0 || found.cut)
 	slices.SortFunc(found.records, func(a, b record) int {
 		x, y := a.Range.ByteOffset, b.Range.ByteOffset
 		return cmp.Or(strings.Compare(a.File, b.File), x.Start-y.Start, y.End-x.End)
 	})
 	return found, nil
+}
+
+// piped returns a writer whose bytes go to read, and a function that ends the
+// stream and waits for read.
+func piped(read func(io.Reader)) (_ io.Writer, finish func()) {
+	from, to := io.Pipe()
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		read(from)
+		from.Close() // which ends the program, if there was too much
+	})
+	return to, func() {
+		to.Close()
+		reading.Wait()
+	}
 }
 
 func (s *search) read(from io.Reader, policy core.PathPolicy) error {
