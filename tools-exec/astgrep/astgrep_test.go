@@ -143,3 +143,14 @@ func TestNoMatchIsMissedInSilence(t *testing.T) {
 	}
 	exectest.Has(t, call("ast_edit", `{"pattern":"f($A)","rewrite":"g($A)"}`), "1 replacements", `Not searched: "js/latin.js"`)
 }
+
+func TestARewriteDropsNoCode(t *testing.T) {
+	exectest.Need(t, "ast-grep")
+	call := tools(t, exectest.Tree(t, files{"a.js": "f(1)\n"}), exectools.SandboxOptions{}, "")
+	for _, c := range [][3]string{
+		{"f($A)", "g($B)", "uses $B"}, {"f($$$A)", "g($A)", "uses $A"}, {"f($A)", "g($$$A)", "uses $$$A"}, {"f($_)", "g($_)", "uses $_"},
+		{"f($A)", "g($A_2)", "uses $A_2"}, {"f($$$A)", "g($$$A)", "+g(1)"}, {"f($$A)", "g($A, $el, `${x}`)", "+g(1, $el, `${x}`)"},
+	} {
+		exectest.Has(t, call("ast_edit", `{"pattern":"`+c[0]+`","rewrite":"`+c[1]+`"}`), c[2])
+	}
+}

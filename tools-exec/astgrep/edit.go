@@ -47,6 +47,9 @@ func (r EditResult) String() string {
 // Edit rewrites the outermost matches. No match is [core.ErrNotFound]. Every
 // file is checked and its new text stored before the first one is replaced.
 func (e *Engine) Edit(ctx context.Context, args EditArgs) (EditResult, error) {
+	if err := checkRewrite(args.Pattern, args.Rewrite); err != nil {
+		return EditResult{}, err
+	}
 	if args.Apply {
 		if !e.sandbox.Options().Write {
 			return EditResult{}, core.Errorf(core.ErrDenied, "this workspace is read-only, so ast_edit can only preview")

@@ -7,12 +7,39 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"example.com/toolports.git/core"
 )
 
 var (
+	metavariable  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\${1,3}[A-Z_][A-Z0-9_]*`) })
 	stringLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
 	callShape     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^([\\w$.]+)\\(([^\"'`]*)\\)$") })
 )
+
+// checkRewrite refuses a metavariable that the pattern does not capture, since
+// the program would put nothing in its place.
+func checkRewrite(pattern, rewrite string) error {
+	spelling := func(name string) string {
+		if strings.HasPrefix(name, "$$$") {
+			return name
+		}
+		return "$" + strings.TrimLeft(name, "$") // $$A is $A, but may match punctuation too
+	}
+	var captured []string
+	for _, name := range metavariable().FindAllString(pattern, -1) {
+		if !strings.HasPrefix(strings.TrimLeft(name, "$"), "_") {
+			captured = append(captured, spelling(name))
+		}
+	}
+	for _, name := range metavariable().FindAllString(rewrite, -1) {
+		if !slices.Contains(captured, spelling(name)) {
+			return core.Errorf(core.ErrInvalidInput,
+				"rewrite uses %s, which pattern does not capture, so it would be dropped; spell it alike in both, with no leading _", core.Clip(name, 60))
+		}
+	}
+	return nil
+}
 
 // callContexts make a call parse as one. On its own, f($A) is a conversion to
 // the grammar of Go and a macro to that of C, and matches no call.
