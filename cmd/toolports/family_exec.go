@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,6 +79,9 @@ func addCommands(h *host) error {
 	if len(flags.AllowCmd) == 0 && !flags.Shell {
 		return nil
 	}
+	if err := h.claimCacheDir(); err != nil {
+		return err
+	}
 	sandbox, err := h.commandSandbox(names)
 	if err != nil {
 		return err
@@ -96,6 +100,28 @@ func addCommands(h *host) error {
 		return addShell(h, sandbox)
 	}
 	return nil
+}
+
+// claimCacheDir creates the cache's folder if commands could. The sandbox hides
+// only what exists, and the server runs the machine code that it finds there.
+func (h *host) claimCacheDir() error {
+	writable := slices.Clone(h.grants.Exec.ExecWrite)
+	if h.grants.Workspace.Write {
+		writable = append(writable, h.root)
+	}
+	for _, folder := range writable {
+		if _, inside := below(realPath(folder), realPath(cacheDir())); inside {
+			return os.MkdirAll(cacheDir(), 0o700)
+		}
+	}
+	return nil
+}
+
+func realPath(path string) string {
+	if steps := stepsTo(path); len(steps) > 0 {
+		return steps[len(steps)-1]
+	}
+	return ""
 }
 
 // commandSandbox adds exec and process, if they have programs to run.

@@ -72,6 +72,18 @@ func TestCommandsCannotReadOwnFiles(t *testing.T) {
 	}
 }
 
+func TestCommandsCannotFillTheCache(t *testing.T) {
+	needFullSandbox(t)
+	cache := t.TempDir()
+	t.Setenv("XDG_CACHE_HOME", cache)
+	for folder, want := range map[string]string{filepath.Join(cache, "go-build"): "exit code 0", cacheDir(): "exit code 1"} {
+		_, out := runAtAnyLevel(t, t.TempDir(), "call", "--allow-cmd=mkdir", "--exec-write", cache, "exec", "command=mkdir", "args=-p", "args="+folder+"/code")
+		if !strings.Contains(out, want) {
+			t.Errorf("%s: %s", folder, out)
+		}
+	}
+}
+
 func TestGitRunnerWritesGitOnlyWithWrite(t *testing.T) {
 	needFullSandbox(t)
 	for _, write := range []bool{false, true} {
