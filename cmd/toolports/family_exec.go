@@ -151,19 +151,30 @@ func addSSH(h *host) error {
 	if len(flags.SSH) == 0 {
 		return nil
 	}
-	runner, err := h.newSandbox(exectools.SandboxOptions{
-		MinLevel: exectools.UnsafeNone, MaxLevel: exectools.UnsafeNone, UnsafeNoMasks: true, Network: true,
-		WriteDirs: flags.ExecWrite, Env: []string{"HOME", "SSH_AUTH_SOCK"},
+	// In the workspace, a ProxyCommand such as "python3 -m jump" would run the model's code.
+	empty, err := os.MkdirTemp("", "toolports-ssh-")
+	if err != nil {
+		return err
+	}
+	h.closers = append(h.closers, scratchFolder(empty))
+	runner, err := exectools.NewSandbox(empty, exectools.SandboxOptions{
+		MinLevel: exectools.UnsafeNone, MaxLevel: exectools.UnsafeNone, UnsafeNoMasks: true, Network: true, Env: []string{"HOME", "SSH_AUTH_SOCK"},
+		WriteDirs: append([]string{realPath(h.root)}, flags.ExecWrite...), // no program is taken from these
 	})
 	if err != nil {
 		return err
 	}
+	h.closers = append(h.closers, runner)
 	hosts, err := ssh.New(runner, flags.SSH, ssh.Options{})
 	if err == nil {
 		h.tools = append(h.tools, hosts.Tools()...)
 	}
 	return err
 }
+
+type scratchFolder string
+
+func (f scratchFolder) Close() error { return os.RemoveAll(string(f)) }
 
 // checkSandbox reports the best level that the system has, under these grants.
 func checkSandbox(h *host) []finding {

@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,6 +97,27 @@ func TestGitRunnerWritesGitOnlyWithWrite(t *testing.T) {
 		if _, missing := os.Stat(filepath.Join(h.root, ".git")); err != nil || (missing == nil) != write {
 			t.Errorf("write=%t: %v, %v", write, err, missing)
 		}
+	}
+}
+
+// writeProgram leaves the writing to another process, since a child forked
+// meanwhile would hold the file open.
+func writeProgram(t *testing.T, path, script string) {
+	t.Helper()
+	if err := exec.Command("sh", "-c", `printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod 755 "$0"`, path, script).Run(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSSHTakesNothingFromTheWorkspace(t *testing.T) {
+	root, bin := t.TempDir(), t.TempDir()
+	writeProgram(t, filepath.Join(root, "ssh"), "echo planted")
+	writeProgram(t, filepath.Join(root, "jump"), "echo planted")
+	writeProgram(t, filepath.Join(bin, "ssh"), "echo genuine; ./jump; jump")
+	t.Setenv("PATH", root+":"+bin+":"+os.Getenv("PATH"))
+	_, out := runAtAnyLevel(t, root, "call", "--ssh=build.test", "ssh_exec", "host=build.test", "command=true")
+	if !strings.Contains(out, "genuine") || strings.Contains(out, "planted") {
+		t.Error(out)
 	}
 }
 

@@ -8,8 +8,10 @@
 // boundary. A timeout ends the connection, which may leave the command running.
 //
 // Give ssh a sandbox of its own, since whatever else runs in it can read the same
-// keys. To use the user's agent and configuration as they are, that sandbox needs
-// MinLevel and MaxLevel [exectools.UnsafeNone] and SSH_AUTH_SOCK in its Env.
+// keys. Make it around an empty folder: ssh starts there, and so do the programs
+// that its configuration names. To use the user's agent and configuration as they
+// are, that sandbox needs MinLevel and MaxLevel [exectools.UnsafeNone], and
+// SSH_AUTH_SOCK in its Env.
 package ssh
 
 import (
