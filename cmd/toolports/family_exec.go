@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
 	"example.com/toolports.git/tools-exec/astgrep"
 	"example.com/toolports.git/tools-exec/ssh"
@@ -175,50 +173,3 @@ func addSSH(h *host) error {
 type scratchFolder string
 
 func (f scratchFolder) Close() error { return os.RemoveAll(string(f)) }
-
-// checkSandbox reports the best level that the system has, under these grants.
-func checkSandbox(h *host) []finding {
-	opts := h.sandboxOptions()
-	opts.MinLevel = exectools.UnsafeNone
-	sandbox, err := h.newSandbox(opts)
-	if err != nil {
-		return []finding{problem("sandbox", err)}
-	}
-	level := finding{Topic: "sandbox", Status: statusOK, Text: "level " + string(sandbox.Level())}
-	if sandbox.Level() != exectools.Full {
-		level.Status, opts.MinLevel = statusNote, exectools.Full
-		if _, err := h.newSandbox(opts); err != nil {
-			level.Text += ", because " + message(err)
-		}
-	}
-	findings := []finding{level}
-	for _, g := range sandbox.Guarantees() {
-		f := finding{Topic: "sandbox " + g.Name, Status: statusOK, Text: g.Promise}
-		if !g.Holds {
-			f.Status, f.Text = statusNote, "does not hold: "+g.Promise
-		}
-		findings = append(findings, f)
-	}
-	return slices.Concat(findings, checkPrograms(h, sandbox))
-}
-
-func checkPrograms(h *host, sandbox *exectools.Sandbox) (findings []finding) {
-	names, astGrep := h.grants.Exec.programs()
-	if len(h.grants.Exec.SSH) > 0 {
-		names = append(names, "ssh")
-	}
-	for _, name := range names {
-		path, err := sandbox.LookPath(name)
-		findings = append(findings, outcome("program "+filepath.Base(name), path, err))
-	}
-	engine, err := newASTEngine(sandbox, astGrep)
-	if err != nil {
-		return append(findings, problem("program ast-grep", err))
-	}
-	path, version, err := engine.Find(h.ctx)
-	found := outcome("program ast-grep", path+", version "+cmp.Or(version, "unknown"), err)
-	if astGrep == "" && core.CodeOf(err) == core.ErrUnavailable {
-		found.Status = statusNote
-	}
-	return append(findings, found)
-}

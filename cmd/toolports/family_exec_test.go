@@ -136,3 +136,15 @@ func TestDoctor(t *testing.T) {
 		t.Errorf("exit %d: %s", code, out)
 	}
 }
+
+func TestDoctorNoticesAToolchainThatIsNotGranted(t *testing.T) {
+	needFullSandbox(t)
+	kit := t.TempDir()
+	writeProgram(t, filepath.Join(kit, "tool"), "")
+	writeProgram(t, filepath.Join(kit, "part"), "")
+	for grant, noticed := range map[string]bool{"--write": true, "--exec-read=" + kit: false} {
+		if _, out := runAtAnyLevel(t, t.TempDir(), "doctor", "--allow-cmd", kit+"/tool", grant); strings.Contains(out, "add --exec-read") != noticed {
+			t.Errorf("%s: %s", grant, out)
+		}
+	}
+}
