@@ -157,10 +157,14 @@ func anchorCommand(command []string) ([]string, error) {
 }
 
 // environment keeps the user's keys from a server whose tools are about to be
-// called with nonsense.
+// called with nonsense. Of two values for a name, the later one counts.
 func (c *conformCommand) environment(fx *conformance.Fixture) []string {
-	env := fx.Env()
-	for _, variable := range slices.Concat([]string{"PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PATHEXT"}, c.Env) {
+	return slices.Concat(passed(fx, "PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PATHEXT"), fx.Env(), passed(fx, c.Env...))
+}
+
+// passed turns each NAME or NAME=VALUE into the second form.
+func passed(fx *conformance.Fixture, variables ...string) (env []string) {
+	for _, variable := range variables {
 		if strings.Contains(variable, "=") {
 			env = append(env, fx.Expand(variable))
 		} else if value, ok := os.LookupEnv(variable); ok {

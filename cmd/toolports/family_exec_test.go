@@ -148,3 +148,10 @@ func TestDoctorNoticesAToolchainThatIsNotGranted(t *testing.T) {
 		}
 	}
 }
+
+// The binding names the probe without its folder, so only its own PATH finds it.
+func TestConformGivesTheServerTheBindingsPath(t *testing.T) {
+	if code, out, errs := runConform(t, "toolports", "--binding", "toolports", "--forbid-skips", "--select", "process.allowlist.search-path"); code != 0 {
+		t.Errorf("exit %d:\n%s%s", code, out, errs)
+	}
+}
