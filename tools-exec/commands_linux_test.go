@@ -223,7 +223,10 @@ func TestHintsNameTheGrantThatWorks(t *testing.T) {
 	has(t, out.String(), "tool is installed outside", "--exec-read")
 	out, _ = open(t, Full, dir+"/root", SandboxOptions{ReadDirs: []string{dir + "/kit"}}).Capture(t.Context(), job)
 	has(t, out.String(), "exit code 0\nfound")
-	out, _ = open(t, Basic, dir+"/root", SandboxOptions{}).Capture(t.Context(), Job{Path: self(t), Args: []string{"act", "dial", "tcp", listen(t, "tcp", "127.0.0.1:0")}})
+}
+
+func TestHintsNameTheNetwork(t *testing.T) {
+	out, _ := open(t, Basic, t.TempDir(), SandboxOptions{}).Capture(t.Context(), Job{Path: self(t), Args: []string{"act", "dial", "tcp", listen(t, "tcp", "127.0.0.1:0")}})
 	has(t, out.String(), "--exec-net")
 }
 

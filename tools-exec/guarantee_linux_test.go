@@ -111,8 +111,8 @@ func TestGuaranteesOfPrivilege(t *testing.T) {
 		if works(t, s, "touch f && chmod u+s f") == confined {
 			t.Error("only an unconfined command may make a set-user-ID file")
 		}
-		if confined && works(t, s, "unshare -U true") {
-			t.Error("a command made a user namespace")
+		if works(t, s, "unshare -U true") != (!confined && exec.Command(exectest.Need(t, "unshare"), "-U", "true").Run() == nil) {
+			t.Error("only an unconfined command may make a user namespace, where the system lets it")
 		}
 		if out := sh(t, s, "ls /proc/self/fd"); out.Text != "0\n1\n2\n3\n" { // the last is the listing's own
 			t.Errorf("a command has these descriptors: %s", out)
@@ -121,28 +121,30 @@ func TestGuaranteesOfPrivilege(t *testing.T) {
 }
 
 func TestReadOnlyWorkspace(t *testing.T) {
-	for _, level := range []Level{Full, Basic} {
+	eachConfinedLevel(t, func(t *testing.T, level Level) {
 		dir := tree(t, files{"root/a": "a", "cache/": ""})
 		s := open(t, level, dir+"/root", SandboxOptions{WriteDirs: []string{dir + "/cache"}})
 		has(t, sh(t, s, "echo x >a").String(), "--write")
 		if exectest.Read(dir, "root/a") != "a" || !works(t, s, "echo x >../cache/c") || exectest.Read(dir, "cache/c") != "x\n" {
 			t.Errorf("%s: only the granted folder should have changed", level)
 		}
-	}
+	})
 }
 
 func TestLimits(t *testing.T) {
-	limited := open(t, Full, t.TempDir(), SandboxOptions{Write: true, MaxProcesses: 60, MaxMemoryBytes: 2 << 30, MaxFileBytes: 1 << 20, ReadDirs: []string{self(t)}})
-	free := open(t, Full, t.TempDir(), SandboxOptions{Write: true, ReadDirs: []string{self(t)}})
-	scripts := []string{"head -c 2000000 /dev/zero >big", self(t) + " act reserve"}
-	if limited.jail.Holds().ProcessLimit {
-		scripts = append(scripts, "for i in $(seq 80); do sleep 30 & done")
-	}
-	for _, script := range scripts {
-		if works(t, limited, script) || !works(t, free, script) {
-			t.Errorf("only the limit should stop: %s", script)
+	eachConfinedLevel(t, func(t *testing.T, level Level) {
+		limited := open(t, level, t.TempDir(), SandboxOptions{Write: true, MaxProcesses: 60, MaxMemoryBytes: 2 << 30, MaxFileBytes: 1 << 20, ReadDirs: []string{self(t)}})
+		free := open(t, level, t.TempDir(), SandboxOptions{Write: true, ReadDirs: []string{self(t)}})
+		scripts := []string{"head -c 2000000 /dev/zero >big", self(t) + " act reserve"}
+		if limited.jail.Holds().ProcessLimit {
+			scripts = append(scripts, "for i in $(seq 80); do sleep 30 & done")
 		}
-	}
+		for _, script := range scripts {
+			if works(t, limited, script) || !works(t, free, script) {
+				t.Errorf("only the limit should stop: %s", script)
+			}
+		}
+	})
 }
 
 func TestPrivateFolders(t *testing.T) {
@@ -171,7 +173,7 @@ func TestRootWorksAsTheWorkspacesOwner(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("it needs root")
 	}
-	for _, level := range []Level{Full, Basic} {
+	eachConfinedLevel(t, func(t *testing.T, level Level) {
 		dir := t.TempDir()
 		must(t, os.Chmod(filepath.Dir(dir), 0o755))
 		if err := os.Chown(dir, 4242, 4243); err != nil {
@@ -182,7 +184,7 @@ func TestRootWorksAsTheWorkspacesOwner(t *testing.T) {
 		if must(t, syscall.Stat(dir+"/f", &stat)); stat.Uid != 4242 {
 			t.Errorf("%s: the new file belongs to %d", level, stat.Uid)
 		}
-	}
+	})
 }
 
 // A sandbox forbids user namespaces, as most containers do.

@@ -94,10 +94,17 @@ func open(t testing.TB, level Level, dir string, opts SandboxOptions) *Sandbox {
 	return s
 }
 
-func eachLevel(t *testing.T, test func(t *testing.T, level Level)) {
-	for _, level := range levels {
+// Each level has a subtest, so that skipping one does not skip the others.
+func atLevels(t *testing.T, some []Level, test func(t *testing.T, level Level)) {
+	for _, level := range some {
 		t.Run(string(level), func(t *testing.T) { test(t, level) })
 	}
+}
+
+func eachLevel(t *testing.T, test func(t *testing.T, level Level)) { atLevels(t, levels, test) }
+
+func eachConfinedLevel(t *testing.T, test func(t *testing.T, level Level)) {
+	atLevels(t, []Level{Full, Basic}, test)
 }
 
 func sh(t testing.TB, s *Sandbox, script string, args ...string) Output {

@@ -14,7 +14,7 @@ import (
 )
 
 func TestMasksAreNeverStale(t *testing.T) {
-	for _, level := range []Level{Full, Basic} {
+	eachConfinedLevel(t, func(t *testing.T, level Level) {
 		dir := tree(t, files{"a/b/plain": "open"})
 		s := open(t, level, dir, SandboxOptions{})
 		time.Sleep(100 * time.Millisecond) // so that the first listing is kept
@@ -25,7 +25,7 @@ func TestMasksAreNeverStale(t *testing.T) {
 		}
 		must(t, os.Rename(dir+"/a/b/.env", dir+"/a/b/renamed"))
 		has(t, sh(t, s, "cat a/b/renamed").Text, "canary")
-	}
+	})
 }
 
 func TestMasksFollowAPolicyThatChanges(t *testing.T) {
@@ -78,15 +78,16 @@ func TestMasksHideTheHostsFilesAnywhere(t *testing.T) {
 	dir := tree(t, files{"root/audit": "canary", "read/config": "canary", "read/open": "open", "write/db/state": "canary"})
 	hide := []string{dir + "/root/audit", dir + "/read/config", dir + "/write/db/state", dir + "/write/later", ""}
 	const script = "mv ../write/db ../write/moved; cat audit ../read/* ../write/*/state"
-	for level, opts := range map[Level]SandboxOptions{
+	options := map[Level]SandboxOptions{
 		Full:  {ReadDirs: []string{dir + "/read"}, WriteDirs: []string{dir + "/write"}, Hide: hide, UnsafeNoMasks: true},
 		Basic: {ReadDirs: []string{dir + "/read", dir + "/write"}, Hide: hide},
-	} {
-		s := open(t, level, dir+"/root", opts)
-		if out := sh(t, s, script).Text + sh(t, s, script).Text; strings.Contains(out, "canary") || !strings.Contains(out, "\nopen") {
-			t.Errorf("%s: %s", level, out)
-		}
 	}
+	eachConfinedLevel(t, func(t *testing.T, level Level) {
+		s := open(t, level, dir+"/root", options[level])
+		if out := sh(t, s, script).Text + sh(t, s, script).Text; strings.Contains(out, "canary") || !strings.Contains(out, "\nopen") {
+			t.Error(out)
+		}
+	})
 	_, err := NewSandbox(dir+"/root", SandboxOptions{Write: true, Hide: hide, MinLevel: Basic, MaxLevel: Basic})
 	if core.CodeOf(err) != core.ErrUnavailable {
 		t.Errorf("basic cannot hide a file in a writable folder, and gave %v", err)
@@ -112,7 +113,7 @@ func TestMasksKeepTheLinksToHiddenFiles(t *testing.T) {
 }
 
 func TestGitCannotBePlanted(t *testing.T) {
-	for _, level := range []Level{Full, Basic} {
+	eachConfinedLevel(t, func(t *testing.T, level Level) {
 		dir := tree(t, files{"sub/": "", "old/.git/config": ""})
 		s := open(t, level, dir, SandboxOptions{Write: true})
 		out := sh(t, s, "mkdir -p .git/hooks; echo gitdir: x >sub/.GIT; chmod 500 sub; echo x >.npmrc; mkdir -p a/b/.git; chmod 100 a/b a .")
@@ -123,7 +124,7 @@ func TestGitCannotBePlanted(t *testing.T) {
 			}
 		}
 		must(t, os.Chmod(dir+"/a", 0o700)) // so that it can be removed
-	}
+	})
 }
 
 func TestGitThatTheUserMakesMeanwhileStays(t *testing.T) {
