@@ -18,6 +18,9 @@ var (
 	devices       = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 )
 
+// settings is the system folder that holds files for root alone. Tests use their own.
+var settings = "/etc"
+
 // maxCovers stays below the kernel's default limit of 100,000 mounts.
 const maxCovers = 40_000
 
@@ -26,8 +29,8 @@ type layout struct {
 	readable, writable []string
 	// links are those on the way to a granted path, with their targets.
 	links map[string]string
-	// etc, if set, lists the parts of /etc that everyone may read.
-	etc []string
+	// public, if not nil, lists the parts of settings that everyone may read.
+	public []string
 }
 
 func newLayout(j *Jail) *layout {
@@ -40,13 +43,13 @@ func newLayout(j *Jail) *layout {
 	}
 	if j.user.isRoot() && j.level > None {
 		var closed []string
-		_ = filepath.WalkDir("/etc", func(path string, _ fs.DirEntry, _ error) error {
+		_ = filepath.WalkDir(settings, func(path string, _ fs.DirEntry, _ error) error {
 			if info, err := os.Lstat(path); err != nil || !openToAll(info) {
 				closed = append(closed, path)
 			}
 			return nil
 		})
-		l.etc = around("/etc", closed)
+		l.public = append([]string{}, around(settings, closed)...)
 	}
 	return l
 }
@@ -80,7 +83,7 @@ func (l *layout) shows(path string) bool {
 
 // with returns the layout for one program, which is visible wherever it lies.
 func (l *layout) with(program string) *layout {
-	own := &layout{readable: slices.Clip(l.readable), writable: l.writable, links: maps.Clone(l.links), etc: l.etc}
+	own := &layout{readable: slices.Clip(l.readable), writable: l.writable, links: maps.Clone(l.links), public: l.public}
 	if program != "" {
 		own.grant(program)
 	}
@@ -113,9 +116,9 @@ func (j *Jail) rules(l *layout) (rules []helper.Rule) {
 		}
 	}
 	for _, path := range l.readable {
-		if path == "/etc" && l.etc != nil {
+		if path == settings && l.public != nil {
 			add(helper.List, path)
-			add(helper.Read, l.etc...)
+			add(helper.Read, l.public...)
 		} else {
 			add(helper.Read, path)
 		}
