@@ -47,6 +47,17 @@ var fixed = []string{
 	"ConnectTimeout=15", "LogLevel=ERROR",
 }
 
+// recent would otherwise let ssh report success for a command that has not run.
+// OpenSSH before 8.7 refuses them, in its configuration too.
+var recent = []string{"-o", "ForkAfterAuthentication=no", "-o", "SessionType=default"}
+
+func knowsRecent(sandbox *exectools.Sandbox, path string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), sandbox.Options().Timeout)
+	defer cancel()
+	exit, err := sandbox.Run(ctx, core.Command{Path: path, Args: slices.Concat(recent, []string{"-V"})})
+	return err != nil || exit.Code == 0
+}
+
 // New allows the hosts, each as ssh would take it: an alias from its
 // configuration, user@host, or ssh://user@host:port. The sandbox stays the
 // caller's to close.
@@ -66,6 +77,9 @@ func New(sandbox *exectools.Sandbox, hosts []string, opts Options) (*Hosts, erro
 	h := &Hosts{sandbox: sandbox, names: slices.Compact(slices.Sorted(slices.Values(hosts))), path: path}
 	for _, option := range fixed {
 		h.options = append(h.options, "-o", option)
+	}
+	if knowsRecent(sandbox, path) {
+		h.options = append(h.options, recent...)
 	}
 	if opts.ConfigFile != "" {
 		file, err := filepath.Abs(opts.ConfigFile)

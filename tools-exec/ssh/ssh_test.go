@@ -41,7 +41,7 @@ func serve(t *testing.T) (dir string) {
 	for name, text := range map[string]string{
 		"known_hosts": "known " + exectest.Read(dir, "host.pub"),
 		"sshd_config": "HostKey DIR/host\nAuthorizedKeysFile DIR/user.pub\nStrictModes no\nUsePAM no\nPermitUserRC no\nSetEnv HOME=DIR\nPasswordAuthentication no\n",
-		"config": "Host known\n HostKeyAlias known\nHost *\n HostName 127.0.0.1\n Port PORT\n User USER\n IdentityFile DIR/user\n IdentitiesOnly yes\n" +
+		"config": "Host known\n HostKeyAlias known\n ForkAfterAuthentication yes\n SessionType none\nHost *\n HostName 127.0.0.1\n Port PORT\n User USER\n IdentityFile DIR/user\n IdentitiesOnly yes\n" +
 			" IdentityAgent none\n UserKnownHostsFile DIR/known_hosts\n GlobalKnownHostsFile none\n StrictHostKeyChecking no\n" +
 			" PermitLocalCommand yes\n LocalCommand echo local-command\n RequestTTY force\n RemoteForward DIR/forwarded 127.0.0.1:PORT\n",
 	} {
