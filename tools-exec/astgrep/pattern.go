@@ -71,9 +71,10 @@ func isCall(pattern string) bool {
 	}
 	depth := 0
 	for _, r := range parts[2] {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return false
 			}

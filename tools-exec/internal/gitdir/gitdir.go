@@ -81,7 +81,7 @@ func plainSettings(text string) bool {
 		return false
 	}
 	var keys []string
-	for _, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
 		if header, ok := strings.CutPrefix(line, "["); ok && strings.Index(header, "]") == len(header)-1 {
 			section, _, _ := strings.Cut(strings.TrimSuffix(header, "]"), " ")
 			keys = plainKeys[section]
