@@ -137,8 +137,9 @@ func (p *Plan) code(c *coder) {
 	list(c, &p.Covers, mount)
 	list(c, &p.Filter, func(in *Instruction) {
 		code, jt, jf, k := int(in.Code), int(in.Jt), int(in.Jf), int(in.K)
-		c.ints(&code, &jt, &jf, &k)
-		*in = Instruction{uint16(code), uint8(jt), uint8(jf), uint32(k)}
+		if c.ints(&code, &jt, &jf, &k); c.reading { // commands share the filter that is being sent
+			*in = Instruction{uint16(code), uint8(jt), uint8(jf), uint32(k)}
+		}
 	})
 	list(c, &p.Rules, func(r *Rule) {
 		c.strings(&r.Path)
