@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"example.com/toolports.git/core"
+	exectools "example.com/toolports.git/tools-exec"
 	gittools "example.com/toolports.git/tools-git"
 	"example.com/toolports.git/tools-git/github"
 )
@@ -29,7 +30,7 @@ func (h *host) openRepo(report func(error)) (repo *gittools.Repo, err error) {
 			if err == nil {
 				return runner, nil
 			}
-			if flags.Hooks && !flags.Sign && h.grants.Exec.Sandbox != "unsafe-none" {
+			if flags.Hooks && !flags.Sign && h.grants.Exec.Sandbox != exectools.UnsafeNone {
 				return nil, core.Errorf(core.ErrUnavailable, "hooks need the sandbox, or --sandbox unsafe-none: %s", message(err))
 			}
 			if report != nil {
@@ -53,6 +54,9 @@ func (h *host) confinedGit(repo *gittools.Repo, folders []string) (core.Runner, 
 	sandbox, err := h.gitRunner(folders...)
 	if err != nil {
 		return nil, err
+	}
+	if h.grants.Git.Hooks && h.grants.Exec.Sandbox == exectools.Full && sandbox.Level() != exectools.Full {
+		return nil, errors.New("this system has only the basic sandbox, which --sandbox basic accepts")
 	}
 	if exit, err := sandbox.Run(h.ctx, core.Command{Path: path, Args: []string{"--version"}}); err != nil || exit.Code != 0 {
 		return nil, errors.New("this git needs files outside the system's folders")
