@@ -106,6 +106,7 @@ func TestEngines(t *testing.T) {
 				"values": testValues, "params": testParams, "reads": testOrdinaryReads, "limits": testLimits, "schema": testSchema,
 				"advice": testAdvice, "exec": testExec, "ceiling": testCeiling, "named": testNamed, "timeout": testTimeout,
 				"engine refuses": testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
+				"half done": testHalfDone,
 			} {
 				t.Run(name, func(t *testing.T) {
 					e.reset(t)

@@ -33,13 +33,39 @@ func testExec(t *testing.T, e *backend) {
 		"CREATE TRIGGER t AFTER INSERT ON extra FOR EACH ROW BEGIN DELETE FROM digits; DELETE FROM orders; END;")), "committed")
 }
 
+// testHalfDone has MySQL fail statements of which it keeps a part.
+func testHalfDone(t *testing.T, e *backend) {
+	if e.name != "mysql" {
+		return
+	}
+	e.admin(t, `CREATE TABLE a (n INTEGER); CREATE TABLE b (n INTEGER);
+		DELIMITER //
+		CREATE PROCEDURE late() BEGIN DELETE FROM digits; SELECT 1; SELECT 2; INSERT INTO customers VALUES (1, 'Twin', NULL); END//
+		CREATE PROCEDURE half() BEGIN DELETE FROM orders; COMMIT; INSERT INTO customers VALUES (1, 'Twin', NULL); END//
+		CREATE PROCEDURE fine() BEGIN SELECT 41; SELECT 42; DELETE FROM digits; END//`)
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
+	for _, sql := range []string{"CALL late()", "CALL half()", "DROP TABLE a, absent", "CREATE OR REPLACE TABLE b (n INTEGER PRIMARY KEY) SELECT 1 AS n FROM digits"} {
+		has(t, c.exec(sql), "interrupted: ", "may have kept")
+	}
+	equal(t, e.admin(t, "SELECT count(*) FROM digits; SELECT count(*) FROM orders; SHOW TABLES LIKE '_'"), "10\n0")
+	for _, sql := range []string{"DROP TABLE digits,", "CALL absent()", "CALL fine(1)"} {
+		_, err := c.Exec(t.Context(), dbtools.QueryArgs{SQL: sql})
+		failsWith(t, err, core.ErrInvalidInput)
+	}
+	has(t, c.exec("CALL fine()"), "committed: ", "does not count", "only the first", "\n41\n")
+	equal(t, e.admin(t, "SELECT count(*) FROM digits"), "0")
+}
+
 func testCeiling(t *testing.T, e *backend) {
+	if e.name == "mysql" {
+		e.admin(t, "DELIMITER //\nCREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM digits; RETURN 1; END//")
+	}
 	c := e.open(t, dbtools.Database{Write: true, MaxChangedRows: 3}, dbtools.Options{})
 	has(t, c.exec("DELETE FROM digits WHERE d < 4"), "denied: ", "4 rows", "rolled back")
 	for _, sql := range append([]string{"DROP TABLE digits", "TRUNCATE digits", "DELETE FROM digits", "DELETE FROM digits RETURNING d"}, pick(e,
 		[]string{"DELETE FROM customers WHERE id = 1"},
 		[]string{"DELETE FROM customers WHERE id = 1", "WITH gone AS (DELETE FROM digits RETURNING d) SELECT 1"},
-		[]string{"SET STATEMENT autocommit = 1 FOR DELETE FROM digits"})...) {
+		[]string{"SET STATEMENT autocommit = 1 FOR DELETE FROM digits", "SELECT wipe()"})...) {
 		has(t, c.exec(sql), "denied: ")
 	}
 	equal(t, e.admin(t, "SELECT (SELECT count(*) FROM digits) + (SELECT count(*) FROM orders)"), "13")

@@ -22,12 +22,27 @@ import (
 func (d *driver) Exec(ctx context.Context, st engine.Statement, ceiling engine.Ceiling, out *grid.Grid) (count engine.Count, err error) {
 	verb := sqltext.MySQL.Lead(st.SQL)[0]
 	changesRows := slices.Contains([]string{"insert", "update", "delete", "replace"}, verb)
+	if verb == "select" && ceiling > 0 {
+		return count, core.Errorf(core.ErrDenied, "a statement may change at most %d rows here, and those of a function cannot be counted; use INSERT, UPDATE or DELETE", ceiling)
+	}
 	err = d.transact(ctx, "READ WRITE", func(s *session) error {
+		stepwise := commitsInSteps(st.SQL)
+		if stepwise { // a mistake that is found here has changed nothing
+			if err := s.parse(ctx, sqltext.MySQL.Trim(st.SQL)); err != nil {
+				return err
+			}
+		}
 		returned, err := s.run(ctx, st, true, out)
 		// Statements that do not change rows, such as ALTER, commit by themselves.
 		if err != nil && (s.abandoned || ctx.Err() != nil) && (!changesRows && verb != "select" || !d.allTransactional(ctx)) {
 			s.abandoned = true
 			return engine.UnknownOutcome()
+		}
+		if e, answered := errors.AsType[*client.MySQLError](err); answered && stepwise && !neverCalled(e, st.SQL) {
+			return core.Errorf(core.ErrInterrupted, "MySQL may have kept the part of this statement that ran before it failed, so check before trying again: %v", explain(ctx, err))
+		}
+		if slices.Contains([]string{"select", "call", "do"}, verb) {
+			out.Note("MySQL does not count all the rows that functions and procedures change")
 		}
 		if err == nil && len(out.Columns) == 0 {
 			err = s.each(ctx, "SELECT greatest(ROW_COUNT(), 0)", func(row []string) { count.Direct, _ = strconv.ParseInt(row[0], 10, 64) })
@@ -43,6 +58,22 @@ func (d *driver) Exec(ctx context.Context, st engine.Statement, ceiling engine.C
 		return s.commit(ctx)
 	})
 	return count, err
+}
+
+// commitsInSteps reports whether a statement can fail with a part of it done for
+// good: a procedure may commit, a DROP of several names drops those that it can,
+// and CREATE OR REPLACE drops first.
+func commitsInSteps(sql string) bool {
+	lead := sqltext.MySQL.Lead(sql)
+	return lead[0] == "call" || lead[0] == "drop" && strings.Contains(sql, ",") || lead == [3]string{"create", "or", "replace"}
+}
+
+// neverCalled reports whether a CALL's own procedure, and not one within it, was
+// missing, forbidden or given the wrong number of arguments.
+func neverCalled(e *client.MySQLError, sql string) bool {
+	lead := sqltext.MySQL.Lead(sql)
+	return lead[0] == "call" && slices.Contains([]uint16{1305, 1318, 1370}, e.Number) &&
+		strings.Contains(strings.NewReplacer(";", " ", "'", " ").Replace(strings.ToLower(e.Message)), "."+lead[1]+" ")
 }
 
 // allTransactional reports whether a lost connection is sure to undo its changes.
@@ -126,8 +157,24 @@ func (s *session) run(ctx context.Context, st engine.Statement, write bool, out 
 	if s.abandoned {
 		abandon()
 		s.allowance.Store(0) // in case the library reads on before it notices
+	} else if err == nil && write {
+		err = s.skipLaterResults(rows, out)
 	}
 	return returned, err
+}
+
+// skipLaterResults reads to the end of a procedure, which may fail after it has
+// returned rows.
+func (s *session) skipLaterResults(rows *sql.Rows, out *grid.Grid) error {
+	for first := true; rows.NextResultSet(); first = false {
+		if first {
+			out.Note("only the first of several results is shown")
+		}
+		if err := scan(s, rows, func([]any) bool { return true }); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 func (s *session) start(rows *sql.Rows, out *grid.Grid) ([]grid.Kind, error) {
