@@ -106,7 +106,7 @@ func TestEngines(t *testing.T) {
 				"values": testValues, "params": testParams, "reads": testOrdinaryReads, "limits": testLimits, "schema": testSchema,
 				"advice": testAdvice, "exec": testExec, "ceiling": testCeiling, "named": testNamed, "timeout": testTimeout,
 				"engine refuses": testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
-				"half done": testHalfDone,
+				"half done": testHalfDone, "definer": testDefinersRights,
 			} {
 				t.Run(name, func(t *testing.T) {
 					e.reset(t)

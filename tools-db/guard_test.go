@@ -40,7 +40,9 @@ func (e *backend) unchecked(t *testing.T) func(sql string) (string, error) {
 func testEngineRefuses(t *testing.T, e *backend) {
 	e.admin(t, pick(e, "SELECT 1",
 		"SET ROLE app; CREATE SEQUENCE s; CREATE FUNCTION wipe() RETURNS int AS 'DELETE FROM digits; SELECT 1' LANGUAGE sql",
-		"CREATE SEQUENCE s;\nDELIMITER //\nCREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM digits; RETURN 1; END//"))
+		"CREATE SEQUENCE s;\nDELIMITER //\nCREATE FUNCTION wipe() RETURNS int READS SQL DATA BEGIN DELETE FROM digits; RETURN 1; END//"+
+			"CREATE TABLE plain (n INTEGER) ENGINE = MyISAM//"+
+			"CREATE FUNCTION lift() RETURNS int NO SQL BEGIN SET SESSION tx_read_only = 0; INSERT INTO plain VALUES (1); RETURN 1; END//"))
 	outside := filepath.Join(e.dir, "outside.db")
 	query := e.unchecked(t)
 	for _, sql := range append([]string{
@@ -57,7 +59,8 @@ func testEngineRefuses(t *testing.T, e *backend) {
 	}, []string{
 		"SET STATEMENT tx_read_only = 0 FOR DELETE FROM digits", "ANALYZE DELETE FROM digits", "SELECT 1--1; DELETE FROM digits", "/*! DELETE FROM digits */",
 		"/*M! SET STATEMENT tx_read_only = 0 FOR DELETE FROM digits WHERE d IN (*/ SELECT 1 /*M! ) */", "BEGIN NOT ATOMIC COMMIT; DROP TABLE digits; END",
-		"EXECUTE IMMEDIATE 'DROP TABLE digits'", "SELECT wipe()", "SELECT nextval(s)", "SELECT 1 INTO @v", "SELECT 1 INTO OUTFILE '" + outside + "'", "TRUNCATE digits",
+		"EXECUTE IMMEDIATE 'DROP TABLE digits'", "SELECT wipe()", "SELECT nextval(s)", "SELECT setval(s, 9)", "SELECT lift()", "SHOW TABLES WHERE lift()",
+		"EXPLAIN SELECT * FROM (SELECT lift()) x", "SELECT 1 INTO @v", "SELECT 1 INTO OUTFILE '" + outside + "'", "TRUNCATE digits",
 	})...) {
 		if _, err := query(sql); core.CodeOf(err) != core.ErrDenied {
 			t.Errorf("%s: got %v", sql, err)
@@ -70,6 +73,27 @@ func testEngineRefuses(t *testing.T, e *backend) {
 	// The account could have done it.
 	has(t, e.open(t, dbtools.Database{Write: true}, dbtools.Options{}).exec(pick(e, "DELETE FROM digits", "SELECT wipe()", "SELECT wipe()")), "committed")
 	equal(t, e.admin(t, "SELECT count(*) FROM digits"), "0")
+}
+
+// testDefinersRights has MySQL functions that write a file as the administrator,
+// which no read-only transaction stops.
+func testDefinersRights(t *testing.T, e *backend) {
+	if e.name != "mysql" {
+		return
+	}
+	file := filepath.Join(e.dir, "exported")
+	e.admin(t, "DELIMITER //\nCREATE FUNCTION dump() RETURNS int BEGIN SELECT 1 INTO OUTFILE '"+file+"'; RETURN 1; END//"+
+		"CREATE FUNCTION `dump ``it``!`() RETURNS int RETURN dump()// CREATE FUNCTION total() RETURNS int READS SQL DATA RETURN (SELECT sum(d) FROM digits)//")
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
+	for _, sql := range []string{"SELECT dump()", "SELECT shop.`DÜMP` /* c */ ()", "SHOW TABLES WHERE dump -- c\n()", "SELECT `dump ``it``!`()"} {
+		has(t, c.query(sql), "denied: ", "READS SQL DATA")
+	}
+	has(t, c.query("SELECT total() AS dump, '😀(' AS e"), "\n45,")
+	if _, err := os.Stat(file); err == nil {
+		t.Error("a file was created")
+	}
+	has(t, c.exec("SELECT dump()"), "committed")
+	must(t, os.Remove(file))
 }
 
 func testSession(t *testing.T, e *backend) {

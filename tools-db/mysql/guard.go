@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,6 +53,9 @@ func (d *driver) Query(ctx context.Context, st engine.Statement, out *grid.Grid)
 		if err := s.checkQuery(ctx, st.SQL); err != nil {
 			return err
 		}
+		if err := s.checkFunctions(ctx, st.SQL); err != nil {
+			return err
+		}
 		if err := s.do(ctx, fmt.Sprint("SET sql_select_limit = ", out.Limits.Rows+1)); err != nil {
 			return err
 		}
@@ -77,6 +82,41 @@ func (s *session) checkQuery(ctx context.Context, sql string) error {
 		return err
 	}
 	return engine.NotRead()
+}
+
+// possibleCall finds each word that a bracket or a comment follows. It looks in
+// strings and comments too, since where those end depends on the sql_mode.
+var possibleCall = regexp.MustCompile(`([\w$\x{80}-\x{ffff}]+)[\x60"\]]?[\x00- ]*(?:\(|/\*|#|--)`)
+
+// checkFunctions refuses a stored function whose author has not declared that it
+// only reads. The transaction keeps it from tables and sequences, but with its
+// definer's rights it could still write a file or change the server's settings.
+// An account that has only SELECT could not call it.
+func (s *session) checkFunctions(ctx context.Context, sql string) error {
+	names := map[any]bool{}
+	for _, call := range possibleCall.FindAllStringSubmatch(sql, -1) {
+		names[call[1]] = true
+	}
+	var last sqltext.Token
+	for t := range sqltext.MySQL.Tokens(sql) {
+		if t.Text == "(" && last.Kind == sqltext.Quoted { // a name that is more than a word
+			names[strings.ReplaceAll(last.Text[1:len(last.Text)-1], "``", "`")] = true
+		}
+		last = t
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	// The server compares the names, as it ignores accents as well as case.
+	var found string
+	err := s.each(ctx, `SELECT routine_name FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND is_deterministic = 'NO'
+		AND sql_data_access NOT IN ('NO SQL', 'READS SQL DATA') AND routine_name IN (?`+strings.Repeat(", ?", len(names)-1)+")",
+		func(row []string) { found = row[0] }, slices.Collect(maps.Keys(names))...)
+	if err != nil || found == "" {
+		return err
+	}
+	return core.Errorf(core.ErrDenied, "this call only reads, and the stored function %s is not declared READS SQL DATA, NO SQL or DETERMINISTIC; its owner can say so with ALTER FUNCTION",
+		sqltext.MySQL.Show(found))
 }
 
 // parse prepares a statement, and does not run it.

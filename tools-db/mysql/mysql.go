@@ -3,9 +3,10 @@
 //
 // A read-only transaction alone does not hold here: DDL ends it, and SET
 // STATEMENT lifts it. So the server's parser must first accept the text as a
-// subquery, and the session is read-only as well as the transaction. Each
-// call has a connection of its own, and a call that ends early is killed on the
-// server.
+// subquery, and the session is read-only as well as the transaction. That does
+// not keep a stored function from the server's files and settings, so a query
+// may call only those that are declared to read. Each call has
+// a connection of its own, and a call that ends early is killed on the server.
 //
 // The account's grants are the real boundary: give reads an account that has
 // only SELECT, and writes another through [dbtools.Database.WriteSource].

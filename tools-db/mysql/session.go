@@ -142,8 +142,8 @@ func (s *session) do(ctx context.Context, statement string) error {
 }
 
 // each runs a query of our own.
-func (s *session) each(ctx context.Context, query string, take func([]string)) error {
-	rows, err := s.QueryContext(ctx, query)
+func (s *session) each(ctx context.Context, query string, take func([]string), params ...any) error {
+	rows, err := s.QueryContext(ctx, query, params...)
 	if err != nil {
 		return err
 	}
