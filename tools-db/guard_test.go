@@ -136,6 +136,17 @@ func testAccounts(t *testing.T, e *backend) {
 		must(t, e.as(user, password).open(t, dbtools.Database{UnsafeAllowPrivilegedAccount: true}, dbtools.Options{}).Check(t.Context(), ""))
 	}
 
+	if e.name == "mysql" {
+		e.admin(t, "GRANT SELECT ON shop.* TO wild@localhost IDENTIFIED BY 'pw1'; GRANT ALL ON `my\\_%`.* TO wild@localhost")
+		c := e.as("wild", "pw1").open(t, dbtools.Database{}, dbtools.Options{})
+		must(t, c.Check(t.Context(), ""))
+		e.admin(t, "GRANT ALL ON `my_%`.* TO wild@localhost")
+		failsWith(t, c.Check(t.Context(), ""), core.ErrDenied)
+		e.admin(t, "SET GLOBAL sql_mode = 'ANSI_QUOTES'")
+		failsWith(t, e.as("maker", "pw1").open(t, dbtools.Database{}, dbtools.Options{}).Check(t.Context(), ""), core.ErrDenied)
+		e.admin(t, "SET GLOBAL sql_mode = DEFAULT")
+	}
+
 	// The statements in the error make an account that works, beside one for writes.
 	lines := strings.Split(strings.ReplaceAll(refusal, "<choose one>", "pw2"), "\n")
 	e.admin(t, strings.Join(lines[1:len(lines)-1], "\n"))

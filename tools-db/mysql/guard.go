@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,8 +33,9 @@ const safeAccount = `  CREATE USER 'agent'@'%%' IDENTIFIED BY '<choose one>';
 func (s *session) checkAccount(ctx context.Context, database string) error {
 	var reason string
 	err := s.each(ctx, "SHOW GRANTS", func(row []string) {
-		rights, target, _ := strings.Cut(strings.TrimPrefix(row[0], "GRANT "), " ON ")
-		if !strings.HasPrefix(row[0], "GRANT ") || !strings.HasPrefix(target, "*.* ") && !strings.HasPrefix(target, "`mysql`.") && !strings.HasPrefix(target, "`%`.") {
+		grant, ok := strings.CutPrefix(row[0], "GRANT ")
+		rights, target, _ := strings.Cut(grant, " ON ")
+		if !ok || !coversAccounts(target) {
 			return
 		}
 		for right := range strings.SplitSeq(rights, ",") {
@@ -46,6 +48,14 @@ func (s *session) checkAccount(ctx context.Context, database string) error {
 		return err
 	}
 	return engine.Privileged(reason, fmt.Sprintf(safeAccount, sqltext.MySQL.Quote(database)))
+}
+
+// coversAccounts reports whether a grant's target takes in the schema mysql. The
+// schema in a grant is a LIKE pattern, in quotes that depend on the settings.
+func coversAccounts(target string) bool {
+	schema, _, _ := strings.Cut(target, ".")
+	covers, _ := path.Match(strings.NewReplacer("%", "*", "_", "?").Replace(strings.Trim(schema, "`\"")), "mysql") // a bad pattern is another name
+	return covers
 }
 
 func (d *driver) Query(ctx context.Context, st engine.Statement, out *grid.Grid) error {
