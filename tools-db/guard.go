@@ -30,7 +30,9 @@ var (
 	// countedVerbs change rows, in a way that can be counted and rolled back.
 	countedVerbs = []string{"insert", "update", "delete", "merge", "replace", "with", "select"}
 	otherVerbs   = []string{"create", "alter", "drop", "truncate", "rename", "comment", "call", "do", "analyze", "reindex", "refresh"}
-	serverNouns  = []string{"user", "role", "group", "system", "database", "server", "event"}
+	// serverNouns are what is not data or tables: "default" starts DEFAULT
+	// PRIVILEGES, and "owned" drops an account's rights with its tables.
+	serverNouns = []string{"user", "role", "group", "system", "database", "server", "event", "default", "owned"}
 )
 
 // checkText holds for every statement.
@@ -71,11 +73,25 @@ func (db *database) checkWrite(sql string) error {
 		return nil
 	case !slices.Contains(otherVerbs, lead[0]):
 		return core.Errorf(core.ErrDenied, "a write is one statement such as INSERT, UPDATE, DELETE, CREATE, ALTER or DROP, not %s; it gets a transaction of its own", quote(sql))
-	case slices.Contains(serverNouns, lead[1]) && slices.Contains([]string{"create", "alter", "drop", "rename"}, lead[0]):
+	case slices.Contains([]string{"create", "alter", "drop", "rename"}, lead[0]) && isAboutTheServer(db.writer.Dialect(), sql):
 		return core.Errorf(core.ErrDenied, "the write grant covers data and tables, not accounts or the server")
 	case db.MaxChangedRows > 0:
 		return core.Errorf(core.ErrDenied, "a statement may change at most %d rows here, and those of %s cannot be counted; use INSERT, UPDATE or DELETE",
 			db.MaxChangedRows, strings.ToUpper(lead[0]))
 	}
 	return nil
+}
+
+// isAboutTheServer looks at the kind of thing that a statement creates, alters or
+// drops. MySQL lets OR REPLACE and a DEFINER come before it.
+func isAboutTheServer(dialect sqltext.Dialect, sql string) bool {
+	previous := ""
+	for t := range dialect.Tokens(sql) {
+		name := t.Name()
+		skip := previous == "" || previous == "=" || previous == "@" || previous == "." || t.Kind == sqltext.Symbol || slices.Contains([]string{"or", "replace", "definer"}, name)
+		if previous = t.Text; !skip {
+			return slices.Contains(serverNouns, name) || name == "schema" && dialect == sqltext.MySQL
+		}
+	}
+	return false
 }

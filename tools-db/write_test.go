@@ -21,9 +21,13 @@ func testExec(t *testing.T, e *backend) {
 	for _, sql := range []string{
 		"DELETE FROM digits; DELETE FROM orders", "COMMIT", "BEGIN", "SET x = 1", "PRAGMA writable_schema = 1",
 		"ATTACH ':memory:' AS m", "VACUUM", "ALTER USER app PASSWORD 'x'", "GRANT SELECT ON digits TO PUBLIC",
+		"CREATE OR REPLACE DATABASE shop", "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC", pick(e, "DETACH main", "DROP OWNED BY app", "DROP SCHEMA shop"),
+		"CREATE DEFINER = app@localhost EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM digits",
+		"CREATE OR REPLACE DEFINER = CURRENT_USER() EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM digits",
 	} {
 		has(t, c.exec(sql), "denied: ")
 	}
+	has(t, c.exec(pick(e, "CREATE", "CREATE OR REPLACE", "CREATE OR REPLACE DEFINER = app@localhost")+" VIEW event AS SELECT 1 AS n"), "committed")
 	equal(t, c.exec("CREATE TABLE extra (a INTEGER)"), "committed: 0 rows changed")
 	equal(t, e.admin(t, "SELECT (SELECT count(*) FROM digits) * 10 + (SELECT count(*) FROM customers) + (SELECT count(*) FROM extra)"), "63")
 	equal(t, c.exec("DELETE FROM customers WHERE id = 1"), "committed: 1 row changed"+pick(e, ", and 3 indirectly", ", and 3 indirectly", ""))
