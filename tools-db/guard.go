@@ -21,7 +21,8 @@ var reachingFunctions = map[sqltext.Dialect][]string{
 	sqltext.Postgres: {
 		"set_config", "pg_advisory_*", "pg_try_advisory_*", "pg_terminate_backend", "pg_cancel_backend",
 		"pg_read_file*", "pg_read_binary_file", "pg_stat_file", "pg_ls_*", "pg_file_write", "pg_file_rename", "pg_file_unlink",
-		"lo_import", "lo_export", "pg_reload_conf", "pg_logical_*", "pg_stat_reset*", "dblink*", "query_to_xml*", "ts_stat", "ts_rewrite",
+		"lo_import", "lo_export", "pg_reload_conf", "pg_logical_*", "pg_stat_reset*", "query_to_xml*", "ts_stat", "ts_rewrite",
+		"dblink", "dblink_connect", "dblink_connect_u", "dblink_exec", "dblink_open", "dblink_send_query",
 	},
 	sqltext.MySQL: {"get_lock", "load_file", "sys_exec", "sys_eval"},
 }

@@ -64,10 +64,11 @@ func testOrdinaryReads(t *testing.T, e *backend) {
 		"WITH c AS (SELECT id FROM customers) SELECT id FROM c ORDER BY id DESC":                       "3\n2\n1",
 		"SELECT 1 AS n UNION SELECT 2 ORDER BY n DESC":                                                 "2\n1",
 		pick(e, "SELECT 3, 4", "(SELECT 3, 4)", "(SELECT 1 AS n, 2 AS n) UNION (SELECT 3, 4) LIMIT 5"): "3,4",
-		"VALUES (41)":                     "41",
-		"EXPLAIN SELECT * FROM customers": " row",
-		pick(e, "PRAGMA table_info(customers)", "SHOW DateStyle", "DESC customers"):  pick(e, "city", "ISO", "city"),
-		pick(e, "SELECT value FROM json_each('[7]')", "TABLE digits", "SHOW TABLES"): pick(e, "7", "7", "digits"),
+		"SELECT 42 AS dblink_url":                                                                      "42",
+		"VALUES (41)":                                                                                  "41",
+		"EXPLAIN SELECT * FROM customers":                                                              " row",
+		pick(e, "PRAGMA table_info(customers)", "SHOW DateStyle", "DESC customers"):                    pick(e, "city", "ISO", "city"),
+		pick(e, "SELECT value FROM json_each('[7]')", "TABLE digits", "SHOW TABLES"):                   pick(e, "7", "7", "digits"),
 	} {
 		has(t, c.query(sql), want, "\n(")
 	}
