@@ -9,6 +9,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-db/internal/engine"
+	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
 // advise adds to an engine's error what to try next.
@@ -20,6 +21,9 @@ func (db *database) advise(ctx context.Context, sql string, err error) error {
 	if errors.Is(err, engine.ErrNotRead) && db.Write {
 		e.Message += "; use db_exec to make a change"
 	}
+	if e.Code == core.ErrInvalidInput || e.Code == core.ErrNotFound {
+		e.Message += placeholderHint(db.reader.Dialect(), sql, e.Message)
+	}
 	if missing, ok := errors.AsType[*engine.Missing](err); ok {
 		// Without the catalog, the engine's own message stands.
 		if tables, err := db.reader.Catalog(ctx, func([]*Table) []*Table { return nil }); err == nil {
@@ -27,6 +31,17 @@ func (db *database) advise(ctx context.Context, sql string, err error) error {
 		}
 	}
 	return e
+}
+
+// placeholderHint is for a statement that has another engine's placeholders.
+func placeholderHint(dialect sqltext.Dialect, sql, message string) string {
+	foreign := map[sqltext.Dialect]string{sqltext.Postgres: "?", sqltext.MySQL: "$1"}[dialect]
+	for t := range dialect.Tokens(sql) {
+		if t.Text == foreign && !strings.Contains(message, "placeholder") {
+			return fmt.Sprintf("; a placeholder here is %s, not %s", dialect.Placeholder(), foreign)
+		}
+	}
+	return ""
 }
 
 func (db *database) suggest(missing *engine.Missing, tables []*Table, sql string) string {

@@ -50,7 +50,7 @@ func rowsOf(g *grid.Grid) *Rows {
 
 // String returns the rows as CSV, and a last line that counts them.
 func (r *Rows) String() string {
-	return r.format(fmt.Sprintf("truncated, there are more: aggregate, filter, or use ORDER BY with LIMIT and OFFSET %d", len(r.Rows)))
+	return r.format(fmt.Sprintf("truncated, there are more: aggregate, filter, or use ORDER BY and LIMIT, and raise OFFSET by %d", len(r.Rows)))
 }
 
 func (r *Rows) format(truncated string) string {

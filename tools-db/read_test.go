@@ -196,4 +196,12 @@ func testAdvice(t *testing.T, e *backend) {
 	has(t, c.exec("INSERT INTO customers (id, nme) VALUES (9, 'x')"), "did you mean name")
 	has(t, c.query("DELETE FROM digits"), "denied: ", "use db_exec")
 	has(t, c.query("SELECT 1; SELECT 2"), "only one statement")
+	has(t, c.query("SELECT a.d FROM digits a, digits b, digits c LIMIT 500 OFFSET 200"), "raise OFFSET by 200")
+	if e.server != nil {
+		has(t, c.query("SELECT 1 FROM digits WHERE d = "+pick(e, "", "?", "$1")+" AND d > 0", 1), "a placeholder here is "+pick(e, "", "$1", "?"))
+	}
+	if e.name == "postgres" {
+		has(t, c.call("db_query", `{"sql": "SELECT d FROM digits WHERE d = ANY($1)", "params": [[1, 2]]}`), `such as "{1,2}"`)
+		has(t, c.query("SELECT d FROM digits WHERE d = ANY($1)", "{1,2}"), "(2 rows)")
+	}
 }

@@ -150,8 +150,10 @@ func (d *driver) explain(ctx context.Context, err error) error {
 		if m := missingName.FindStringSubmatch(e.Message); m != nil {
 			return (&engine.Missing{Column: e.Code == "42703", Name: strings.Trim(m[1], `"`)}).NotFound(e.Message)
 		}
-	case e.Code == "08P01" || e.Code == "42P18" || e.Code == syntaxError && strings.Contains(e.Message, "end of input"):
+	case e.Code == "08P01" || e.Code == "42P18":
 		e.Hint = "placeholders are $1, $2 and so on, with one value in params for each"
+	case e.Code == "22P02" && e.Routine == "array_in":
+		e.Hint = `give an array as text, such as "{1,2}"`
 	}
 	parts := slices.DeleteFunc([]string{e.Message, e.Detail, e.Hint}, func(part string) bool { return part == "" })
 	return engine.Failure(codeOf(e.Code), strings.Join(parts, "; "))
