@@ -2,10 +2,15 @@ package dbtools_test
 
 import (
 	"context"
+	"crypto/tls"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
+	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -141,7 +146,9 @@ func testTCP(t *testing.T, e *backend) {
 	if e.server == nil {
 		return
 	}
-	address := listen(t, func(conn net.Conn) {
+	certificate, err := tls.LoadX509KeyPair(e.server.Certificate(), e.server.Certificate())
+	must(t, err)
+	relay := func(conn net.Conn) {
 		if server, err := net.Dial("unix", e.server.Socket()); err == nil {
 			go func() {
 				defer server.Close()
@@ -149,11 +156,33 @@ func testTCP(t *testing.T, e *backend) {
 			}()
 			_, _ = io.Copy(conn, server)
 		}
-	})
-	for params, want := range map[string]string{"": "\n1\n", pick(e, "", "?sslmode=require", "?tls=true"): "unavailable: "} {
+	}
+	plain := listen(t, relay)
+	secure := plain
+	if e.name == "postgres" { // the relay must answer the request for TLS itself
+		secure = listen(t, func(conn net.Conn) {
+			_, _ = io.ReadFull(conn, make([]byte, 8))
+			_, _ = io.WriteString(conn, "S")
+			relay(tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{certificate}}))
+		})
+	}
+	stranger := httptest.NewTLSServer(nil)
+	stranger.Close()
+	other := filepath.Join(t.TempDir(), "other.pem")
+	must(t, os.WriteFile(other, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: stranger.Certificate().Raw}), 0o600))
+
+	const unverified = "certificate could not be verified"
+	trusting := secure + pick(e, "", "/shop?sslmode=verify-full&sslrootcert=", "/shop?tls-ca=")
+	for place, want := range map[string]string{
+		plain + "/shop": "(1 row)",
+		trusting + url.QueryEscape(e.server.Certificate()):                                                    pick(e, "", "(1 row)", "TLSv1"),
+		trusting + url.QueryEscape(other):                                                                     unverified,
+		secure + pick(e, "", "/shop?sslmode=verify-ca&sslrootcert="+url.QueryEscape(other), "/shop?tls=true"): unverified,
+		plain + pick(e, "", "/shop?sslmode=require", "/shop?tls=false"):                                       pick(e, "", "unavailable: ", `Ssl_version,""`),
+	} {
 		e := *e
-		e.source = e.url(e.name + "://app:" + url.QueryEscape(password) + "@" + address + "/shop" + params)
-		has(t, e.open(t, dbtools.Database{}, dbtools.Options{}).query("SELECT 1"), want)
+		e.source = e.url(e.name + "://app:" + url.QueryEscape(password) + "@" + place)
+		has(t, e.open(t, dbtools.Database{}, dbtools.Options{}).query(pick(&e, "", "SELECT 1", "SHOW STATUS LIKE 'Ssl_version'")), want)
 	}
 }
 

@@ -54,7 +54,8 @@ func MariaDB(t testing.TB) *Server {
 	if err := os.WriteFile(setup, []byte("GRANT ALL ON *.* TO "+Admin+"@localhost IDENTIFIED BY '' WITH GRANT OPTION;\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	s.start(t, server, append(options, "--skip-networking", "--socket="+s.Socket(), "--pid-file=pid", "--init-file="+setup)...)
+	s.start(t, server, append(options, "--skip-networking", "--socket="+s.Socket(), "--pid-file=pid", "--init-file="+setup,
+		"--ssl-cert="+s.Certificate(), "--ssl-key="+s.Certificate())...)
 	return s
 }
 
@@ -125,7 +126,11 @@ func newServer(t testing.TB, postgres bool) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Server{Dir: dir, postgres: postgres}
+	s := &Server{Dir: dir, postgres: postgres}
+	if err := writeCertificate(s.Certificate()); err != nil {
+		t.Fatal(err)
+	}
+	return s
 }
 
 func (s *Server) command(path string, args ...string) *exec.Cmd {

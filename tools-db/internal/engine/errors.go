@@ -2,6 +2,7 @@ package engine
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net"
 	"net/url"
@@ -93,7 +94,7 @@ func Unreachable(err error) error {
 		cause = e.Err.Error()
 	} else if _, ok := errors.AsType[*net.DNSError](err); ok {
 		cause = "its host name was not found"
-	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+	} else if errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(x509.UnknownAuthorityError)) {
 		cause = "its TLS certificate could not be verified"
 	} else if e, ok := errors.AsType[net.Error](err); ok && e.Timeout() {
 		cause = "it did not answer in time"
