@@ -36,6 +36,22 @@ func (f *dbFlags) limits() dbtools.Options {
 	return dbtools.Options{MaxRows: f.MaxRows, MaxMemoryBytes: f.MaxMemory << 20, Timeout: f.Timeout}
 }
 
+// hiddenFiles returns the file of queries, and those of each SQLite database that
+// only named queries may reach: read_file would run any query on it.
+func (f *dbFlags) hiddenFiles() []string {
+	files := []string{f.Queries}
+	for _, value := range f.DB {
+		name, url, _ := strings.Cut(value, "=")
+		if path, ok := sqlitePath(url); ok && slices.Contains(f.NamedOnly, name) {
+			path = kong.ExpandPath(path)
+			steps := stepsTo(path)
+			physical := steps[len(steps)-1]
+			files = append(files, path, physical+"-wal", physical+"-shm", physical+"-journal")
+		}
+	}
+	return files
+}
+
 func addSQLiteDecoder(h *host) error {
 	switch flags := &h.grants.DB; {
 	case flags.MaxRows < 0 || flags.Timeout < 0 || flags.MaxChangedRows < 0:
@@ -87,8 +103,8 @@ func (h *host) openDatabases() (*dbtools.Databases, []dbtools.Database, error) {
 			NamedQueriesOnly: slices.Contains(flags.NamedOnly, name), UnsafeAllowPrivilegedAccount: slices.Contains(flags.Privileged, name),
 		}
 		var err error
-		if db.Source, err = h.databaseSource(url, db.Write); err == nil && writeURLs[name] != "" {
-			db.WriteSource, err = h.databaseSource(writeURLs[name], true)
+		if db.Source, err = h.databaseSource(url, db); err == nil && writeURLs[name] != "" {
+			db.WriteSource, err = h.databaseSource(writeURLs[name], db)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -115,7 +131,7 @@ func (h *host) openDatabases() (*dbtools.Databases, []dbtools.Database, error) {
 	return dbs, specs, nil
 }
 
-func (h *host) databaseSource(url string, write bool) (dbtools.Source, error) {
+func (h *host) databaseSource(url string, db dbtools.Database) (dbtools.Source, error) {
 	switch scheme, _, _ := strings.Cut(url, ":"); scheme {
 	case "postgres", "postgresql":
 		return postgres.URL(url), nil
@@ -127,7 +143,7 @@ func (h *host) databaseSource(url string, write bool) (dbtools.Source, error) {
 		return dbtools.Source{}, errors.New("--db takes NAME=URL, where the URL is sqlite:PATH, postgres://… or mysql://…")
 	}
 	path = kong.ExpandPath(path)
-	return sqlite.File(path), h.checkDatabaseFile(path, write)
+	return sqlite.File(path), h.checkDatabaseFile(path, db)
 }
 
 func sqlitePath(url string) (string, bool) {
@@ -135,17 +151,25 @@ func sqlitePath(url string) (string, bool) {
 	return strings.TrimPrefix(path, "//"), ok && path != ""
 }
 
-// checkDatabaseFile holds SQL to the one path policy.
-func (h *host) checkDatabaseFile(path string, write bool) error {
+// checkDatabaseFile holds SQL to the one path policy. A database for named queries
+// is denied to every other tool, and the model's SQL does not reach it.
+func (h *host) checkDatabaseFile(path string, db dbtools.Database) error {
 	info, _ := os.Stat(path) // a missing file is reported when it is opened
-	for _, own := range h.grants.ownFiles() {
+	others := *h.grants
+	if db.NamedQueriesOnly {
+		others.DB.NamedOnly = nil
+	}
+	for _, own := range others.ownFiles() {
 		if ownInfo, err := os.Stat(own); err == nil && os.SameFile(info, ownInfo) {
-			return fmt.Errorf("--db: %s belongs to the server, and no tool may see it", path)
+			return fmt.Errorf("--db: %s belongs to the server or to named queries, and no tool may see it", path)
 		}
+	}
+	if db.NamedQueriesOnly {
+		return nil
 	}
 	root, err := filepath.EvalSymlinks(h.root)
 	for _, step := range stepsTo(path) {
-		if rel, ok := below(root, step); ok && (!h.paths.Allows(rel, core.ReadAccess) || write && !h.paths.Allows(rel, core.WriteAccess)) {
+		if rel, ok := below(root, step); ok && (!h.paths.Allows(rel, core.ReadAccess) || db.Write && !h.paths.Allows(rel, core.WriteAccess)) {
 			return fmt.Errorf("--db: the path policy denies %s to every tool; see --deny-path and --allow-path", rel)
 		}
 	}

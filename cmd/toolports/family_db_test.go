@@ -53,6 +53,11 @@ func TestNamedQueriesFromAFile(t *testing.T) {
 	s.expect(0, "n\n3\n(1 row)", "call", config, "above", "floor=2")
 	s.expect(1, "not_found: ", "call", config, "db_query", "sql=SELECT 1")
 	s.expect(3, "denied: ", "call", config, "read_file", "path=data/queries.toml")
+	s.expect(0, "(3 rows)", "call", "read_file", "path=data/app.db")
+	s.expect(3, "denied: ", "call", config, "read_file", "path=data/app.db", "query=SELECT n FROM t")
+	s.expect(3, "denied: ", "call", config, "--write", "write_file", "path=data/app.db-wal", "content=")
+	s.expect(2, "named queries", "list", "--db=a=sqlite:data/app.db", "--db=b=sqlite:data/app.db", "--db-named-queries-only=a")
+	s.expect(2, "belongs to the server", "list", "--db=a=sqlite:../audit", "--audit=../audit", "--db-named-queries-only=a")
 	s.expect(2, `line 2: unknown key "query.nam"`, "list", config, "--db-queries=typo.toml")
 }
 

@@ -33,5 +33,5 @@ var families = []func(*host) error{
 
 // ownFiles returns the files that belong to the server, and that no tool may see.
 func (g *grants) ownFiles() []string {
-	return []string{g.Config, g.Audit, g.tokenFile, g.DB.Queries, cacheDir()}
+	return append(g.DB.hiddenFiles(), g.Config, g.Audit, g.tokenFile, cacheDir())
 }
