@@ -196,6 +196,21 @@ func TestLinkSwappedInIsRefused(t *testing.T) {
 	must(t, a.grant(dbtools.Options{}).Check(t.Context(), "a")) // the host may name a link
 }
 
+func TestLinkAsASideFileIsNotFollowed(t *testing.T) {
+	for suffix, mode := range map[string]string{"-wal": "wal", "-shm": "wal", "-journal": "delete"} {
+		a, outside := newApp(t, "PRAGMA journal_mode="+mode+"; CREATE TABLE t (n)"), filepath.Join(t.TempDir(), "precious")
+		must(t, a.Close(), os.WriteFile(outside, []byte("precious"), 0o600), os.Symlink(outside, a.path+suffix))
+		insert := func() string {
+			return fmt.Sprint(a.grant(dbtools.Options{}).Exec(t.Context(), dbtools.QueryArgs{SQL: "INSERT INTO t VALUES (1)"}))
+		}
+		has(t, insert(), "unavailable: ")
+		kept, err := os.ReadFile(outside)
+		must(t, err, os.Remove(a.path+suffix))
+		has(t, string(kept), "precious")
+		has(t, insert(), "committed")
+	}
+}
+
 func TestMemoryIsCapped(t *testing.T) {
 	dbs := newApp(t, "CREATE TABLE t (n)").grant(dbtools.Options{MaxMemoryBytes: 4 << 20})
 	const sorted = "SELECT zeroblob(1000) || value FROM generate_series(1, 100000) ORDER BY 1 DESC"
