@@ -73,9 +73,15 @@ func entryPath(name string) string {
 	return path.Clean("/" + strings.ReplaceAll(text.String([]byte(name)), `\`, "/"))[1:]
 }
 
+// maxEntryDepth bounds the work on one name, which grows with its square.
+const maxEntryDepth = 64
+
 func (d archives) allows(rel string, access core.Access) bool {
+	if len(rel) > confine.MaxPathBytes || strings.Count(rel, "/") > maxEntryDepth {
+		return false
+	}
 	for more := rel != ""; more; _, rel, more = strings.Cut(rel, "/") {
-		if len(rel) > confine.MaxPathBytes || !d.Paths.Allows(rel, access) || !d.Paths.Allows(norm.NFC.String(rel), access) {
+		if !d.Paths.Allows(rel, access) || !d.Paths.Allows(norm.NFC.String(rel), access) {
 			return false
 		}
 	}

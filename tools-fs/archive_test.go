@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"image"
 	"image/png"
@@ -143,6 +144,24 @@ func TestArchiveBudget(t *testing.T) {
 			contains(t, listing, "after")
 		}
 		contains(t, withArchives(t, fstools.ArchiveOptions{}, "a="+w.content("a")).ok("read_file", `{"path":"a","entry":"big","offset":-1}`), "line 100000")
+	}
+}
+
+func TestWorkOnEntryNamesIsBounded(t *testing.T) {
+	for format, pack := range packers {
+		asked := 0
+		ctx, cancel := context.WithCancel(t.Context())
+		decoder := fstools.Archives(fstools.ArchiveOptions{Paths: core.PathPolicyFunc(func(rel string, _ core.Access) bool {
+			if asked++; rel == "last" {
+				cancel()
+			}
+			return true
+		})})
+		raw := pack(t, strings.Repeat("a/", 2000)+"deep=", "last=", "never=")
+		_, err := decoder.Decode(ctx, core.Document{Name: "f", Content: strings.NewReader(raw), Size: int64(len(raw))})
+		if cancel(); !errors.Is(err, core.ErrCanceled) || asked > 2 {
+			t.Errorf("%s: the policy was asked %d times, and the error is %v", format, asked, err)
+		}
 	}
 }
 

@@ -159,6 +159,9 @@ func (a *Archive) zipMembers(yield func(Member) bool) error {
 	}
 	source.left = math.MaxInt64
 	for _, f := range r.File {
+		if err := core.ContextError(a.ctx); err != nil {
+			return err
+		}
 		open := func() (io.Reader, error) {
 			if f.Flags&1 != 0 {
 				return nil, core.Errorf(core.ErrInvalidInput, "the entry is encrypted")
