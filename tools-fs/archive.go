@@ -24,7 +24,7 @@ type ArchiveOptions struct {
 	// is [core.DefaultPaths].
 	Paths core.PathPolicy
 	// MaxBytes is how much one pass over an archive may decompress. A call makes
-	// at most four. The default is 256 MiB.
+	// at most five. The default is 256 MiB.
 	MaxBytes int64
 }
 
@@ -88,45 +88,60 @@ func (d archives) allows(rel string, access core.Access) bool {
 	return true
 }
 
-// find starts a new pass, and returns the first member that has the entry's name.
-func (d archives) find(a *archive.Archive, doc core.Document) (archive.Member, error) {
+// find returns the place of the last member that has the entry's name. That is
+// the one that unpacking leaves, as after an update by tar -u.
+func (d archives) find(a *archive.Archive, doc core.Document) (int, error) {
 	const maxCandidates = 5000
 	want := entryPath(doc.Entry)
 	if !d.allows(want, core.ReadAccess) {
-		return archive.Member{}, core.Errorf(core.ErrDenied, "the path policy does not let the entry %s be read", confine.Quote(doc.Entry))
+		return 0, core.Errorf(core.ErrDenied, "the path policy does not let the entry %s be read", confine.Quote(doc.Entry))
 	}
 	var names []string
+	place, found := 0, -1
 	for m, err := range a.Members() {
 		switch name := entryPath(m.Name); {
+		case err != nil && found >= 0: // what comes before the damage or the limit can be read
+			return found, nil
 		case err != nil:
-			return m, err
+			return 0, err
 		case a.Format == archive.Gzip:
 			// Compressing a denied file does not make it readable.
 			if outer := entryPath(doc.Name); !d.allows(name, core.ReadAccess) || !d.allows(strings.TrimSuffix(outer, path.Ext(outer)), core.ReadAccess) {
-				return m, core.Errorf(core.ErrDenied, "the path policy does not let the file in %s be read", confine.Quote(doc.Name))
+				return 0, core.Errorf(core.ErrDenied, "the path policy does not let the file in %s be read", confine.Quote(doc.Name))
 			}
-			return m, nil
-		case name == want && !m.Type.IsRegular():
-			return m, core.Errorf(core.ErrInvalidInput, "the entry %s is a folder, a link or a special file", confine.Quote(doc.Entry))
+			return 0, nil
 		case name == want:
-			return m, nil
-		case len(names) < maxCandidates && len(name) < 256 && m.Type.IsRegular() && d.allows(name, core.ReadAccess):
+			found = place
+		case found < 0 && len(names) < maxCandidates && len(name) < 256 && m.Type.IsRegular() && d.allows(name, core.ReadAccess):
 			names = append(names, name)
 		}
+		place++
+	}
+	if found >= 0 {
+		return found, nil
 	}
 	hint := "leave out entry to list them"
 	if near, ok := core.Nearest(want, names); ok {
 		hint = "did you mean " + confine.Quote(near) + "?"
 	}
-	return archive.Member{}, core.Errorf(core.ErrNotFound, "%s has no entry %s; %s", confine.Quote(doc.Name), confine.Quote(doc.Entry), hint)
+	return 0, core.Errorf(core.ErrNotFound, "%s has no entry %s; %s", confine.Quote(doc.Name), confine.Quote(doc.Entry), hint)
 }
 
 func (d archives) show(ctx context.Context, a *archive.Archive, doc core.Document) (core.Result, error) {
+	place, err := d.find(a, doc)
+	if err != nil {
+		return core.Result{}, err
+	}
 	var size int64
 	open := func() (io.Reader, error) {
-		m, err := d.find(a, doc)
-		if err != nil {
+		m, err := a.Member(place)
+		switch {
+		case err != nil:
 			return nil, err
+		case a.Format != archive.Gzip && entryPath(m.Name) != entryPath(doc.Entry):
+			return nil, core.Errorf(core.ErrConflict, "%s changed while it was read; try again", confine.Quote(doc.Name))
+		case !m.Type.IsRegular():
+			return nil, core.Errorf(core.ErrInvalidInput, "the entry %s is a folder, a link or a special file", confine.Quote(doc.Entry))
 		}
 		size = m.Size
 		return m.Open()

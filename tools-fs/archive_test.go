@@ -102,6 +102,13 @@ func TestArchives(t *testing.T) {
 	}
 }
 
+func TestTheLastEntryOfANameIsRead(t *testing.T) {
+	for _, pack := range packers {
+		w := withArchives(t, fstools.ArchiveOptions{}, "a="+pack(t, "f=old", "g=other", "./f=new", "h=other"))
+		w.gives("read_file", `{"path":"a","entry":"f"}`, "a: f (1 line)", "1\tnew")
+	}
+}
+
 func TestGzip(t *testing.T) {
 	w := withArchives(t, fstools.ArchiveOptions{}, "log="+gzipOf(t, "", numbered(20000)), "bin="+gzipOf(t, "", "\x00\x01\x02"))
 	contains(t, w.ok("read_file", `{"path":"log"}`), "log (20000 lines)\n1\tline 1\n", "left out", "20000\tline 20000")

@@ -100,6 +100,16 @@ func (a *Archive) Members() iter.Seq2[Member, error] {
 	}
 }
 
+// Member starts a new pass, and returns the member at a place, counted from 0.
+func (a *Archive) Member(place int) (Member, error) {
+	for m, err := range a.Members() {
+		if place--; place < 0 || err != nil {
+			return m, err
+		}
+	}
+	return Member{}, io.ErrUnexpectedEOF
+}
+
 func (a *Archive) raw() *io.SectionReader { return io.NewSectionReader(a.content, 0, a.content.Size()) }
 
 // gunzip watches the input too, since a stream of empty blocks gives no output.
