@@ -21,7 +21,8 @@ import (
 type ArchiveOptions struct {
 	// Paths judges the names of entries. A name must pass with any of its leading
 	// folders left off, since an archive often wraps a tree in one. The default
-	// is [core.DefaultPaths].
+	// is the policy of the [Files] that reads the archive, and [core.DefaultPaths]
+	// for one from elsewhere.
 	Paths core.PathPolicy
 	// MaxBytes is how much one pass over an archive may decompress. A call makes
 	// at most five. The default is 256 MiB.
@@ -33,9 +34,6 @@ type ArchiveOptions struct {
 // and opens no archive inside another. Its Data is an [*ArchiveListing], a
 // [*Text] or a [*Binary].
 func Archives(opts ArchiveOptions) core.Decoder {
-	if opts.Paths == nil {
-		opts.Paths = core.DefaultPaths()
-	}
 	opts.MaxBytes = cmp.Or(max(opts.MaxBytes, 0), 256<<20)
 	return archives(opts)
 }
@@ -47,6 +45,11 @@ func (archives) Sniff(head []byte) bool { return archive.Sniff(head) != "" }
 func (d archives) Decode(ctx context.Context, doc core.Document) (core.Result, error) {
 	if doc.Query+doc.Pages != "" {
 		return core.Result{}, core.Errorf(core.ErrInvalidInput, "%s is an archive, to which query and pages do not apply", confine.Quote(doc.Name))
+	}
+	if files, ok := doc.FS.(view); ok && d.Paths == nil {
+		d.Paths = files.root
+	} else if d.Paths == nil {
+		d.Paths = core.DefaultPaths()
 	}
 	var res core.Result
 	a, err := archive.Open(ctx, io.NewSectionReader(doc.Content, 0, doc.Size), d.MaxBytes)

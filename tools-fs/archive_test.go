@@ -136,6 +136,10 @@ func TestPolicyAppliesToEntries(t *testing.T) {
 	w := withArchives(t, fstools.ArchiveOptions{}, "id_rsa.gz="+gzipOf(t, "", "CANARY"), "backup="+gzipOf(t, ".env", "CANARY"))
 	check(w, fstools.ReadArgs{Path: "id_rsa.gz"})
 	check(w, fstools.ReadArgs{Path: "backup"})
+
+	// A decoder with no policy of its own has that of the files.
+	w = open(t, fstools.Options{Paths: paths, Decoders: []core.Decoder{fstools.Archives(fstools.ArchiveOptions{})}}, "a="+zipOf(t, "conf/prod.yml=CANARY"))
+	check(w, fstools.ReadArgs{Path: "a", Entry: "conf/prod.yml"})
 }
 
 func TestArchiveBudget(t *testing.T) {
