@@ -114,6 +114,10 @@ func TestGzip(t *testing.T) {
 	contains(t, w.ok("read_file", `{"path":"log"}`), "log (20000 lines)\n1\tline 1\n", "left out", "20000\tline 20000")
 	w.gives("read_file", `{"path":"bin"}`, "bin (application/octet-stream) is a binary file, and its content is not shown")
 	w.fails(core.ErrInvalidInput, "read_file", `{"path":"log","entry":"x"}`, "no entries")
+	members := gzipOf(t, "", "a\n") + strings.Repeat(gzipOf(t, "", ""), 200) + gzipOf(t, "", "b\n")
+	w.put("padded="+members+"\x00\x00\x00", "junk="+members+"not a gzip member")
+	w.gives("read_file", `{"path":"padded"}`, "padded (2 lines)", "1\ta", "2\tb")
+	w.fails(core.ErrFailed, "read_file", `{"path":"junk"}`, "damaged")
 }
 
 func TestPolicyAppliesToEntries(t *testing.T) {

@@ -113,8 +113,41 @@ func (a *Archive) Member(place int) (Member, error) {
 func (a *Archive) raw() *io.SectionReader { return io.NewSectionReader(a.content, 0, a.content.Size()) }
 
 // gunzip watches the input too, since a stream of empty blocks gives no output.
-func (a *Archive) gunzip() (*gzip.Reader, error) {
-	return gzip.NewReader(bufio.NewReaderSize(&meter{a.ctx, a.raw(), math.MaxInt64}, 64<<10))
+func (a *Archive) gunzip() (*gzipStream, error) {
+	from := bufio.NewReaderSize(&meter{a.ctx, a.raw(), math.MaxInt64}, 64<<10)
+	r, err := gzip.NewReader(from)
+	return &gzipStream{r, from}, err
+}
+
+// A gzipStream joins the members of a gzip file. Like the gzip program, it takes
+// zeros after a member for padding.
+type gzipStream struct {
+	*gzip.Reader
+	from *bufio.Reader
+}
+
+func (s *gzipStream) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 { // a member may be empty
+		n, err = s.readMember(p)
+	}
+	return n, err
+}
+
+func (s *gzipStream) readMember(p []byte) (int, error) {
+	s.Multistream(false)
+	n, err := s.Reader.Read(p)
+	if !errors.Is(err, io.EOF) {
+		return n, err
+	}
+	for {
+		switch next, err := s.from.Peek(1); {
+		case err != nil:
+			return n, err
+		case next[0] != 0:
+			return n, s.Reset(s.from)
+		}
+		_, _ = s.from.Discard(1) // it was just seen
+	}
 }
 
 func (a *Archive) gzipMember(yield func(Member) bool) error {
