@@ -1,13 +1,18 @@
 package conformance
 
 import (
+	"bytes"
 	"embed"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf16"
 )
 
 // DefaultMaxOutputBytes is the longest reply that counts as bounded: about
@@ -62,17 +67,35 @@ func Bindings() fs.FS {
 	return files
 }
 
-// ParseBinding decodes a binding's JSON, and checks the names in it.
+// ParseBinding decodes a binding's JSON, and checks the names in it. The text is
+// UTF-8, or UTF-16 with a byte order mark.
 func ParseBinding(data []byte) (Binding, error) {
 	var b Binding
-	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
-	if text == "" {
+	text := savedText(data)
+	if strings.TrimSpace(text) == "" {
 		return b, fmt.Errorf("the binding is empty")
 	}
 	if err := Template(text).decode(&b); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), err)
+		}
 		return Binding{}, fmt.Errorf("the binding is not valid: %w", err)
 	}
 	return b, b.check(builtin())
+}
+
+// savedText decodes a file by its byte order mark. Windows PowerShell writes UTF-16.
+func savedText(data []byte) string {
+	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if rest, ok := bytes.CutPrefix(data, []byte(mark)); ok {
+			var units []uint16
+			for ; len(rest) >= 2; rest = rest[2:] {
+				units = append(units, order.Uint16(rest))
+			}
+			return string(utf16.Decode(units))
+		}
+	}
+	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
 func (b *Binding) check(c *catalog) error {

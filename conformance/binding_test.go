@@ -1,10 +1,12 @@
 package conformance
 
 import (
+	"encoding/binary"
 	"io/fs"
 	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -22,9 +24,22 @@ func TestShippedBindingsParse(t *testing.T) {
 	}
 }
 
+func TestParseBindingReadsUTF16(t *testing.T) {
+	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
+		var data []byte
+		for _, unit := range utf16.Encode([]rune("\ufeff{\r\n\"skip_tools\": [\"é🙂\"]}\r\n")) {
+			data = order.AppendUint16(data, unit)
+		}
+		if b, err := ParseBinding(data); err != nil || !cmp.Equal(b.SkipTools, []string{"é🙂"}) {
+			t.Errorf("%v: got %q, %v", order, b.SkipTools, err)
+		}
+	}
+}
+
 func TestParseBindingNamesTheMistake(t *testing.T) {
 	for text, want := range map[string]string{
 		``:                                      "empty",
+		"\n{\r\n\"features\": [],\r\n}":         "line 4",
 		`{} {}`:                                 "text after",
 		`{"operation": {}}`:                     `"operation"`,
 		`{"operations": {"cat": {"tool":"x"}}}`: `unknown operation "cat"`,
