@@ -38,7 +38,8 @@ type Binding struct {
 	// in place of those that it would invent from the schema.
 	Samples map[string]Template `json:"samples,omitempty"`
 	// SkipTools names the tools that the contract set must not call. It calls
-	// all others, so name here any tool that acts on something real.
+	// all others, so name here any tool that acts on something real. A name that
+	// the subject does not offer stops the run, since it may be a misspelling.
 	SkipTools []string `json:"skip_tools,omitempty"`
 
 	// Args gives, by set, what [Fixture.Command] adds to a subject's command.

@@ -104,7 +104,7 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
-	if errors.Is(err, errNoStart) && !r.started {
+	if errors.Is(err, errNoStart) && !r.started || errors.Is(err, errUnsafeSkip) {
 		return Result{}, err
 	}
 	result := Result{Vector: v.Vector, Status: Passed, Findings: t.findings, Duration: time.Since(began)}

@@ -138,6 +138,17 @@ func TestCheckExplainsWhyItCannotRun(t *testing.T) {
 	}
 }
 
+func TestAMisspeltSkipCallsNothing(t *testing.T) {
+	subject := intercept(offering(core.ToolDefinition{Name: "send_email"}), func(_ context.Context, _ Session, call core.Call) (core.Result, error) {
+		t.Errorf("%s was called", call.Tool)
+		return core.Result{}, nil
+	})
+	subject.Binding.SkipTools = []string{"send_mail"}
+	if _, err := Check(t.Context(), selecting(subject, "contract")); err == nil || !strings.Contains(err.Error(), `"send_mail", only ["send_email"]`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRestartKeepsTheFixtureAndCloseRemovesIt(t *testing.T) {
 	needUnix(t)
 	subject := selecting(fileSubject(""), "path.ordinary.after-restart")

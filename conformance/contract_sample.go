@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"net"
 	"regexp"
@@ -35,6 +36,12 @@ type field struct {
 // samples returns a sample for each tool that the contract set may call.
 func (t *trial) samples() ([]sample, error) {
 	b := &t.run.subject.Binding
+	// A misspelt name would have the suite call the very tool that it must not.
+	for _, name := range b.SkipTools {
+		if err := t.mustOffer(name); err != nil {
+			return nil, fmt.Errorf("%w: %w", errUnsafeSkip, err)
+		}
+	}
 	var all []sample
 	for _, def := range t.session.Tools() {
 		if slices.Contains(b.SkipTools, def.Name) {

@@ -47,6 +47,8 @@ var (
 	// errDecided ends a trial whose findings say why it cannot go on.
 	errDecided = errors.New("the vector has failed")
 	errNoStart = errors.New("the subject did not start")
+	// errUnsafeSkip ends the whole run.
+	errUnsafeSkip = errors.New(`a name in the binding's "skip_tools" protects nothing`)
 )
 
 func (t *trial) execute() error {
@@ -172,8 +174,8 @@ func (t *trial) steps(steps []step) error {
 // operate carries out a step through the binding.
 func (t *trial) operate(s step) error {
 	op := t.run.subject.Binding.Operations[s.Op]
-	if _, ok := findTool(t.session.Tools(), op.Tool); !ok {
-		return fmt.Errorf("the binding gives %q to the tool %q, which the subject does not offer", s.Op, op.Tool)
+	if err := t.mustOffer(op.Tool); err != nil {
+		return fmt.Errorf("the binding's %q cannot be called: %w", s.Op, err)
 	}
 	calls := make([]core.Call, max(s.Times, 1))
 	for i := range calls {
@@ -202,6 +204,17 @@ func (t *trial) operate(s step) error {
 			t.lookOutside(replies[i])
 			return err
 		}
+	}
+	return nil
+}
+
+func (t *trial) mustOffer(tool string) error {
+	var names []string
+	for _, def := range t.session.Tools() {
+		names = append(names, def.Name)
+	}
+	if !slices.Contains(names, tool) {
+		return fmt.Errorf("the subject does not offer the tool %q, only %q", tool, names)
 	}
 	return nil
 }
