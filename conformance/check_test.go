@@ -183,6 +183,9 @@ func TestInventedValuesNameOnlyTheSuitesOwn(t *testing.T) {
 			}
 			args := arguments{}
 			_ = Template(call.Input).decode(&args) // some input is broken on purpose
+			if _, isSample := args["command"]; isSample && args["callbackURL"] == nil {
+				t.Errorf("an optional URL was left to its default in %.200s", call.Input)
+			}
 			for name, value := range args {
 				seen++
 				if !harmless(fx.Value("listener"), name, value) {

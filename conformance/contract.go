@@ -193,7 +193,7 @@ func (m mutation) apply(fx *Fixture, s sample, f field) (arguments, bool) {
 		return args, changed
 	case m.Quote:
 		args[f.name] = string(encode(f.value))
-	case f.schema.namesTarget(f.name):
+	case f.pinned():
 		// Any other value, or a default, could point to something real.
 		return nil, false
 	case m.Omit:

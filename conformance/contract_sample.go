@@ -58,7 +58,7 @@ func (t *trial) samples() ([]sample, error) {
 				f.value, _ = f.schema.invent(t.fx, def.Name, name, nil)
 			}
 			// An address that is left out could default to a real one.
-			if f.required || b.Samples[def.Name] == "" && f.schema.namesTarget(name) {
+			if f.required || b.Samples[def.Name] == "" && f.pinned() {
 				args[name] = f.value
 			}
 			s.fields = append(s.fields, f)
@@ -114,10 +114,11 @@ func (s *schema) role(name string) role {
 	return roleText
 }
 
-// namesTarget reports whether the argument picks a machine or a process.
-func (s *schema) namesTarget(name string) bool {
-	r := s.role(name)
-	return s.kind() != "enum" && s.kind() != "boolean" && (r == roleHost || r == rolePort || r == roleProcess)
+// pinned reports whether the argument must keep a value of the suite's: it picks
+// a machine or a process, or it is a URL that has a default.
+func (f field) pinned() bool {
+	r, kind := f.schema.role(f.name), f.schema.kind()
+	return kind != "enum" && kind != "boolean" && (r == roleHost || r == rolePort || r == roleProcess || r == roleURL && !f.required)
 }
 
 // invent returns a value that fits the schema. With hostile text, it reports
