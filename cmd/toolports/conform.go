@@ -57,10 +57,15 @@ func (c *conformCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return &exit{code: exitUsage, err: err}
 	}
-	if err := c.publish(report, con.out); err != nil || report.OK() {
-		return err
+	switch err := c.publish(report, con.out); {
+	case err != nil:
+		return &exit{code: exitUsage, err: err}
+	case !report.OK():
+		return &exit{code: exitFailed}
+	case report.Count(conformance.Passed)+report.Count(conformance.KnownFailure) == 0:
+		return usageError("none of the vectors could be run, so nothing was checked")
 	}
-	return &exit{code: exitFailed}
+	return nil
 }
 
 // check runs the suite, and shows on progress how far it has come.

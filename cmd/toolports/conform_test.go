@@ -98,10 +98,11 @@ func TestConformFailsABadServerAndGoesOn(t *testing.T) {
 
 func TestConformSaysWhyItCannotRun(t *testing.T) {
 	for want, flags := range map[string][]string{
-		"no licence":        {"--binding", "toolports"},
-		"built-in bindings": {"--binding", "missing.json"},
-		"no vector matches": {"--binding", "toolports", "--select", "pth"},
-		"must end in":       {"--binding", "toolports", "--report", "report.pdf"},
+		"no licence":          {"--binding", "toolports"},
+		"built-in bindings":   {"--binding", "missing.json"},
+		"no vector matches":   {"--binding", "toolports", "--select", "pth"},
+		"nothing was checked": {"--binding", "server-filesystem", "--select", "sql"},
+		"must end in":         {"--binding", "toolports", "--report", "report.pdf"},
 	} {
 		if code, _, errs := runConform(t, "stillborn", flags...); code != exitUsage || !strings.Contains(errs, want) {
 			t.Errorf("%v: exit %d and %q, want %q", flags, code, errs, want)
