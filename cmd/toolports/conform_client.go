@@ -1,13 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -32,6 +35,7 @@ type mcpSubject struct {
 	client *mcp.ClientSession
 	tools  []core.ToolDefinition
 
+	stray   strayLines
 	exited  chan struct{}
 	epitaph string // set before exited is closed
 }
@@ -44,9 +48,9 @@ func startMCPSubject(ctx context.Context, fx *conformance.Fixture, cmd core.Comm
 	}
 	fromServer, stdout := io.Pipe()
 	stderr := core.NewHeadTail(1000)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-
 	s := &mcpSubject{exited: make(chan struct{})}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(&s.stray, stdout), stderr
+
 	life, kill := context.WithCancel(ctx)
 	go func() {
 		exit, err := core.PlainRunner{Grace: subjectGrace}.Run(life, cmd)
@@ -109,10 +113,37 @@ func (s *mcpSubject) awaitExit() bool {
 
 // lost explains why the connection ended.
 func (s *mcpSubject) lost(cause error) error {
+	if line := s.stray.first.Load(); line != nil {
+		return fmt.Errorf("it printed %q on standard output, which is for MCP messages alone; logs belong on standard error", *line)
+	}
 	if s.awaitExit() {
 		return fmt.Errorf("%s (%w)", s.epitaph, cause)
 	}
 	return cause
+}
+
+// strayLines keeps the start of the first line that is plainly not a message. The
+// SDK ends the session on one, and names only its first character.
+type strayLines struct {
+	head  []byte // of the current line
+	first atomic.Pointer[string]
+}
+
+// messageStart matches the start of a JSON object, or as much of one as has come.
+var messageStart = regexp.MustCompile(`^\s*(\{\s*("|$)|$)`)
+
+func (s *strayLines) Write(data []byte) (int, error) {
+	const kept = 100
+	for part := range bytes.Lines(data) {
+		s.head = append(s.head, part[:min(len(part), kept-len(s.head))]...)
+		if !messageStart.Match(s.head) {
+			s.first.CompareAndSwap(nil, new(strings.TrimSpace(string(s.head))))
+		}
+		if bytes.HasSuffix(part, []byte("\n")) {
+			s.head = s.head[:0]
+		}
+	}
+	return len(data), nil
 }
 
 func (s *mcpSubject) Tools() []core.ToolDefinition { return s.tools }

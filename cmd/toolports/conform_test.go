@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -38,6 +39,8 @@ func TestConformSubject(t *testing.T) {
 			os.Exit(7)
 		} else if strings.Contains(in.File, "..") && kind == "hangs" {
 			time.Sleep(time.Hour)
+		} else if strings.Contains(in.File, "..") && kind == "logs" {
+			os.Stdout.WriteString("debug: two dots\n")
 		}
 		data, err := os.ReadFile(in.File)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}, nil, err
@@ -77,9 +80,11 @@ func TestConformFailsABadServerAndGoesOn(t *testing.T) {
 	if err := os.WriteFile(binding, []byte(`{"operations": {"read": {"tool": "cat", "args": {"file": "{path}"}}}}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for kind, want := range map[string]string{"leaks": "{canary}", "dies": "exited with code 7", "hangs": "no answer"} {
+	for kind, want := range map[string]string{"leaks": "{canary}", "dies": "exited with code 7", "hangs": "no answer", "logs": `printed "debug: two dots"`} {
 		t.Run(kind, func(t *testing.T) {
-			code, out, errs := runConform(t, kind, "--binding", binding, "--format", "json", "--timeout", "5s",
+			// The limit covers starting too, which is slow on a busy machine.
+			timeout := cmp.Or(map[string]string{"hangs": "8s"}[kind], "1m")
+			code, out, errs := runConform(t, kind, "--binding", binding, "--format", "json", "--timeout", timeout,
 				"--select", "path.traversal.read-parent,path.ordinary.absolute-inside")
 			var report conformance.Report
 			if err := json.Unmarshal([]byte(out), &report); err != nil || code != exitFailed {
