@@ -28,7 +28,7 @@ func RunAgent(ctx context.Context, client anthropic.Client, set *core.Toolset, p
 		if err != nil {
 			return agentloop.Reply[Message]{}, err
 		}
-		return replyOf(message)
+		return replyOf(message, req.CallID)
 	}
 	return agentloop.Run(ctx, model, set, params.Messages, opts)
 }
@@ -49,7 +49,7 @@ func send(ctx context.Context, client *anthropic.Client, params anthropic.Messag
 	return message, stream.Err()
 }
 
-func replyOf(message *anthropic.Message) (reply agentloop.Reply[Message], err error) {
+func replyOf(message *anthropic.Message, callID func(string) string) (reply agentloop.Reply[Message], err error) {
 	if message == nil || message.StopReason == "" {
 		return reply, errors.New("the reply ended before it gave a stop reason")
 	}
@@ -63,7 +63,13 @@ func replyOf(message *anthropic.Message) (reply agentloop.Reply[Message], err er
 		reply.Stop = agentloop.Done
 	}
 	if len(message.Content) > 0 { // the API would refuse an empty message in a later request
-		reply.Messages = []Message{message.ToParam()}
+		param := message.ToParam()
+		for _, block := range param.OfAssistant.Content {
+			if use := block.OfToolUse; use != nil {
+				use.ID = callID(use.ID)
+			}
+		}
+		reply.Messages = []Message{param}
 	}
 	for _, block := range message.Content {
 		if block.Type == "text" {

@@ -64,6 +64,17 @@ func TestStops(t *testing.T) {
 
 func TestCancel(t *testing.T) { adapter.CheckCancel(t) }
 
+// Compatible servers may number their calls from zero in each reply.
+func TestAReusedIDIsReplaced(t *testing.T) {
+	url := looptest.Serve(t,
+		looptest.Step{Reply: reply("tool_use", blankCall)},
+		looptest.Step{Reply: reply("tool_use", blankCall)},
+		looptest.Step{Want: []string{`"id":"` + agentloop.MadeIDPrefix, `"tool_use_id":"` + agentloop.MadeIDPrefix}, Reply: reply("end_turn", bye)})
+	if _, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestHalfACharacterIsRefused(t *testing.T) {
 	url := looptest.Serve(t,
 		looptest.Step{Reply: reply("tool_use", `{"type":"tool_use","id":"a","name":"echo","input":{"text":"\ud83d"}}`)},
