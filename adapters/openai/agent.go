@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"example.com/toolports.git/core"
@@ -34,6 +35,10 @@ func RunAgent(ctx context.Context, client openai.Client, set *core.Toolset, para
 	return agentloop.Run(ctx, model, set, params.Messages, opts)
 }
 
+// brokenOff holds the finish reasons with which compatible servers report, under
+// status 200, that they could not finish a reply.
+var brokenOff = []string{"error", "abort", "insufficient_system_resource"}
+
 func replyOf(completion *openai.ChatCompletion, callID func(string) string) (agentloop.Reply[Message], error) {
 	if completion == nil || len(completion.Choices) == 0 {
 		return agentloop.Reply[Message]{}, errors.New("the response has no choices")
@@ -46,7 +51,9 @@ func replyOf(completion *openai.ChatCompletion, callID func(string) string) (age
 		Stop:     agentloop.Done,
 	}
 	switch {
-	case choice.FinishReason == "length":
+	case slices.Contains(brokenOff, choice.FinishReason):
+		return agentloop.Reply[Message]{}, fmt.Errorf("the server broke off the reply, with the reason %q", choice.FinishReason)
+	case choice.FinishReason == "length" || choice.FinishReason == "model_length":
 		reply.Stop = agentloop.MaxTokens
 	case choice.FinishReason == "content_filter" || choice.Message.Refusal != "":
 		reply.Stop = agentloop.Refused

@@ -57,6 +57,9 @@ func TestStops(t *testing.T) {
 	adapter.CheckStop(t, agentloop.Refused, reply("content_filter", brokenCall))
 	adapter.CheckStop(t, agentloop.Refused, reply("stop", `{"refusal":"no"}`))
 	adapter.CheckStop(t, agentloop.Failed, `{"choices":[]}`)
+	adapter.CheckStop(t, agentloop.MaxTokens, reply("model_length", brokenCall))
+	adapter.CheckStop(t, agentloop.Failed, reply("error", brokenCall))
+	adapter.CheckStop(t, agentloop.Failed, reply("abort", bye))
 }
 
 func TestCancel(t *testing.T) { adapter.CheckCancel(t) }
