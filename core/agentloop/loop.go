@@ -20,7 +20,8 @@ type Options[M any] struct {
 	// Conversation is set on every call. With a journal, give each transcript
 	// its own: some model servers number their calls from zero each time.
 	Conversation string
-	// Tainted says that the prompt holds untrusted content.
+	// Tainted says that the prompt holds untrusted content. Set it too when the
+	// provider runs tools of its own, such as a web search, which no Toolset sees.
 	Tainted bool
 	// TextOnly replaces each image with a note, for a model that cannot see.
 	TextOnly bool

@@ -182,3 +182,17 @@ func TestCall(t *testing.T) {
 		t.Errorf("got %q from %+v", got, w.ran)
 	}
 }
+
+func TestResumeSurvivesAToolThatPanics(t *testing.T) {
+	w := newWorld(t)
+	shaky := core.NewTool(core.Spec[struct{}]{Name: "shaky", Run: func(context.Context, struct{}) (core.Result, error) { return core.Result{}, nil }})
+	shaky.EffectsOf = func(context.Context, core.Call) core.Effects { panic("oops") }
+	set, err := core.NewToolset(core.Options{Policy: core.ConfirmTainted()}, w.set.Tools(), []core.ToolDefinition{shaky})
+	if err != nil {
+		t.Fatal(err)
+	}
+	res, err := Run(t.Context(), scripted(says("bye")), set, []string{"call a shaky", "result a failed", "call b write"}, Options[string]{})
+	if err != nil || res.Stop != Done || len(w.ran) != 0 {
+		t.Errorf("got %+v, %v, and these ran: %v", res, err, w.ran)
+	}
+}

@@ -35,6 +35,7 @@ func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
 // trusted reports whether the result of an earlier call is known to hold nothing
 // from strangers. A Toolset remembers that only for as long as its process lives.
 func trusted(ctx context.Context, tools []core.ToolDefinition, call core.Call) bool {
+	defer func() { _ = recover() }() // a tool that panics on this input vouches for nothing
 	i := slices.IndexFunc(tools, func(def core.ToolDefinition) bool { return def.Name == call.Tool })
 	if i < 0 {
 		return false
