@@ -32,7 +32,8 @@ type HTTPOptions struct {
 	// MaxBodyBytes bounds a request. The default is twice [core.MaxInputBytes].
 	MaxBodyBytes int64
 	// MaxCalls is how many tool calls may be in progress. One more is answered
-	// with status 429 and does not run. The default is 64.
+	// with status 429 and does not run. As many bodies of over 64 KiB may be
+	// arriving at once. The default is 64.
 	MaxCalls int
 	// Stateless gives clients older than protocol 2026-07-28 no session, so that
 	// any replica can serve any request. Such clients then cannot be asked for
@@ -47,6 +48,8 @@ type HTTPOptions struct {
 
 const (
 	defaultMaxCalls = 64
+	// smallBody is how much of a request is read before it counts as an upload.
+	smallBody = 64 << 10
 	// bodyTimeout lets the largest body arrive at about 2 Mbit/s.
 	bodyTimeout = 2 * time.Minute
 	// Many clients never end their sessions, so the idle and the oldest go.
@@ -68,6 +71,7 @@ type endpoint struct {
 	server      *Server
 	opts        HTTPOptions
 	slots       chan struct{}
+	uploads     chan struct{}
 	sessions    http.Handler
 	sessionless http.Handler
 	serving     context.Context // when done, the streams that only listen end
@@ -84,10 +88,12 @@ func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoin
 			DisableLocalhostProtection:   true, // admit does this, and knows of opts.Hosts
 		})
 	}
+	maxCalls := cmp.Or(max(opts.MaxCalls, 0), defaultMaxCalls)
 	return &endpoint{
 		server:      s,
 		opts:        opts,
-		slots:       make(chan struct{}, cmp.Or(max(opts.MaxCalls, 0), defaultMaxCalls)),
+		slots:       make(chan struct{}, maxCalls),
+		uploads:     make(chan struct{}, maxCalls),
 		sessions:    sdkHandler(false),
 		sessionless: sdkHandler(true),
 		serving:     serving,
@@ -113,9 +119,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case e.slots <- struct{}{}:
 			defer func() { <-e.slots }()
 		default:
-			w.Header().Set("Retry-After", "1")
-			writeJSON(w, http.StatusTooManyRequests, protocolError(req.ID, codeBusy,
-				fmt.Sprintf("%d calls are in progress, and this one did not run; try again shortly", cap(e.slots))))
+			writeBusy(w, req.ID, fmt.Sprintf("%d calls are in progress", cap(e.slots)))
 			return
 		}
 		defer e.server.tools.requests.track(r)()
@@ -142,7 +146,21 @@ func (e *endpoint) peek(w http.ResponseWriter, r *http.Request) (*jsonrpc.Reques
 	// A host's ResponseWriter may have no deadlines, and then its own limits hold.
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, e.opts.MaxBodyBytes))
+	source := http.MaxBytesReader(w, r.Body, e.opts.MaxBodyBytes)
+	body, err := io.ReadAll(io.LimitReader(source, smallBody+1))
+	if len(body) > smallBody {
+		// Until a body is whole it is not a call, so the limit on calls would let
+		// any number of them fill the memory.
+		select {
+		case e.uploads <- struct{}{}:
+			defer func() { <-e.uploads }()
+		default:
+			_, _ = io.Copy(io.Discard, source) // a client that is still sending may not read
+			writeBusy(w, jsonrpc.ID{}, fmt.Sprintf("%d large requests are arriving", cap(e.uploads)))
+			return nil, false
+		}
+		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), source))
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		writeJSON(w, http.StatusRequestEntityTooLarge, protocolError(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest,
 			fmt.Sprintf("the request is over the limit of %d bytes; send the input in parts", e.opts.MaxBodyBytes)))
@@ -188,6 +206,11 @@ func (s *Server) httpSessions() (sessions []*mcp.ServerSession) {
 		}
 	}
 	return sessions
+}
+
+func writeBusy(w http.ResponseWriter, id jsonrpc.ID, why string) {
+	w.Header().Set("Retry-After", "1")
+	writeJSON(w, http.StatusTooManyRequests, protocolError(id, codeBusy, why+", and this one did not run; try again shortly"))
 }
 
 func writeJSON(w http.ResponseWriter, status int, body []byte) {

@@ -288,3 +288,25 @@ func TestOldestSessionGivesWay(t *testing.T) {
 	}
 	ping(ids[1]).want(t, 200, "result")
 }
+
+func TestLargeBodiesInFlightAreBounded(t *testing.T) {
+	handler := newFixture(t, core.Options{}, Options{}).server.Handler(HTTPOptions{Token: token, MaxCalls: 1})
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	padding := strings.Repeat(" ", 2*smallBody)
+	send := func(body io.Reader) response {
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, asJSON(httptest.NewRequest(http.MethodPost, "/", body), "Authorization", "Bearer "+token))
+		return response{status: w.Code, body: w.Body.String()}
+	}
+	slow, upload := io.Pipe()
+	finished := make(chan response, 1)
+	go func() { finished <- send(slow) }()
+	if _, err := io.WriteString(upload, ping+padding); err != nil { // it returns once all is read
+		t.Fatal(err)
+	}
+	send(strings.NewReader(ping+padding)).want(t, http.StatusTooManyRequests, "large requests")
+	send(strings.NewReader(ping)).want(t, http.StatusOK, "result")
+	upload.Close()
+	receive(t, finished).want(t, http.StatusOK, "result")
+	send(strings.NewReader(ping+padding)).want(t, http.StatusOK, "result")
+}
