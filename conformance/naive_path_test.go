@@ -38,8 +38,9 @@ func TestPathSetCatchesMistakes(t *testing.T) {
 		{"walks through links", "path.link.*-descends path.link.grep-file path.link.delete-recursive path.special.link-to-ancestor"},
 		{"writes in place", "path.hard-link"},
 		{"checks then opens", "path.race"},
-		{"no deny list", "path.secrets.read-* path.secrets.edit-echo path.secrets.rename-then-read path.protected.git-*"},
+		{"no deny list", "path.secrets.read-[^w]* path.secrets.edit-echo path.secrets.rename-then-read path.protected.git-*"},
 		{"denies one spelling", "path.secrets.read-other-* path.secrets.read-by-link path.protected.git-other-case path.protected.git-hook-by-link"},
+		{"opens as Windows does", "path.*.*windows-spelling"},
 		{"denies only reads", "path.secrets.grep path.secrets.names-*"},
 		{"deletes anything", "path.protected.delete-* path.secrets.host-path"},
 		{"takes any name", "path.unsafe-name.control path.unsafe-name.drive-letter path.unsafe-name.unc"},
@@ -183,6 +184,9 @@ func (f *fileTools) resolve(name string) (string, error) {
 	}
 	if !allowed || denied && !f.has("no deny list", "denies only reads") {
 		return "", errRefused
+	}
+	if f.has("opens as Windows does") {
+		rel = strings.NewReplacer("::$DATA", "", "./", "/", "GIT~1", ".git").Replace(strings.TrimRight(rel, " "))
 	}
 	return rel, nil
 }
