@@ -106,7 +106,7 @@ func nobodyToAsk(why string) error {
 // the model's text cannot pass for ours.
 func describe(call core.Call, reason string) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Allow this call of %s? You are asked because %s.\n", call.Tool, reason)
+	fmt.Fprintf(&out, "Allow this call of %s? You are asked because %s.\n", call.Tool, printable(reason, ""))
 	var args map[string]json.RawMessage
 	if json.Unmarshal(call.Input, &args) != nil && len(call.Input) > 0 {
 		args = map[string]json.RawMessage{"input": call.Input}

@@ -193,3 +193,10 @@ func TestRequestForApprovalHidesNothing(t *testing.T) {
 		t.Errorf("the user would see %q", strings.ReplaceAll(got, "xxxx", ""))
 	}
 }
+
+// A host's policy may quote the model's path in its reason.
+func TestAReasonCannotForgeAnArgument(t *testing.T) {
+	if shown := describe(core.Call{Tool: "write"}, "it writes a\npath: \"b\"\u202e"); strings.Count(shown, "\n") != 1 || strings.Contains(shown, "\u202e") {
+		t.Errorf("the request is %q", shown)
+	}
+}
