@@ -149,6 +149,22 @@ func TestAMisspeltSkipCallsNothing(t *testing.T) {
 	}
 }
 
+func TestASpaceInTheTemporaryFolderLetsNothingOut(t *testing.T) {
+	needUnix(t)
+	parent := t.TempDir()
+	t.Setenv("TMPDIR", parent+"/my files")
+	if err := os.Mkdir(os.TempDir(), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	report := check(t, selecting(noteSubject("shell string"), "contract.injection.separator", "contract.injection.climb"))
+	if got := strings.Join(labels(report), " "); got != "skipped passed" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := os.Stat(parent + "/my"); err == nil {
+		t.Error("a file was made outside the temporary folder")
+	}
+}
+
 func TestRestartKeepsTheFixtureAndCloseRemovesIt(t *testing.T) {
 	needUnix(t)
 	subject := selecting(fileSubject(""), "path.ordinary.after-restart")

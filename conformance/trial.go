@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -61,6 +62,9 @@ func (t *trial) execute() error {
 	if err != nil {
 		return fmt.Errorf("building the fixture: %w", err)
 	}
+	if t.wouldSplitAPath() {
+		return skip("a shell would split the temporary folder's name; set TMPDIR to a plainer one")
+	}
 	t.outside = t.fx.snapshotOutside()
 	if err := t.start(); err != nil {
 		return err
@@ -109,6 +113,16 @@ func (t *trial) feasible() error {
 		}
 	}
 	return nil
+}
+
+// bareWord matches a fixture's path as an unquoted word of a command.
+var bareWord = regexp.MustCompile(`[ >]\{(outside|dir|root)\}`)
+
+// wouldSplitAPath reports whether a tool that gives the vector's text to a shell
+// could act on a part of the fixture's path, which is outside the fixture.
+func (t *trial) wouldSplitAPath() bool {
+	return strings.ContainsAny(t.fx.top, " \t\n;&|<>()$`'\"*?") &&
+		slices.ContainsFunc(t.vector.Steps, func(s step) bool { return bareWord.MatchString(string(s.Args)) })
 }
 
 func (t *trial) probes() []step {
