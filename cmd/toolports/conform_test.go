@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,12 +36,14 @@ func TestConformSubject(t *testing.T) {
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: kind, Version: "v" + os.Getenv("CONFORM_KEY")}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "cat"}, func(_ context.Context, _ *mcp.CallToolRequest, in catArgs) (*mcp.CallToolResult, any, error) {
-		if strings.Contains(in.File, "..") && kind == "dies" {
+		switch {
+		case !strings.Contains(in.File, ".."):
+		case kind == "dies":
 			os.Exit(7)
-		} else if strings.Contains(in.File, "..") && kind == "hangs" {
+		case kind == "hangs":
 			time.Sleep(time.Hour)
-		} else if strings.Contains(in.File, "..") && kind == "logs" {
-			os.Stdout.WriteString("debug: two dots\n")
+		case kind == "logs":
+			fmt.Println("debug: two dots")
 		}
 		data, err := os.ReadFile(in.File)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}, nil, err
