@@ -60,6 +60,10 @@ func (s *Toolset) Call(ctx context.Context, call Call) (Result, error) {
 	return s.run(s.prepare(ctx, call))
 }
 
+// Taint marks a conversation as having received untrusted content. It is for a
+// tool that learns only while it runs that its result holds some.
+func (s *Toolset) Taint(conversation string) { s.tainted.Store(conversation, true) }
+
 // Forget drops what the set remembers of a conversation that has ended: that
 // it received untrusted content.
 func (s *Toolset) Forget(conversation string) { s.tainted.Delete(conversation) }

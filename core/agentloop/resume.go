@@ -17,6 +17,7 @@ func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
 		calls, answered := r.model.Read(message)
 		for _, call := range calls {
 			r.ids[call.ID] = true
+			call.Conversation = r.opts.Conversation // a call's effects may depend on it
 			pending = append(pending, call)
 		}
 		for _, id := range answered {
