@@ -1,0 +1,74 @@
+package ask_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/ask"
+)
+
+func Example() {
+	terminal := ask.NewTerminal(strings.NewReader("2\n"), os.Stdout)
+	answer, _ := ask.New(terminal.Ask).Ask(context.Background(), "Which database?", []string{"SQLite", "PostgreSQL"})
+	fmt.Println(answer.Text)
+	// Output:
+	// The agent asks:
+	// | Which database?
+	//   1. SQLite
+	//   2. PostgreSQL
+	// Answer (Enter declines): PostgreSQL
+}
+
+func TestAnswers(t *testing.T) {
+	for _, c := range []struct{ typed, input, want string }{
+		{"9\nred\r\n", `{"question":"q","options":["Red","Blue"]}`, "The user answered: Red"},
+		{"any text\n", `{"question":"q"}`, "The user answered: any text"},
+		{"\n", `{"question":"q"}`, "denied: "},
+		{"", `{"question":"q"}`, "unavailable: there is nobody to ask"},
+		{"1\n", `{"question":" "}`, "invalid_input: "},
+		{"1\n", `{"question":"q","options":["a","a"]}`, "invalid_input: "},
+	} {
+		tool := ask.New(ask.NewTerminal(strings.NewReader(c.typed), io.Discard).Ask).Tools()[0]
+		if res, _ := tool.Execute(t.Context(), core.Call{Input: []byte(c.input)}); !strings.HasPrefix(res.Text, c.want) {
+			t.Errorf("%q to %s: got %q", c.typed, c.input, res.Text)
+		}
+	}
+	if _, err := ask.New(nil).Ask(t.Context(), "q", nil); !errors.Is(err, core.ErrUnavailable) {
+		t.Errorf("with no transport: %v", err)
+	}
+}
+
+func TestApprovalShowsTheCallPlainly(t *testing.T) {
+	req := core.Request{Call: core.Call{Tool: "write_file", Input: []byte(`{"content":"` + strings.Repeat("x", 1<<20) + `","path":"\u0061\u001b[2J\u202e"}`)}}
+	for typed, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "yes please\n": false, "": false} {
+		var shown strings.Builder
+		if got, _ := ask.NewTerminal(strings.NewReader(typed), &shown).Approve(t.Context(), req, "why"); got != want {
+			t.Errorf("%q approved: %v", typed, got)
+		}
+		if !strings.Contains(shown.String(), `path: "a\x1b[2J\u202e"`) || shown.Len() > 8<<10 {
+			t.Fatalf("showed %.9000s", &shown)
+		}
+	}
+}
+
+func TestALateYesApprovesNoOtherCall(t *testing.T) {
+	in, keyboard := io.Pipe()
+	defer keyboard.Close()
+	terminal := ask.NewTerminal(in, io.Discard)
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := terminal.Approve(ctx, core.Request{}, "first"); !errors.Is(err, core.ErrTimeout) {
+		t.Fatal(err)
+	}
+	go fmt.Fprint(keyboard, "y\nn\n")
+	if approved, err := terminal.Approve(t.Context(), core.Request{}, "second"); approved || err != nil {
+		t.Errorf("got %v, %v", approved, err)
+	}
+}

@@ -1,0 +1,70 @@
+package child
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/internal/caller"
+)
+
+const (
+	agentTool = "agent"
+	jobTool   = "job"
+)
+
+var withheld = []string{"github", "cron_set", "cron_delete", "create_tool", "delete_user_tool"}
+
+// confine returns a child's Toolset. It offers only what the parent has, and runs
+// nothing itself: each call goes on to base, the host's set for the child's folder.
+func (r *run) confine(parent, base *core.Toolset) (*core.Toolset, error) {
+	opts, inspecting := &r.children.opts, r.claimed.Job.Mode == Inspect
+	var tools []core.ToolDefinition
+	for _, def := range base.Tools() {
+		_, inherited := caller.Find(parent, def.Name)
+		switch {
+		case !inherited, slices.Contains(withheld, def.Name), slices.Contains(opts.Withhold, def.Name):
+		case inspecting && !def.Effects.ReadOnly:
+		case r.claimed.Depth >= opts.MaxDepth && (def.Name == agentTool || def.Name == jobTool):
+		default:
+			def.Execute, def.RequiresConfirmation = base.Call, false // base asks
+			tools = append(tools, def)
+		}
+	}
+	policies := []core.Policy{core.PolicyFunc(r.noteTaint)}
+	if inspecting {
+		policies = append(policies, core.ReadOnly())
+	}
+	return core.NewToolset(core.Options{Policy: core.Policies(policies...)}, tools)
+}
+
+// noteTaint comes before the call, so no transcript is saved without its mark.
+func (r *run) noteTaint(_ context.Context, req core.Request) core.Decision {
+	if !req.Effects.Trusted {
+		r.tainted.Store(true)
+	}
+	return core.Decision{Verdict: core.Allow}
+}
+
+// passTaint is called before a conversation is shown a job.
+func (c *Children) passTaint(ctx context.Context, job Job) {
+	if !job.Tainted {
+		return
+	}
+	caller.Toolset(ctx, c.set).Taint(job.Parent)
+	if parent := runOf(ctx); parent != nil {
+		parent.tainted.Store(true)
+	}
+}
+
+// spent says which of a job's budgets is used up, if any.
+func (c *Children) spent(job Job) string {
+	switch {
+	case job.Steps >= c.opts.MaxSteps:
+		return fmt.Sprintf("its budget of %d steps is spent", c.opts.MaxSteps)
+	case job.Elapsed >= c.opts.MaxTime:
+		return fmt.Sprintf("its budget of %v is spent", c.opts.MaxTime)
+	}
+	return ""
+}

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/internal/records"
+)
+
+// A bucket is one key's allowance, as the time at which it is whole again.
+type bucket struct {
+	Full time.Time `json:"full"`
+}
+
+const buckets records.Kind[bucket] = "limit"
+
+// Limiter returns a limit of so many calls in each period, for each key, that all
+// who use the store share. The calls may come in one burst, and are earned back
+// evenly over the period. Limiters with different rates need different keys.
+func (s *Store) Limiter(calls int, period time.Duration) (core.Limiter, error) {
+	if calls < 1 || period < time.Duration(calls) {
+		return nil, core.Errorf(core.ErrInvalidInput, "a rate needs at least one call, and a period above zero")
+	}
+	return limiter{db: (*records.DB)(s), cost: period / time.Duration(calls), period: period}, nil
+}
+
+type limiter struct {
+	db           *records.DB
+	cost, period time.Duration
+}
+
+func (l limiter) Take(ctx context.Context, key string) (wait time.Duration, err error) {
+	err = l.db.Update(ctx, buckets.Lock(key), func(tx *records.Tx) error {
+		b, err := buckets.Get(tx, "", key)
+		if err != nil {
+			return err
+		}
+		debt := l.cost
+		if b != nil {
+			debt += max(b.Full.Sub(tx.Now), 0)
+		}
+		if wait = max(debt-l.period, 0); wait > 0 {
+			return nil
+		}
+		full := tx.Now.Add(debt)
+		return buckets.Put(tx, "", key, bucket{full}, records.Marks{Expires: full})
+	})
+	return wait, err
+}
