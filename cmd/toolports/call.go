@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -46,11 +45,12 @@ func (c *callCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer h.Close()
+	defer h.awaitChildren()
 	input, err := c.input(con.in, h.set.Tools())
 	if err != nil {
 		return err
 	}
-	res, callErr := h.set.Call(ctx, core.Call{ID: c.CallID, Tool: c.Tool, Input: input})
+	res, callErr := h.set.Call(ctx, core.Call{ID: c.CallID, Conversation: c.Grants.Agent.Conversation, Tool: c.Tool, Input: input})
 	code := core.CodeOf(callErr)
 	if c.JSON {
 		err = printJSON(con.out, callReport{OK: code == "", Code: code, Text: res.Text, Data: res.Data, Images: res.Images})
@@ -130,11 +130,7 @@ func printJSON(out io.Writer, value any) error {
 
 // forTerminal keeps a file's or a page's escape sequences from acting on a terminal.
 func forTerminal(out io.Writer, text string) string {
-	file, ok := out.(*os.File)
-	if !ok {
-		return text
-	}
-	if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+	if !isTerminal(out) {
 		return text
 	}
 	return strings.Map(func(r rune) rune {

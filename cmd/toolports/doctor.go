@@ -15,6 +15,7 @@ var checks = []func(*host) []finding{
 	checkGit,
 	checkGitHub,
 	checkDatabases,
+	checkState,
 }
 
 // A finding is one line of the doctor's report. Its text says what to do.
@@ -82,6 +83,8 @@ func (c *doctorCommand) examine(ctx context.Context, con *console) []finding {
 	// Last comes what serve would do.
 	whole := &host{ctx: ctx, grants: &c.Grants, con: &quiet}
 	defer whole.Close()
-	err := whole.build()
-	return append(findings, outcome("grants", fmt.Sprint(len(whole.tools), " tools"), err))
+	if err := whole.build(); err != nil {
+		return append(findings, problem("grants", err))
+	}
+	return append(findings, finding{"grants", statusOK, fmt.Sprint(len(whole.set.Tools()), " tools")})
 }

@@ -84,6 +84,7 @@ func addCommands(h *host) error {
 	if err != nil {
 		return err
 	}
+	h.commandLevel = string(sandbox.Level())
 	if level := sandbox.Level(); level != exectools.Full {
 		fmt.Fprintf(h.con.err, "toolports: commands run at the sandbox level %s; toolports doctor says what that leaves open\n", level)
 	}

@@ -4,8 +4,10 @@ go 1.26.0
 
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-agent v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-db v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
@@ -16,6 +18,16 @@ require (
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pelletier/go-toml/v2 v2.4.3
 	golang.org/x/text v0.45.0
+)
+
+require (
+	github.com/coder/websocket v1.8.15 // indirect
+	github.com/jackc/puddle/v2 v2.2.3 // indirect
+	github.com/netresearch/go-cron v0.19.0 // indirect
+	github.com/tidwall/gjson v1.20.1 // indirect
+	github.com/tidwall/match v1.1.1 // indirect
+	github.com/tidwall/pretty v1.2.1 // indirect
+	github.com/tidwall/sjson v1.2.5 // indirect
 )
 
 require (
@@ -40,6 +52,7 @@ require (
 	github.com/ncruces/go-sqlite3 v0.38.0 // indirect
 	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
 	github.com/ncruces/julianday v1.0.0 // indirect
+	github.com/openai/openai-go/v3 v3.105.0
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/tetratelabs/wazero v1.12.0 // indirect

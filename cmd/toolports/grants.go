@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // grants are the flags that say what the tools may do. Each family keeps its
 // own in its family_*.go file.
 type grants struct {
@@ -9,11 +11,14 @@ type grants struct {
 	Search    searchFlags    `embed:"" group:"Web"`
 	Exec      execFlags      `embed:"" group:"Commands"`
 	DB        dbFlags        `embed:"" group:"Databases"`
+	Agent     agentFlags     `embed:"" group:"Agent"`
 
-	Audit  string `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
-	Config string `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
+	Confirm []string `group:"Oversight" placeholder:"WHAT" help:"Ask a person before calls that are destructive, before those that write or send once the conversation is tainted, or before a tool: destructive, tainted or its name."`
+	Audit   string   `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
+	Config  string   `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
 
 	tokenFile string // serve's --token-file
+	overMCP   bool   // the person to ask is the MCP client's user
 }
 
 // families add their tools to a host, in this order. One that is not granted
@@ -33,5 +38,5 @@ var families = []func(*host) error{
 
 // ownFiles returns the files that belong to the server, and that no tool may see.
 func (g *grants) ownFiles() []string {
-	return append(g.DB.hiddenFiles(), g.Config, g.Audit, g.tokenFile, cacheDir())
+	return append(slices.Concat(g.DB.hiddenFiles(), g.Agent.Store.files()), g.Config, g.Audit, g.tokenFile, cacheDir())
 }

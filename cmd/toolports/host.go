@@ -26,6 +26,9 @@ type host struct {
 	policies []core.Policy
 	options  core.Options
 	closers  []io.Closer
+	agent    agentState
+	// commandLevel is the sandbox level of the model's commands, if it has any.
+	commandLevel string
 
 	set *core.Toolset
 }
@@ -42,14 +45,23 @@ func (g *grants) open(ctx context.Context, con *console) (*host, error) {
 }
 
 func (h *host) build() (err error) {
-	for _, step := range slices.Concat([]func(*host) error{openWorkspace, openAudit}, families) {
+	if err := h.run(slices.Concat([]func(*host) error{openWorkspace, openAudit, openOversight, openState}, families)...); err != nil {
+		return err
+	}
+	h.options.Policy = alsoAsGet(core.Policies(h.policies...))
+	if h.set, err = core.NewToolset(h.options, h.tools); err != nil {
+		return err
+	}
+	return h.run(addAgentTools, checkConfirmed)
+}
+
+func (h *host) run(steps ...func(*host) error) error {
+	for _, step := range steps {
 		if err := step(h); err != nil {
 			return err
 		}
 	}
-	h.options.Policy = alsoAsGet(core.Policies(h.policies...))
-	h.set, err = core.NewToolset(h.options, h.tools)
-	return err
+	return nil
 }
 
 type family interface {

@@ -34,6 +34,7 @@ type commands struct {
 	Call    callCommand    `cmd:"" help:"Run one tool and print its result."`
 	List    listCommand    `cmd:"" help:"List the tools that the grants give."`
 	Doctor  doctorCommand  `cmd:"" help:"Say what this system can enforce, and what is missing."`
+	Cron    cronCommand    `cmd:"" help:"Run the schedules in a store."`
 	Conform conformCommand `cmd:"" help:"Run the conformance suite against any MCP server."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite the generated parts of the manu
 // everyGrant connects to nothing: listing the tools calls none of them.
 var everyGrant = []string{
 	"--write", "--net", "--http-post", "--search=searxng=http://127.0.0.1:1", "--allow-cmd=go", "--allow-cmd=ast-grep", "--shell", "--ssh=build",
-	"--db=app=sqlite:app.db", "--db-write=app",
+	"--db=app=sqlite:app.db", "--db-write=app", "--state=state.db", "--model=m", "--model-url=http://127.0.0.1:1",
 }
 
 // checkManual compares the generated part of a page with want.

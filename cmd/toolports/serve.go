@@ -23,13 +23,13 @@ const instructions = "Paths are relative to the workspace root. An error starts 
 	"A denied call is the user's choice: do not look for a way round it."
 
 func (c *serveCommand) Run(ctx context.Context, con *console) error {
-	c.Grants.tokenFile = c.HTTP.TokenFile
+	c.Grants.tokenFile, c.Grants.overMCP = c.HTTP.TokenFile, true
 	h, err := c.Grants.open(ctx, con)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-	server := mcptools.NewServer(h.set, mcptools.Options{Version: version(), Instructions: instructions})
+	server := mcptools.NewServer(h.set, mcptools.Options{Version: version(), Instructions: instructions, Conversation: c.Grants.Agent.Conversation})
 	defer server.Close()
 	if c.HTTP.Listen != "" {
 		return c.HTTP.serve(ctx, con, server)

@@ -68,7 +68,7 @@ func decodePath(ctx *kong.DecodeContext, target reflect.Value) error {
 
 // isSetting is false for the flags that only make sense for a single run.
 func isSetting(flag *kong.Flag) bool {
-	return !slices.Contains([]string{"help", "config", "json", "call-id"}, flag.Name)
+	return !slices.Contains([]string{"help", "config", "json", "call-id", "once"}, flag.Name)
 }
 
 // splitList splits at newlines, and at commas that are not in braces or escaped.
@@ -174,6 +174,9 @@ func flagValues(flag *kong.Flag, value any) ([]string, error) {
 func besideFile(flag *kong.Flag, value, file string) string {
 	if flag.Name == "db" || flag.Name == "db-write" {
 		return databaseBeside(value, file)
+	}
+	if flag.Name == "state" {
+		return stateBeside(value, file)
 	}
 	if flag.Tag.Type != "path" || value == "" || filepath.IsAbs(value) || strings.HasPrefix(value, "~") {
 		return value

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/toolports.git/tools-agent/cron"
+)
+
+type cronCommand struct {
+	Run cronRunCommand `cmd:"" help:"Print each schedule's action when it is due, as JSON Lines."`
+}
+
+type cronRunCommand struct {
+	Store  storeFlags `embed:""`
+	Once   bool       `help:"Print what is due now, and exit."`
+	Config string     `type:"path" placeholder:"FILE" help:"Read flags from this TOML file."`
+}
+
+func (*cronRunCommand) Help() string {
+	return `Each line has id, schedule, action, due, attempt, conversation and tainted. Any number of these can run on one store, and each firing goes to one. After a crash a line can come again, with the same id.`
+}
+
+func (c *cronRunCommand) Run(ctx context.Context, con *console) error {
+	if c.Store.State == "" {
+		return usageError("cron run needs --state")
+	}
+	st, err := c.Store.open(ctx)
+	if err != nil {
+		return usageError("%w", err)
+	}
+	defer st.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var unwritable error
+	fire := func(_ context.Context, firing cron.Firing) error {
+		if unwritable = printJSON(con.out, firing); unwritable != nil {
+			stop()
+		}
+		return unwritable
+	}
+	schedules := cron.New(st, cron.Options{Namespace: c.Store.Namespace, OnError: func(err error) { fmt.Fprintln(con.err, "toolports:", err) }})
+	if c.Once {
+		_, err = schedules.RunDue(ctx, fire)
+		return err
+	}
+	schedules.Run(ctx, fire)
+	return unwritable
+}
