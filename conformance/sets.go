@@ -14,6 +14,7 @@ func kits() []kit {
 		processKit(),
 		gitKit(),
 		sqlKit(),
+		replayKit(),
 	}
 }
 

@@ -36,6 +36,7 @@ replace example.com/toolports.git/tools-search => ../tools-search
 require (
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/tools-agent v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-db v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
@@ -54,6 +55,7 @@ require (
 	github.com/jackc/puddle/v2 v2.2.3 // indirect
 	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
 	github.com/ncruces/julianday v1.0.0 // indirect
+	github.com/netresearch/go-cron v0.19.0 // indirect
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
