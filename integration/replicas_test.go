@@ -56,7 +56,7 @@ func TestReplicasAnswerARetriedCallOnce(t *testing.T) {
 			if err := os.WriteFile(file, []byte("["), 0o644); err != nil {
 				t.Fatal(err)
 			}
-			args := append(c.args, "--root="+filepath.Dir(file))
+			args := append([]string{"--root=" + filepath.Dir(file)}, c.args...)
 			replicas := []*mcp.ClientSession{startReplica(t, args...), startReplica(t, args...)}
 			replies := make([]string, retries)
 			var all sync.WaitGroup

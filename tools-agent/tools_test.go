@@ -136,6 +136,26 @@ func TestScheduler(t *testing.T) {
 	})
 }
 
+func TestRunGoesOnAfterAFailure(t *testing.T) {
+	eachStore(t, func(t *testing.T, p place) {
+		st, failures, attempts := p.open(t), 0, 0
+		schedules := cron.New(st, cron.Options{OnError: func(error) { failures++ }})
+		_, err := schedules.Set(t.Context(), cron.Spec{Action: "a", Every: "1h"})
+		check(t, err)
+		advance(st, time.Hour)
+		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+		defer stop()
+		schedules.Run(ctx, func(_ context.Context, f cron.Firing) error {
+			if attempts = f.Attempt; attempts == 1 {
+				return errors.New("no")
+			}
+			stop()
+			return nil
+		})
+		equal(t, "attempts and failures", [2]int{attempts, failures}, [2]int{2, 1})
+	})
+}
+
 func withMacros(t *testing.T, st *store.Store, policy core.Policy, tools ...[]core.ToolDefinition) model {
 	t.Helper()
 	m := newModel(t, core.Options{Journal: st.Journal(), Policy: policy}, tools...)

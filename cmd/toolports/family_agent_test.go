@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	mcptools "example.com/toolports.git/adapters/mcp"
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-agent/cron"
 )
 
@@ -101,9 +102,21 @@ func TestAgentDefinitionsAreShort(t *testing.T) {
 
 func TestCronRun(t *testing.T) {
 	s := newStateShell(t)
-	at := time.Now().Add(3 * time.Second)
-	s.expect(0, "scheduled", "call", "--conversation=c", "cron_set", "action=two\nlines", "at="+at.Format(time.RFC3339Nano))
-	time.Sleep(time.Until(at))
+	st, err := (&storeFlags{State: "state.db"}).open(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer st.Close()
+	// On a busy machine a near time can pass before it is set.
+	for margin := 200 * time.Millisecond; ; margin *= 2 {
+		input := fmt.Appendf(nil, `{"action":"two\nlines","at":%q}`, time.Now().Add(margin).Format(time.RFC3339Nano))
+		if _, err := cron.New(st, cron.Options{}).Tools()[0].Execute(t.Context(), core.Call{Conversation: "c", Input: input}); err == nil {
+			time.Sleep(margin)
+			break
+		} else if margin > time.Minute {
+			t.Fatal(err)
+		}
+	}
 	var firing cron.Firing
 	if err := json.Unmarshal([]byte(s.expect(0, "", "cron", "run", "--once")), &firing); err != nil || firing.Action != "two\nlines" || firing.Conversation != "c" {
 		t.Errorf("got %+v, %v", firing, err)

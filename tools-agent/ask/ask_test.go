@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-agent/ask"
@@ -58,13 +57,17 @@ func TestApprovalShowsTheCallPlainly(t *testing.T) {
 	}
 }
 
+type onWrite func()
+
+func (f onWrite) Write(p []byte) (int, error) { f(); return len(p), nil }
+
 func TestALateYesApprovesNoOtherCall(t *testing.T) {
 	in, keyboard := io.Pipe()
 	defer keyboard.Close()
-	terminal := ask.NewTerminal(in, io.Discard)
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := terminal.Approve(ctx, core.Request{}, "first"); !errors.Is(err, core.ErrTimeout) {
+	terminal := ask.NewTerminal(in, onWrite(cancel))
+	if _, err := terminal.Approve(ctx, core.Request{}, "first"); !errors.Is(err, core.ErrCanceled) {
 		t.Fatal(err)
 	}
 	go fmt.Fprint(keyboard, "y\nn\n")
