@@ -55,6 +55,9 @@ func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
 	if done.Paths, err = c.stagedPaths(ctx, before); err != nil {
 		return done, err
 	}
+	if err := c.checkNoAutostash(ctx); err != nil {
+		return done, err
+	}
 	failure := c.Run(ctx, session.Command{Args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Stdin: args.Message}, nil)
 
 	// Git may have been stopped after it moved the branch, as in a slow last hook.

@@ -157,6 +157,16 @@ func (c call) branch(ctx context.Context, name string) (string, error) {
 	return c.Lookup(ctx, "rev-parse", "--verify", "--quiet", valid)
 }
 
+// checkNoAutostash refuses to end a merge that has set the user's changes aside.
+// Git would start git stash to bring them back, fail to, and then forget them.
+func (c call) checkNoAutostash(ctx context.Context) error {
+	id, err := c.Lookup(ctx, "rev-parse", "--verify", "--quiet", "MERGE_AUTOSTASH")
+	if id != "" {
+		return core.Errorf(core.ErrConflict, "a merge with --autostash holds uncommitted changes that only plain git can bring back; the user must conclude it with git commit")
+	}
+	return err
+}
+
 // checkFilters refuses files that need a filter which is not run. Without it a
 // large file would be stored in place of its pointer, or plain text in place of
 // encrypted. With an index, the attributes are that index's.

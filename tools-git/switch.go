@@ -42,7 +42,7 @@ func (r *Repo) Switch(ctx context.Context, args SwitchArgs) (Switched, error) {
 func (c call) switchTo(ctx context.Context, args SwitchArgs) (Switched, error) {
 	s := Switched{Branch: args.Branch, Created: args.Create, SkippedHooks: c.SkippedHooks("post-checkout")}
 	head, err := c.head(ctx)
-	if err != nil {
+	if err = cmp.Or(err, c.checkNoAutostash(ctx)); err != nil {
 		return s, err
 	}
 	if s.Commit, err = c.destination(ctx, args, head); err != nil {
