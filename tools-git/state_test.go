@@ -3,7 +3,11 @@
 package gittools_test
 
 import (
+	"errors"
 	"testing"
+
+	"example.com/toolports.git/core"
+	gittools "example.com/toolports.git/tools-git"
 )
 
 // diverged leaves main and side with changes to a.txt that conflict.
@@ -17,4 +21,30 @@ func TestAutostashIsKept(t *testing.T) {
 		w.call(`switch {"branch":"new","create":true}`, "conflict:", "--autostash")
 		w.is(`git commit -qm m 2>/dev/null; cat sub/b.txt`, "precious")
 	}
+}
+
+func TestNestedRepositoriesAreKept(t *testing.T) {
+	const nest = `git init -q "$at"; (cd "$at"; echo m >m; save m; echo precious >new); `
+	for name, setup := range map[string]string{
+		"a submodule":      `at=mod; ` + nest + `save mod`,
+		"one further down": `at=mod/deep; ` + nest + `save mod`,
+		"an untracked one": `at=mod; ` + nest,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, `git switch -qc file; echo file >mod; save file; git switch -q main; `+setup)
+			w.call(`switch {"branch":"file"}`, "conflict:", "the repository in it")
+			w.is(`find mod -name new -exec cat {} +`, "precious")
+		})
+	}
+	t.Run("in a worktree", func(t *testing.T) {
+		w := newWorld(t, `git worktree add -q ../tree; cd ../tree; at=mod; `+nest+`save mod`)
+		remove := gittools.RemoveWorktreeArgs{Dir: w.dir + "/tree"}
+		if err := w.repo.RemoveWorktree(t.Context(), remove); !errors.Is(err, core.ErrConflict) {
+			t.Errorf("got %v, want a conflict", err)
+		}
+		w.is(`cat ../tree/mod/new; rm -rf ../tree/mod; mkdir ../tree/mod`, "precious")
+		if err := w.repo.RemoveWorktree(t.Context(), remove); err != nil {
+			t.Errorf("with the submodule not checked out: %v", err)
+		}
+	})
 }

@@ -3,10 +3,19 @@ package gittools
 import (
 	"cmp"
 	"context"
+	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-git/internal/session"
+)
+
+// These are modes as git prints them.
+const (
+	absentMode    = "000000"
+	submoduleMode = "160000"
 )
 
 // SwitchArgs are the arguments of git_switch.
@@ -112,15 +121,19 @@ func (c call) checkNotStranded(ctx context.Context, head, next string) error {
 // checkCheckout applies the path policy and the rule on filters to the files that
 // differ between two commits.
 func (c call) checkCheckout(ctx context.Context, from, to string) error {
-	fields, err := c.Fields(ctx, session.Args("diff-tree", "-r", "-z", "--name-status", "--ignore-submodules=none", cmp.Or(from, c.EmptyTree()), to, "--"))
+	fields, err := c.Fields(ctx, session.Args("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", cmp.Or(from, c.EmptyTree()), to, "--"))
 	var written []string
 	for ; len(fields) >= 2; fields = fields[2:] {
 		if !c.mayChange(fields[1]) {
 			return core.Errorf(core.ErrDenied, "switching would change a path that is protected or outside the workspace; the user must do it")
 		}
-		if fields[0] != "D" {
-			written = append(written, fields[1])
+		if mode := strings.Fields(fields[0])[1]; mode == absentMode || mode == submoduleMode {
+			continue
 		}
+		if c.holdsRepository(fields[1]) {
+			return core.Errorf(core.ErrConflict, "switching would put a file in place of %s, and delete the repository in it; the user must move that first", quote(c.shown(fields[1])))
+		}
+		written = append(written, fields[1])
 	}
 	if err != nil || len(written) == 0 {
 		return err
@@ -130,4 +143,16 @@ func (c call) checkCheckout(ctx context.Context, from, to string) error {
 		return err
 	}
 	return c.checkFilters(ctx, written, index)
+}
+
+// holdsRepository reports whether a folder in the work tree has a .git at any depth.
+// Git does not look for changes in there before it deletes the folder.
+func (c call) holdsRepository(full string) (found bool) {
+	_ = filepath.WalkDir(filepath.Join(c.Top, full), func(_ string, e fs.DirEntry, err error) error {
+		if found = err == nil && e.Name() == ".git"; found {
+			return fs.SkipAll
+		}
+		return nil // what cannot be listed cannot be deleted either
+	})
+	return found
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-git/internal/layout"
@@ -245,8 +246,8 @@ func (c call) removeWorktree(ctx context.Context, args RemoveWorktreeArgs) error
 	if !args.DiscardChanges {
 		err := c.inWorktree(ctx, w, func(there call) error {
 			status, err := there.readStatus(ctx, "--untracked-files=normal")
-			_, noModules := os.Lstat(filepath.Join(w.admin, "modules"))
-			if err == nil && (len(status.Entries) > 0 || noModules == nil) {
+			modules, modulesErr := there.hasSubmodules(ctx)
+			if err = cmp.Or(err, modulesErr); err == nil && (len(status.Entries) > 0 || modules) {
 				return core.Errorf(core.ErrConflict, "the worktree has uncommitted changes or submodules, so it was kept")
 			}
 			return cmp.Or(err, there.checkNotStranded(ctx, w.Commit, c.EmptyTree()))
@@ -259,4 +260,17 @@ func (c call) removeWorktree(ctx context.Context, args RemoveWorktreeArgs) error
 		return &core.Error{Code: core.ErrFailed, Message: "the worktree was only partly removed", Cause: err}
 	}
 	return os.RemoveAll(w.admin)
+}
+
+// hasSubmodules reports whether a linked worktree has a submodule's repository,
+// whose changes and commits its status does not show.
+func (c call) hasSubmodules(ctx context.Context) (found bool, _ error) {
+	if _, err := os.Lstat(filepath.Join(c.Git, "modules")); err == nil {
+		return true, nil
+	}
+	err := c.Each(ctx, session.Args("ls-files", "-z", "--stage"), 0, func(entry string, _ int) {
+		about, path, _ := strings.Cut(entry, "\t")
+		found = found || strings.HasPrefix(about, submoduleMode) && c.holdsRepository(path)
+	})
+	return found, err
 }
