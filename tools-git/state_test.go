@@ -48,3 +48,8 @@ func TestNestedRepositoriesAreKept(t *testing.T) {
 		}
 	})
 }
+
+func TestHooksCanUseGlobs(t *testing.T) {
+	w := newWorld(t, `printf '#!/bin/sh\n! git diff --cached --name-only -- "*.go" | grep .\n' >.git/hooks/pre-commit; chmod +x .git/hooks/*; echo x >x.go; git add x.go`)
+	w.open(gittools.Options{Write: true, Hooks: true}).call(`commit {"message":"m"}`, "failed:", "x.go")
+}

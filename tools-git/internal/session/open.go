@@ -150,7 +150,7 @@ func (s *Session) configure(context.Context) (err error) {
 	}
 
 	s.env = append(s.places(),
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_OPTIONAL_LOCKS=0",
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=:")
 	if l.Hooks || l.Sign || len(s.filters) > 0 {
 		s.env = slices.Concat(s.env, []string{"PATH=" + program.SearchPath(s.Top)},

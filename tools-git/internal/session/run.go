@@ -42,6 +42,11 @@ func (s *Session) Run(ctx context.Context, c Command, stdout io.Writer) error {
 	}
 	stderr := core.NewHeadTail(4000)
 	cmd := core.Command{Path: s.path, Args: c.Args, Dir: s.Top, Env: slices.Concat(s.env, c.Env), Stdout: stdout, Stderr: stderr}
+	// Commit and switch are given no paths. Their hooks would inherit the variable,
+	// and then find nothing to check in "*.go".
+	if verb := c.Args[0]; verb != "commit" && verb != "switch" {
+		cmd.Env = append(cmd.Env, "GIT_LITERAL_PATHSPECS=1")
+	}
 	if c.Stdin != "" {
 		cmd.Stdin = strings.NewReader(c.Stdin)
 	}
