@@ -53,3 +53,13 @@ func TestHooksCanUseGlobs(t *testing.T) {
 	w := newWorld(t, `printf '#!/bin/sh\n! git diff --cached --name-only -- "*.go" | grep .\n' >.git/hooks/pre-commit; chmod +x .git/hooks/*; echo x >x.go; git add x.go`)
 	w.open(gittools.Options{Write: true, Hooks: true}).call(`commit {"message":"m"}`, "failed:", "x.go")
 }
+
+func TestBranchesOfOtherWorktrees(t *testing.T) {
+	for _, busy := range []string{`git rebase main || true`, `git rebase --apply main || true`, `git bisect start; git checkout -q --detach`} {
+		w := newWorld(t, diverged+`git worktree add -q ../tree side; cd ../tree; `+busy)
+		w.call(`switch {"branch":"side"}`, "conflict:", "another worktree")
+	}
+	w := newWorld(t, diverged+`git clone -q --bare . ../bare; git -C ../bare worktree add -q ../tree side`)
+	w.root = w.dir + "/tree"
+	w.open(gittools.Options{Write: true}).call(`switch {"branch":"main"}`, "On branch main")
+}

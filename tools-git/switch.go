@@ -100,7 +100,7 @@ func (c call) destination(ctx context.Context, args SwitchArgs, head string) (st
 		return "", core.Errorf(core.ErrNotFound, "there is no local branch %s (create makes one, and from says where)%s", quote(args.Branch), c.suggestRef(ctx, args.Branch))
 	}
 	trees, err := c.worktrees(ctx, struct{}{})
-	if slices.ContainsFunc(trees, func(w Worktree) bool { return w.Branch == args.Branch && w.admin != c.Git }) {
+	if slices.ContainsFunc(trees, func(w Worktree) bool { return w.admin != c.Git && w.uses(args.Branch) }) {
 		err = core.Errorf(core.ErrConflict, "the branch %s is checked out in another worktree", quote(args.Branch))
 	}
 	return tip, err

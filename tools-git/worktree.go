@@ -34,6 +34,15 @@ type Worktree struct {
 	admin string // its folder in the repository
 }
 
+// uses reports whether a branch is checked out there, or will be again when a
+// rebase or bisect ends.
+func (w Worktree) uses(branch string) bool {
+	return w.Branch == branch || slices.ContainsFunc([]string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"}, func(name string) bool {
+		text, _ := layout.ReadFile(filepath.Join(w.admin, name)) // an unreadable file names no branch
+		return strings.TrimPrefix(strings.TrimSpace(text), "refs/heads/") == branch
+	})
+}
+
 // AddWorktreeArgs describes a worktree to make.
 type AddWorktreeArgs struct {
 	// Dir is a new or empty folder. It is not confined to the root, so it must be
@@ -52,7 +61,7 @@ type RemoveWorktreeArgs struct {
 	DiscardChanges bool
 }
 
-// Worktrees lists the main work tree, and then the linked ones.
+// Worktrees lists the main work tree, which a bare repository lacks, and then the linked ones.
 func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 	return reading(ctx, r, struct{}{}, call.worktrees)
 }
@@ -76,9 +85,12 @@ func (r *Repo) RemoveWorktree(ctx context.Context, args RemoveWorktreeArgs) erro
 
 func (c call) worktrees(ctx context.Context, _ struct{}) ([]Worktree, error) {
 	trees := []Worktree{{Main: true, admin: c.Common}}
-	if c.Git == c.Common {
+	switch {
+	case c.Git == c.Common:
 		trees[0].Dir = c.Top
-	} else if filepath.Base(c.Common) == ".git" {
+	case c.Bare():
+		trees = nil
+	case filepath.Base(c.Common) == ".git":
 		trees[0].Dir = filepath.Dir(c.Common)
 	}
 	entries, _ := os.ReadDir(filepath.Join(c.Common, "worktrees")) // there may be none

@@ -213,6 +213,9 @@ func (s *Session) RunsFilter(name string) bool { return slices.Contains(s.filter
 // UsesReftable reports whether refs are kept in tables rather than in files.
 func (s *Session) UsesReftable() bool { return s.local.get("extensions.refstorage") == "reftable" }
 
+// Bare reports whether the repository has only linked worktrees.
+func (s *Session) Bare() bool { return s.local.enabled("core.bare") }
+
 // EmptyTree returns the id of the tree with nothing in it.
 func (s *Session) EmptyTree() string {
 	if s.local.get("extensions.objectformat") == "sha256" {
