@@ -63,3 +63,13 @@ func TestBranchesOfOtherWorktrees(t *testing.T) {
 	w.root = w.dir + "/tree"
 	w.open(gittools.Options{Write: true}).call(`switch {"branch":"main"}`, "On branch main")
 }
+
+func TestRefusedWorktreeLeavesNothing(t *testing.T) {
+	w := newWorld(t, `git branch team/one`)
+	for _, branch := range []string{"main/child", "team"} {
+		if _, err := w.repo.AddWorktree(t.Context(), gittools.AddWorktreeArgs{Dir: w.dir + "/tree", Branch: branch}); !errors.Is(err, core.ErrConflict) {
+			t.Errorf("%s: got %v, want a conflict", branch, err)
+		}
+	}
+	w.is(`test ! -e ../tree; git worktree list | grep -c .; git fsck`, "1")
+}

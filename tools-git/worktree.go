@@ -170,6 +170,11 @@ func (c call) addWorktree(ctx context.Context, args AddWorktreeArgs) (Worktree, 
 	if err != nil {
 		return w, err
 	}
+	if tip == "" {
+		if err := c.checkNameIsFree(ctx, args.Branch); err != nil {
+			return w, err
+		}
+	}
 	if err := c.register(w, args.Branch, resuming); err != nil {
 		return w, &core.Error{Code: core.ErrFailed, Message: "the worktree's folder cannot be written", Cause: err}
 	}
@@ -189,6 +194,21 @@ func (c call) addWorktree(ctx context.Context, args AddWorktreeArgs) (Worktree, 
 		err = cmp.Or(os.MkdirAll(filepath.Join(w.Dir, c.prefix), 0o777), os.Remove(lock), c.describe(ctx, &w))
 	}
 	return w, err
+}
+
+// checkNameIsFree refuses a new branch such as a/b where there is a, or the reverse.
+// Git would refuse it only once the worktree is half made.
+func (c call) checkNameIsFree(ctx context.Context, branch string) error {
+	var clash string
+	err := c.Each(ctx, session.Args("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"), '\n', func(name string, _ int) {
+		if covers(name, branch) || covers(branch, name) {
+			clash = name
+		}
+	})
+	if clash != "" {
+		return core.Errorf(core.ErrConflict, "the branch %s cannot be made while there is a branch %s", quote(branch), quote(clash))
+	}
+	return err
 }
 
 func (c call) register(w Worktree, branch string, resuming bool) error {
