@@ -26,8 +26,10 @@ type world struct {
 	repo      *gittools.Repo
 }
 
-func needGit(t testing.TB) {
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") == "true" {
+func needGit(t testing.TB) { need(t, "git") }
+
+func need(t testing.TB, program string) {
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)

@@ -107,11 +107,16 @@ type call struct {
 	*session.Session
 }
 
-// reading runs one operation in a session of its own, within the timeout.
-func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
+// reading runs an operation that changes nothing.
+func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (Out, error) {
+	return inSession(ctx, r, core.ReadAccess, in, do)
+}
+
+// inSession runs one operation in a session of its own, within the timeout.
+func inSession[In, Out any](ctx context.Context, r *Repo, access core.Access, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, r.opts.Timeout)
 	defer cancel()
-	s, err := r.git.Open(ctx)
+	s, err := r.git.Open(ctx, access)
 	if err != nil {
 		return none, err
 	}
@@ -123,7 +128,7 @@ func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, con
 	return out, nil
 }
 
-// writing is reading for an operation that changes the repository. They take turns.
+// writing runs an operation that changes the repository. They take turns.
 func writing[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
 	if !r.opts.Write {
 		return none, core.Errorf(core.ErrDenied, "this repository is read-only")
@@ -131,7 +136,7 @@ func writing[In, Out any](ctx context.Context, r *Repo, in In, do func(call, con
 	select {
 	case r.writing <- struct{}{}:
 		defer func() { <-r.writing }()
-		return reading(ctx, r, in, do)
+		return inSession(ctx, r, core.WriteAccess, in, do)
 	case <-ctx.Done():
 		return none, core.ContextError(ctx)
 	}

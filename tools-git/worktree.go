@@ -244,7 +244,7 @@ func (c call) register(w Worktree, branch string, resuming bool) error {
 func (c call) inWorktree(ctx context.Context, w Worktree, do func(call) error) error {
 	git := c.opts.launcher(w.Dir)
 	defer git.Close()
-	s, err := git.Open(ctx)
+	s, err := git.Open(ctx, core.WriteAccess)
 	if err != nil {
 		return err
 	}

@@ -224,7 +224,7 @@ func (c *Client) repo(ctx context.Context) string {
 	}
 	git := &session.Launcher{Top: c.root}
 	defer git.Close()
-	s, err := git.Open(ctx)
+	s, err := git.Open(ctx, core.ReadAccess)
 	if err != nil {
 		return ""
 	}

@@ -18,6 +18,7 @@ import (
 type Session struct {
 	layout.Layout
 	launcher    *Launcher
+	writes      bool
 	path        string
 	dir         string
 	runner      core.Runner
@@ -26,9 +27,9 @@ type Session struct {
 	filters     []string
 }
 
-// Open checks the repository, and prepares to run git in it.
-func (l *Launcher) Open(ctx context.Context) (_ *Session, err error) {
-	s := &Session{launcher: l, runner: core.PlainRunner{}}
+// Open checks the repository, and prepares to run git in it, to read or to write.
+func (l *Launcher) Open(ctx context.Context, access core.Access) (_ *Session, err error) {
+	s := &Session{launcher: l, writes: access == core.WriteAccess, runner: core.PlainRunner{}}
 	if s.path, _, err = l.Find(ctx); err != nil {
 		return nil, err
 	}
@@ -136,9 +137,12 @@ func (s *Session) configure(context.Context) (err error) {
 		{"core.hookspath", os.DevNull},
 		{"core.excludesfile", s.Scratch("ignore")},
 		{"core.attributesfile", s.Scratch("attributes")},
-		{"lfs.storage", filepath.Join(s.Common, "lfs")},
+		{"lfs.storage", s.Scratch("lfs")}, // Git LFS stores even a file that it is only asked to compare
 	})
-	if l.Hooks {
+	if s.writes {
+		config = append(config, setting{"lfs.storage", filepath.Join(s.Common, "lfs")})
+	}
+	if l.Hooks && s.writes {
 		config = append(config, setting{"core.hookspath", s.hooksFolder()})
 	}
 	if l.Sign {
