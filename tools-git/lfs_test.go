@@ -35,3 +35,10 @@ func TestLFS(t *testing.T) {
 	w.is(`git show HEAD:big.bin | grep -c ^oid; rm big.bin; git checkout -q big.bin; cat big.bin; echo again >big.bin`, "1\nchanged")
 	w.open(gittools.Options{Write: true}).call(`add {"paths":["."]}`, "denied:", `"lfs"`)
 }
+
+func TestSwitchThatFailsHalfway(t *testing.T) {
+	w := newLFSWorld(t)
+	w.sh(`rm -r .git/lfs/objects`) // there is no remote to ask for them
+	w.call(`switch {"branch":"side"}`, "failed:", "some files may have been")
+	w.call(`status`, "On branch main")
+}

@@ -77,6 +77,8 @@ func (c call) switchTo(ctx context.Context, args SwitchArgs) (Switched, error) {
 		defer cancel()
 		if now, _ := c.branchAt(ctx, "HEAD"); now == args.Branch { // as when a hook fails
 			err = core.Errorf(core.ErrFailed, "the branch is checked out, but there was an error: %w", err)
+		} else if core.CodeOf(err) == core.ErrFailed && s.Commit != head { // as when a filter fails
+			err = core.Errorf(core.ErrFailed, "the branch was not switched, but some files may have been; see git_status: %w", err)
 		}
 	}
 	return s, err
