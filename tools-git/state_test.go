@@ -73,3 +73,10 @@ func TestRefusedWorktreeLeavesNothing(t *testing.T) {
 	}
 	w.is(`test ! -e ../tree; git worktree list | grep -c .; git fsck`, "1")
 }
+
+func TestUpstreamIsGone(t *testing.T) {
+	w := newWorld(t, `git remote add origin "$PWD"; git fetch -q origin; git branch -qu origin/main`)
+	w.call(`status`, "0 ahead of and 0 behind origin/main")
+	w.sh(`git branch -qrd origin/main`)
+	w.call(`status`, "origin/main is gone", "!ahead")
+}

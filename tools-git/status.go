@@ -25,6 +25,8 @@ type Status struct {
 	Upstream string `json:"upstream,omitempty"`
 	Ahead    int    `json:"ahead,omitempty"`
 	Behind   int    `json:"behind,omitempty"`
+	// UpstreamGone says that the upstream was deleted, or never fetched.
+	UpstreamGone bool `json:"upstream_gone,omitempty"`
 	// Operation is what is in progress: "merge", "rebase", "cherry-pick", "revert" or "bisect".
 	Operation string  `json:"operation,omitempty"`
 	Entries   []Entry `json:"entries"`
@@ -68,6 +70,8 @@ func (s Status) String() string {
 		text = "HEAD detached at " + short(s.Commit)
 	case s.Commit == "":
 		text += "; no commits yet"
+	case s.UpstreamGone:
+		text += ", whose upstream " + s.Upstream + " is gone"
 	case s.Upstream != "":
 		text += fmt.Sprintf(", %d ahead of and %d behind %s", s.Ahead, s.Behind, s.Upstream)
 	}
@@ -143,9 +147,10 @@ func (s *Status) readHeader(header string) {
 	case name == "branch.head" && value != "(detached)":
 		s.Branch = value
 	case name == "branch.upstream":
-		s.Upstream = printable(value, 0)
+		s.Upstream, s.UpstreamGone = printable(value, 0), true // unless the counts follow
 	case name == "branch.ab":
-		_, _ = fmt.Sscanf(value, "+%d -%d", &s.Ahead, &s.Behind) // zero if git does not know
+		_, err := fmt.Sscanf(value, "+%d -%d", &s.Ahead, &s.Behind)
+		s.UpstreamGone = err != nil
 	}
 }
 
