@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"example.com/toolports.git/core"
@@ -68,6 +70,9 @@ func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
 	if failure != nil && (!stopped || after == before) {
 		return done, failure
 	}
+	// Rerere did not run. Left in place, its list would have the user's next commit
+	// record whatever the files then hold as the conflicts' resolution.
+	_ = os.Remove(filepath.Join(c.Git, "MERGE_RR"))
 	commits, logErr := c.commits(ctx, "--max-count=1", after, "--")
 	branch, branchErr := c.branchAt(ctx, "HEAD")
 	if err = cmp.Or(err, logErr, branchErr); err != nil || len(commits) == 0 {

@@ -80,3 +80,9 @@ func TestUpstreamIsGone(t *testing.T) {
 	w.sh(`git branch -qrd origin/main`)
 	w.call(`status`, "origin/main is gone", "!ahead")
 }
+
+func TestRerereLearnsNothingFalse(t *testing.T) {
+	w := newWorld(t, diverged+`git config rerere.enabled true; git merge side || true; echo both >a.txt; git add a.txt`)
+	w.call(`commit {"message":"merged"}`)
+	w.is(`echo later work >a.txt; save later; find .git/rr-cache -name 'postimage*'`, "")
+}
