@@ -150,11 +150,11 @@ func (c call) compare(ctx context.Context, command []string, args DiffArgs, page
 	readsWorkTree := command[0] != "diff-tree" && !slices.Contains(command, "--cached")
 	command = append(command, "--ignore-submodules=dirty", "--no-ext-diff", "--no-textconv")
 	commits = slices.DeleteFunc(commits, func(id string) bool { return id == "" })
-	heirs, err := c.heirs(ctx, command, commits...)
+	aliases, err := c.aliases(ctx, command, commits...)
 	if err != nil {
 		return d, err
 	}
-	hidden := func(rel string) bool { return heirs[c.prefix+rel] || !c.allows(c.prefix+rel, core.ReadAccess) }
+	hidden := func(rel string) bool { return aliases[c.prefix+rel] || !c.allows(c.prefix+rel, core.ReadAccess) }
 
 	var takenBefore int
 	reader := patch.Reader{Emit: page.line}

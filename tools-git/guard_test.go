@@ -232,3 +232,34 @@ func TestProgram(t *testing.T) {
 	w.open(gittools.Options{Program: w.dir + "/none"}).call(`status`, "unavailable:", "not installed")
 	w.open(gittools.Options{Program: w.dir + "/old"}).call(`status`, "unavailable:", "2.34")
 }
+
+func TestRenamesOfEveryKind(t *testing.T) {
+	t.Run("to a protected name", func(t *testing.T) {
+		w := newWorld(t, `(echo "$SECRET"; seq 20) >early; save 1; git mv early conf; save 2; git mv conf .env`)
+		w.call(`diff {"staged":true,"paths":["conf"]}`, "protected path")
+		w.sh(`echo 21 >>.env; save 3`)
+		w.call(`show {"ref":"HEAD~:conf"}`, "denied:")
+		w.call(`blame {"path":"early","ref":"HEAD~2"}`, "denied:")
+		w.call(`show {"ref":"HEAD~2"}`, "protected path")
+		w.call(`diff {"from":"HEAD~","to":"HEAD","paths":["conf"]}`, "protected path")
+		w.call(`show {"ref":"HEAD:a.txt"}`, "one")
+	})
+	t.Run("over another file", func(t *testing.T) {
+		w := newWorld(t, `echo "$SECRET" >.env; save 1; git mv -f .env a.txt`)
+		w.call(`diff {"staged":true}`, "2 protected paths")
+		w.sh(`save 2`)
+		w.call(`show {"ref":"HEAD"}`, "2 protected paths")
+		w.call(`show {"ref":"HEAD:a.txt"}`, "denied:")
+	})
+	t.Run("an empty file is no rename", func(t *testing.T) {
+		w := newWorld(t, `touch .env; save 1; rm .env; touch init.py; : >a.txt; save 2; echo code | tee init.py >a.txt`)
+		w.call(`diff`, "b/init.py", "b/a.txt", "!protected")
+	})
+	t.Run("in a partial clone", func(t *testing.T) {
+		w := newWorld(t, `echo "$SECRET" >.env; echo "k$SECRET" >x.key; save 1; rm .env; git mv x.key notes; echo other >c.txt; save 2
+			git config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$PWD" ../part; echo more >>../part/a.txt`)
+		w.root = w.dir + "/part"
+		w.open(gittools.Options{}).call(`diff`, "+more")
+		w.call(`show {"ref":"HEAD:notes"}`, "denied:")
+	})
+}

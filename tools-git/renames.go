@@ -3,7 +3,7 @@ package gittools
 import (
 	"cmp"
 	"context"
-	"maps"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,41 +16,25 @@ import (
 // files. Searching all would take minutes in the largest repositories.
 const renameDepth = 5000
 
+// A move is a file's old path, and then its new one.
+type move [2]string
+
 // renames remembers what commits did, which never changes.
 type renames struct {
-	mu       sync.Mutex
-	listed   map[string]bool     // commits whose deletions are known
-	compared map[string]bool     // commits whose renames are known
-	deleted  map[string]bool     // paths
-	moves    map[string][]string // from a path, to those that it became
+	mu     sync.Mutex
+	listed map[string]bool // the commits that ends covers
+	// ends has, for each end of a move, the commits in which a path could be that end.
+	ends  [2]map[string][]string
+	moves map[string][]move // by commit
 }
 
-// heirs returns the paths that protected files were renamed to, in any number of
-// steps: in the history of the refs and the tips, or in the given diff command.
-func (c call) heirs(ctx context.Context, diff []string, tips ...string) (map[string]bool, error) {
-	moves, err := c.pastMoves(ctx, tips)
-	if err != nil {
-		return nil, err
+// aliases returns the paths that protected files were renamed to or from, in any
+// number of steps: in the history of the refs and the tips, or in the given diff command.
+func (c call) aliases(ctx context.Context, diff []string, tips ...string) (map[string]bool, error) {
+	aliases, err := c.pastAliases(ctx, tips)
+	if err != nil || diff == nil {
+		return aliases, err
 	}
-	heirs := map[string]bool{}
-	var follow func(from string)
-	follow = func(from string) {
-		for _, to := range moves[from] {
-			if !heirs[to] {
-				heirs[to] = true
-				follow(to)
-			}
-		}
-	}
-	for from := range moves {
-		if c.secret(from) {
-			follow(from)
-		}
-	}
-	if diff == nil {
-		return heirs, nil
-	}
-
 	if diff[0] == "diff-files" { // what it takes from the index may be a staged rename
 		head, err := c.head(ctx)
 		if err != nil {
@@ -60,60 +44,127 @@ func (c call) heirs(ctx context.Context, diff []string, tips ...string) (map[str
 	}
 
 	// The diff is taken whole here: limited to some paths, it would show a renamed
-	// file as a new one.
-	hidden := func(path string) bool { return heirs[path] || c.secret(path) }
-	deleted, err := c.Fields(ctx, session.Command{Args: slices.Concat(diff, listDeleted)})
-	if err != nil || !slices.ContainsFunc(deleted, hidden) {
-		return heirs, err
+	// file as a new or a deleted one.
+	hidden := func(path string) bool { return aliases[path] || c.secret(path) }
+	changed, err := c.Fields(ctx, session.Command{Args: slices.Concat(diff, []string{"-z", "--no-renames", "--name-only", "--"})})
+	if err != nil || !slices.ContainsFunc(changed, hidden) {
+		return aliases, err
 	}
-	fields, err := c.Fields(ctx, session.Command{Args: slices.Concat(diff, listRenamed)})
-	for ; len(fields) >= 3; fields = fields[3:] {
-		heirs[fields[2]] = hidden(fields[1]) || heirs[fields[2]]
+	moves, err := c.movesIn(ctx, diff)
+	for _, m := range moves {
+		if hidden(m[0]) || hidden(m[1]) {
+			aliases[m[0]], aliases[m[1]] = true, true
+		}
 	}
-	return heirs, err
+	return aliases, err
 }
 
-var (
-	listDeleted = []string{"-z", "--no-renames", "--diff-filter=D", "--name-only", "--"}
-	listRenamed = []string{"-z", "-M", "-l0", "--diff-filter=R", "--name-status", "--"}
-)
-
-// pastMoves looks for renames, which is slow, only if a protected file was ever deleted.
-func (c call) pastMoves(ctx context.Context, tips []string) (map[string][]string, error) {
+// pastAliases follows protected files forwards through history, and then backwards.
+// Finding renames is slow, so it is done only in commits that touch such a file.
+func (c call) pastAliases(ctx context.Context, tips []string) (map[string]bool, error) {
 	list, err := c.Output(ctx, session.Args(slices.Concat([]string{"rev-list", "--single-worktree", "--all", "--max-count=" + strconv.Itoa(renameDepth)}, tips, []string{"--"})...))
 	if err != nil {
 		return nil, err
 	}
-	commits, known := append(strings.Fields(list), tips...), &c.renames
+	known := &c.renames
 	known.mu.Lock()
 	defer known.mu.Unlock()
 	if known.listed == nil {
-		known.listed, known.compared, known.deleted, known.moves = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}
+		known.listed, known.ends, known.moves = map[string]bool{}, [2]map[string][]string{{}, {}}, map[string][]move{}
 	}
-	deleted, err := c.scan(ctx, commits, known.listed, listDeleted)
-	for _, path := range deleted {
-		known.deleted[path] = true
-	}
-	if err != nil || !slices.ContainsFunc(slices.Collect(maps.Keys(known.deleted)), c.secret) {
+	if err := c.listEnds(ctx, append(strings.Fields(list), tips...)); err != nil {
 		return nil, err
 	}
-	fields, err := c.scan(ctx, commits, known.compared, listRenamed)
-	for ; len(fields) >= 3; fields = fields[3:] {
-		known.moves[fields[1]] = append(known.moves[fields[1]], fields[2])
+	aliases := map[string]bool{}
+	for end, commits := range known.ends {
+		var paths []string
+		for path := range commits {
+			if c.secret(path) {
+				paths = append(paths, path)
+			}
+		}
+		reached := map[string]bool{}
+		for ; len(paths) > 0; paths = paths[1:] {
+			for _, id := range commits[paths[0]] {
+				moves, err := c.movesOf(ctx, id)
+				if err != nil {
+					return nil, err
+				}
+				for _, m := range moves {
+					if next := m[1-end]; m[end] == paths[0] && !reached[next] {
+						reached[next], aliases[next], paths = true, true, append(paths, next)
+					}
+				}
+			}
+		}
 	}
-	return maps.Clone(known.moves), err
+	return aliases, nil
 }
 
-// scan lists the changes of the commits that are not yet done, and marks them so.
-func (c call) scan(ctx context.Context, commits []string, done map[string]bool, format []string) ([]string, error) {
-	fresh := slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return done[id] })
-	if len(fresh) == 0 {
-		return nil, nil
+// listEnds notes the paths of those new commits that delete a file, as every move does.
+func (c call) listEnds(ctx context.Context, commits []string) error {
+	known := &c.renames
+	commits = slices.DeleteFunc(commits, func(id string) bool { return known.listed[id] })
+	if len(commits) == 0 {
+		return nil
 	}
-	args := slices.Concat([]string{"diff-tree", "--stdin", "-r", "--no-commit-id"}, format)
-	fields, err := c.Fields(ctx, session.Command{Args: args, Stdin: strings.Join(fresh, "\n") + "\n"})
-	for _, id := range fresh {
-		done[id] = err == nil
+	var id, status string
+	cmd := session.Args("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=D*", "--name-status", "--")
+	cmd.Stdin = strings.Join(commits, "\n") + "\n"
+	err := c.Each(ctx, cmd, 0, func(field string, _ int) {
+		switch {
+		case status == "D":
+			known.ends[0][field], status = append(known.ends[0][field], id), ""
+		case status != "":
+			known.ends[1][field], status = append(known.ends[1][field], id), ""
+		case len(field) == 1:
+			status = field
+		default:
+			id = field
+		}
+	})
+	for _, id := range commits {
+		known.listed[id] = err == nil
 	}
-	return fields, err
+	return err
+}
+
+func (c call) movesOf(ctx context.Context, commit string) (_ []move, err error) {
+	moves, ok := c.renames.moves[commit]
+	if !ok {
+		if moves, err = c.movesIn(ctx, []string{"diff-tree", "-r", "--no-commit-id", commit}); err == nil {
+			c.renames.moves[commit] = moves
+		}
+	}
+	return moves, err
+}
+
+// movesIn returns the renames that git detects in a diff, and those that it takes
+// for a change because they put one file, as it was, over another.
+func (c call) movesIn(ctx context.Context, diff []string) (moves []move, _ error) {
+	list := func(similarity string) ([]string, error) {
+		return c.Fields(ctx, session.Command{Args: slices.Concat(diff, []string{"-z", "--raw", similarity, "-l0", "--no-rename-empty", "--"})})
+	}
+	fields, err := list("-M")
+	if _, ran := errors.AsType[session.ExitCode](err); ran { // a partial clone lacks the content to compare
+		fields, err = list("-M100%")
+	}
+	deleted, modified := map[string][]string{}, map[string]string{} // paths by blob, and blobs by path
+	for ; len(fields) >= 2; fields = fields[2:] {
+		columns := strings.Fields(fields[0]) // two modes, two blobs and a status
+		switch before, after, status := columns[2], columns[3], columns[4][0]; {
+		case status == 'R' && len(fields) >= 3:
+			moves, fields = append(moves, move{fields[1], fields[2]}), fields[1:]
+		case status == 'D' && before != c.EmptyBlob():
+			deleted[before] = append(deleted[before], fields[1])
+		case status == 'M':
+			modified[fields[1]] = after
+		}
+	}
+	for to, blob := range modified {
+		for _, from := range deleted[blob] {
+			moves = append(moves, move{from, to})
+		}
+	}
+	return moves, err
 }

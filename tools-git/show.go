@@ -131,20 +131,20 @@ func (c call) object(ctx context.Context, commit, rel string) (object, error) {
 	return object{kind: columns[1], id: columns[2], size: size}, nil
 }
 
-// checkContent refuses a file that is protected, or was under an earlier name.
+// checkContent refuses a file that is protected, or is under an earlier or later name.
 func (c call) checkContent(ctx context.Context, rel, commit string) error {
 	if !c.allows(c.full(rel), core.ReadAccess) {
 		return protected(rel)
 	}
-	heirs, err := c.heirs(ctx, nil, commit)
-	if heirs[c.full(rel)] {
+	aliases, err := c.aliases(ctx, nil, commit)
+	if aliases[c.full(rel)] {
 		return renamedFromProtected(rel)
 	}
 	return err
 }
 
 func renamedFromProtected(rel string) error {
-	return core.Errorf(core.ErrDenied, "%s was renamed from a protected path, so its history is protected too", quote(rel))
+	return core.Errorf(core.ErrDenied, "%s was renamed from or to a protected path, so its history is protected too", quote(rel))
 }
 
 func (c call) showFolder(ctx context.Context, o object, rel string, page *pager) (hidden int, _ error) {

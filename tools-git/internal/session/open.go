@@ -228,5 +228,13 @@ func (s *Session) EmptyTree() string {
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
 
+// EmptyBlob returns the id of a file with nothing in it.
+func (s *Session) EmptyBlob() string {
+	if s.local.get("extensions.objectformat") == "sha256" {
+		return "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+	}
+	return "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+}
+
 // RemoteURL returns a remote's address as the repository gives it.
 func (s *Session) RemoteURL(name string) string { return s.local.get("remote." + name + ".url") }
