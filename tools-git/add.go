@@ -102,13 +102,32 @@ func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
 func (c call) stage(ctx context.Context, files []string, undo bool) error {
 	cmd := session.Command{Args: []string{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"}, Stdin: strings.Join(files, "\x00") + "\x00"}
 	if !undo {
-		present := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !c.exists(file) })
+		// Git will not look behind a link, so it must be told that those files are gone.
+		var gone, rest, present []string
+		for _, file := range files {
+			if c.behindLink(file) {
+				gone = append(gone, "./"+file)
+			} else if rest = append(rest, file+"\x00"); c.exists(file) {
+				present = append(present, file)
+			}
+		}
 		if err := c.checkFilters(ctx, present, ""); err != nil {
 			return err
 		}
-		cmd.Args = []string{"update-index", "--add", "--remove", "-z", "--stdin"}
+		cmd.Args = slices.Concat([]string{"update-index", "--force-remove"}, gone, []string{"--no-force-remove", "--add", "--remove", "-z", "--stdin"})
+		cmd.Stdin = strings.Join(rest, "")
 	}
 	return c.change(ctx, cmd)
+}
+
+// behindLink reports whether a link has taken the place of a folder above a path.
+func (c call) behindLink(full string) bool {
+	for dir := filepath.Dir(full); dir != "."; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(c.Top, dir)); err == nil && info.Mode()&os.ModeSymlink != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // exists reports whether the work tree has something at a path.

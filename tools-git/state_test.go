@@ -86,3 +86,9 @@ func TestRerereLearnsNothingFalse(t *testing.T) {
 	w.call(`commit {"message":"merged"}`)
 	w.is(`echo later work >a.txt; save later; find .git/rr-cache -name 'postimage*'`, "")
 }
+
+func TestAddLinkInPlaceOfFolder(t *testing.T) {
+	w := newWorld(t, `mv sub real; ln -s real sub`)
+	w.call(`add {"paths":["."]}`, "Staged 3")
+	w.is(`git ls-files; git diff --name-only`, "a.txt\nreal/b.txt\nsub")
+}
