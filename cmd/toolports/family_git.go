@@ -99,7 +99,7 @@ func addGitHub(h *host) error {
 	if !h.grants.Git.GitHub {
 		return nil
 	}
-	hub, err := github.New(h.root, github.Options{Write: h.grants.Workspace.Write})
+	hub, err := github.New(h.root, github.Options{Write: h.grants.Workspace.Write, Paths: h.paths})
 	if err == nil {
 		h.add(hub)
 	}

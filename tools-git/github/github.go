@@ -39,6 +39,9 @@ const maxArgumentBytes = 120 << 10
 type Options struct {
 	// Write grants the commands that change something on GitHub.
 	Write bool
+	// Paths says which files pr diff may show, by their paths in the repository.
+	// The default is [core.DefaultPaths].
+	Paths core.PathPolicy
 	// Host is the one host to use. The default is GH_HOST, or else github.com.
 	Host string
 	// Repo is the OWNER/REPO for commands that name none. The default is GH_REPO,
@@ -85,6 +88,9 @@ func New(dir string, opts Options) (*Client, error) {
 	}
 	opts.Host, opts.Repo = strings.ToLower(cmp.Or(opts.Host, os.Getenv("GH_HOST"), "github.com")), cmp.Or(opts.Repo, os.Getenv("GH_REPO"))
 	opts.Timeout, opts.Env = cmp.Or(opts.Timeout, time.Minute), slices.Clone(opts.Env)
+	if opts.Paths == nil {
+		opts.Paths = core.DefaultPaths()
+	}
 	if opts.Runner == nil {
 		opts.Runner = core.PlainRunner{}
 	}
@@ -186,7 +192,12 @@ func (c *Client) run(ctx context.Context, args []string) (Output, error) {
 	})
 	const errorRoom = 300
 	printed := core.NewHeadTail(core.OutputLimit(ctx) - errorRoom)
-	exit, err := c.opts.Runner.Run(ctx, core.Command{Path: path, Args: args, Dir: dir, Env: env, Stdout: printed, Stderr: printed})
+	cmd := core.Command{Path: path, Args: args, Dir: dir, Env: env, Stdout: printed, Stderr: printed}
+	run := c.opts.Runner.Run
+	if args[0] == "pr" && args[1] == "diff" {
+		run = c.runDiff
+	}
+	exit, err := run(ctx, cmd)
 	text := tokenShape.ReplaceAllString(printed.String(), "[token]")
 	for _, entry := range env {
 		if name, value, _ := strings.Cut(entry, "="); value != "" && slices.Contains(tokenVariables, name) {

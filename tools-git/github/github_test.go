@@ -23,6 +23,19 @@ import (
 
 const token = "made-up-token-0123"
 
+const pullDiff = `diff --git a/.env b/.env
+@@ -0,0 +1 @@
++hunter2
+diff --git a/a.txt b/a.txt
+@@ -0,0 +1 @@
++shown
+diff --git a/x.key b/notes
+rename from x.key
+rename to notes
+@@ -0,0 +1 @@
++hunter2
+`
+
 // A recorder stands where gh would run.
 type recorder struct{ args []string }
 
@@ -56,7 +69,7 @@ func TestGuard(t *testing.T) {
 			pr checkout 1|repo clone o/r|run download 1|release upload v1 .env|release create v1 .env|release create --draft .env|release create v1 -- .env|gist create .env|
 			-R o/r pr list|pr -R o/r merge|pr|issue create -F .env|issue create -dF .env|issue create -F.env|issue create --body-file=.env|issue create --label --body -F .env --recover x|
 			api x --input .env|api x -F k=@.env|api x --field=k=@.env|api x -F=k=@.env|workflow run ci -F k=@.env|pr view 1 --web|pr view 1 -w|issue comment 1 --editor|
-			api x --jq env.GH_TOKEN|pr list --json title -q=$ENV|api x --verbose|api x --hostname other.test|api https://other.test/x|api http://hub.test/x|
+			api x --jq env.GH_TOKEN|pr list --json title -q=$ENV|api x --verbose|pr diff 1 --color always|api x --hostname other.test|api https://other.test/x|api http://hub.test/x|
 			api https://hub.test@other.test/|pr view https://other.test/o/r/pull/1|pr list -R other.test/o/r|pr list --repo=git@other.test:o/r|repo view other.test/o/r|
 			repo create x --source .|repo create x -s .|issue transfer 1 other.test/o/r`,
 	} {
@@ -115,6 +128,10 @@ func scriptedHub(t *testing.T) (env []string, requests func() string) {
 		fmt.Fprintln(&log, r.Method, r.Host+r.URL.Path, r.Header.Get("Authorization"), string(body))
 		w.Header().Set("Content-Type", "application/json")
 		switch text := string(body); {
+		case strings.HasSuffix(r.URL.Path, "/pulls/8"):
+			fmt.Fprint(w, pullDiff)
+		case strings.Contains(text, "PullRequestByNumber"):
+			fmt.Fprint(w, `{"data":{"repository":{"pullRequest":{"number":8}}}}`)
 		case strings.Contains(text, "__type"):
 			fmt.Fprint(w, `{"data":{}}`)
 		case strings.Contains(text, "IssueList"):
@@ -162,6 +179,13 @@ func TestRealProgram(t *testing.T) {
 		if res, _ := tool.Execute(t.Context(), callOf(c.args...)); !strings.Contains(res.Text, c.want) || !strings.Contains(requests(), c.sent) {
 			t.Errorf("%q gave %s\nafter:\n%s", c.args, res.Text, requests())
 		}
+	}
+	if res, _ := tool.Execute(t.Context(), callOf("pr", "diff", "8")); res.Text != "diff --git a/a.txt b/a.txt\n@@ -0,0 +1 @@\n+shown\n[protected paths left out: 2]" {
+		t.Errorf("pr diff gave %s", res.Text)
+	}
+	open := newClient(t, dir, github.Options{Env: env, Paths: core.PathPolicyFunc(func(string, core.Access) bool { return true })})
+	if out, err := open.Run(t.Context(), github.Args{Args: []string{"pr", "diff", "8"}}); err != nil || out.Text != pullDiff {
+		t.Errorf("without the policy, pr diff gave %s, %v", out.Text, err)
 	}
 	if _, err := os.Stat(dir + "/ran"); err == nil {
 		t.Error("gh ran git under the workspace's configuration")

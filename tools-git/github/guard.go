@@ -122,6 +122,8 @@ func checkFlag(args []string, name, value, host string) error {
 		}
 	case name == "--repo" || name == "-R" || name == "--template" && createsRepo:
 		return checkRepo(value, host)
+	case name == "--color" && args[0] == "pr":
+		return denied("leave out --color; a diff is always plain text")
 	case name == "--verbose" && args[0] == "api":
 		return denied("api --verbose prints the request's headers")
 	case len(name) == 2 && strings.Contains(shortFlags, name[1:]) && !createsRepo:
