@@ -92,3 +92,30 @@ func TestAddLinkInPlaceOfFolder(t *testing.T) {
 	w.call(`add {"paths":["."]}`, "Staged 3")
 	w.is(`git ls-files; git diff --name-only`, "a.txt\nreal/b.txt\nsub")
 }
+
+func TestSwitchInPartialClone(t *testing.T) {
+	w := newWorld(t, `git switch -qc side; mkdir -p sub/deep/er; echo side >sub/deep/er/c.txt; echo side >a.txt; save side; git switch -q main
+		git config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$PWD" ../part; git -C ../part branch -q side origin/side`)
+	w.sh(`git switch -q side; echo other >sub/deep/er/c.txt; save other; git -C ../part fetch -q; git -C ../part branch -qf side origin/side`)
+	w.root = w.dir + "/part"
+	w.open(gittools.Options{Write: true})
+	w.call(`switch {"branch":"side"}`, "unavailable:", `"a.txt"`)
+	w.is(`git status --short; cat a.txt; git show side:a.txt`, "one\nside") // the last fetches it
+	for _, folder := range []string{"sub", "sub/deep/er"} {
+		w.sh(`git sparse-checkout set --cone ` + folder)
+		w.call(`switch {"branch":"side"}`, "unavailable:", "c.txt")
+	}
+	w.sh(`git sparse-checkout set --cone sub/else`)
+	w.call(`switch {"branch":"side"}`, "On branch side")
+	w.is(`git status --short; cat a.txt`, "side")
+}
+
+func TestSwitchThatCannotWriteAFile(t *testing.T) {
+	w := newWorld(t, diverged)
+	w.beforeEachProcess(func(c core.Command) {
+		if c.Args[0] == "switch" {
+			w.sh(`rm -f .git/objects/$(git rev-parse side:a.txt | sed 's|..|&/|')`)
+		}
+	})
+	w.call(`switch {"branch":"side"}`, "failed:", "unable to read")
+}

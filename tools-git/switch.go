@@ -124,20 +124,24 @@ func (c call) checkNotStranded(ctx context.Context, head, next string) error {
 // differ between two commits.
 func (c call) checkCheckout(ctx context.Context, from, to string) error {
 	fields, err := c.Fields(ctx, session.Args("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", cmp.Or(from, c.EmptyTree()), to, "--"))
-	var written []string
+	var written, blobs []string
 	for ; len(fields) >= 2; fields = fields[2:] {
 		if !c.mayChange(fields[1]) {
 			return core.Errorf(core.ErrDenied, "switching would change a path that is protected or outside the workspace; the user must do it")
 		}
-		if mode := strings.Fields(fields[0])[1]; mode == absentMode || mode == submoduleMode {
+		columns := strings.Fields(fields[0]) // two modes, two blobs and a status
+		if mode := columns[1]; mode == absentMode || mode == submoduleMode {
 			continue
 		}
 		if c.holdsRepository(fields[1]) {
 			return core.Errorf(core.ErrConflict, "switching would put a file in place of %s, and delete the repository in it; the user must move that first", quote(c.shown(fields[1])))
 		}
-		written = append(written, fields[1])
+		written, blobs = append(written, fields[1]), append(blobs, columns[3])
 	}
 	if err != nil || len(written) == 0 {
+		return err
+	}
+	if err := c.checkFetched(ctx, written, blobs); err != nil {
 		return err
 	}
 	index := c.Scratch("index")

@@ -217,6 +217,11 @@ func (s *Session) RunsFilter(name string) bool { return slices.Contains(s.filter
 // UsesReftable reports whether refs are kept in tables rather than in files.
 func (s *Session) UsesReftable() bool { return s.local.get("extensions.refstorage") == "reftable" }
 
+// Sparse reports whether only some folders are checked out, in git's cone mode.
+func (s *Session) Sparse() bool {
+	return s.local.enabled("core.sparsecheckout") && s.local.enabled("core.sparsecheckoutcone")
+}
+
 // Bare reports whether the repository has only linked worktrees.
 func (s *Session) Bare() bool { return s.local.enabled("core.bare") }
 

@@ -51,7 +51,9 @@ func (s *Session) Run(ctx context.Context, c Command, stdout io.Writer) error {
 		cmd.Stdin = strings.NewReader(c.Stdin)
 	}
 	exit, err := s.runner.Run(ctx, cmd)
-	if err = cmp.Or(err, s.CheckPointers()); err != nil || exit.Code == 0 {
+	// A switch can exit with 0 though it could not write a file.
+	partly := c.Args[0] == "switch" && strings.Contains(stderr.String(), "error: unable to ")
+	if err = cmp.Or(err, s.CheckPointers()); err != nil || exit.Code == 0 && !partly {
 		return err
 	}
 	return s.failure(c.Args[0], exit, stderr.String())
