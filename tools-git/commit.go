@@ -60,7 +60,13 @@ func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
 	if err := c.checkNoAutostash(ctx); err != nil {
 		return done, err
 	}
-	failure := c.Run(ctx, session.Command{Args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Stdin: args.Message}, nil)
+	cmd := session.Command{Args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Stdin: args.Message}
+	if c.Partial() {
+		// Git commits an absent file outside a sparse checkout only if some remote has
+		// promised it. This one has no address, and every protocol is forbidden.
+		cmd.Env = []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=remote.none.promisor", "GIT_CONFIG_VALUE_0=true"}
+	}
+	failure := c.Run(ctx, cmd, nil)
 
 	// Git may have been stopped after it moved the branch, as in a slow last hook.
 	stopped := ctx.Err() != nil

@@ -119,3 +119,23 @@ func TestSwitchThatCannotWriteAFile(t *testing.T) {
 	})
 	w.call(`switch {"branch":"side"}`, "failed:", "unable to read")
 }
+
+func TestCommitInSparsePartialClone(t *testing.T) {
+	w := newWorld(t, `git switch -qc side; echo side >sub/b.txt; save side; git switch -q main
+		git config uploadpack.allowFilter true; git clone -q --sparse --filter=blob:none "file://$PWD" ../part; cd ../part
+		git config remote.origin.uploadpack "$MARK"; echo more >>a.txt`)
+	w.root = w.dir + "/part"
+	w.open(gittools.Options{Write: true, Hooks: true}) // with hooks, git could find itself to fetch
+	w.call(`switch {"branch":"side","create":true,"from":"origin/side"}`)
+	w.call(`add {"paths":["."]}`, "Staged 1")
+	w.call(`commit {"message":"m"}`)
+	w.is(`git status --short; git fsck; git diff --name-only HEAD~ HEAD`, "a.txt")
+
+	w.sh(`echo new >c.txt; git add c.txt; rm -f c.txt .git/objects/$(git rev-parse :c.txt | sed 's|..|&/|')`)
+	if w.call(`commit {"message":"m"}`, "failed:"); w.ran() {
+		t.Error("it fetched")
+	}
+	if w.sh(`git commit -m m || true`); !w.ran() {
+		t.Error("plain git does not fetch either")
+	}
+}

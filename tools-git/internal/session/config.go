@@ -78,6 +78,8 @@ var (
 		`|index\.sparse|(user|author|committer)\.(name|email)|branch\..+\.(remote|merge)|remote\..+\.fetch)$`)
 	// urlKeys are shown only to git config, for the user's conditional includes.
 	urlKeys = regexp.MustCompile(`^remote\..+\.url$`)
+	// promisorKeys mark a partial clone, and are never shown to git.
+	promisorKeys = regexp.MustCompile(`^(remote\..+\.promisor|extensions\.partialclone)$`)
 	// signingKeys and filterKeys are taken from the user alone, if the host opts in.
 	signingKeys = regexp.MustCompile(`^(gpg\..+|user\.signingkey)$`)
 	filterKeys  = regexp.MustCompile(`^filter\..+\.(clean|smudge|process)$`)

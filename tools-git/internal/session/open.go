@@ -222,6 +222,9 @@ func (s *Session) Sparse() bool {
 	return s.local.enabled("core.sparsecheckout") && s.local.enabled("core.sparsecheckoutcone")
 }
 
+// Partial reports whether the repository is a partial clone.
+func (s *Session) Partial() bool { return len(s.local.only(promisorKeys)) > 0 }
+
 // Bare reports whether the repository has only linked worktrees.
 func (s *Session) Bare() bool { return s.local.enabled("core.bare") }
 
