@@ -111,7 +111,7 @@ func TestFilesArePrivateAndListed(t *testing.T) {
 	_, err := memory.New(p.open(t), memory.Options{}).Store(t.Context(), "a", "b")
 	check(t, err)
 	names, _ := filepath.Glob(filepath.Join(dir, "*"))
-	equal(t, "files", len(names), 4)
+	equal(t, "files, since a sandbox hides only what exists", len(names), len(sqlite.Files(string(p))))
 	for _, name := range append(names, dir) {
 		info, err := os.Stat(name)
 		check(t, err)

@@ -24,7 +24,7 @@ import (
 const ownersSuffix = "-owners"
 
 // Files returns every file and folder that the store at path may use. Hide them
-// from the tools that read files and run commands.
+// from the tools that read files and run commands. All exist while it is open.
 func Files(path string) []string {
 	files := []string{path}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -77,15 +77,25 @@ func create(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		file.Close()
-	} else if !errors.Is(err, fs.ErrExist) {
+	if err := claim(path); err != nil {
 		return "", err
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "", core.Errorf(core.ErrInvalidInput, "%s is not a regular file", path)
 	}
 	return filepath.EvalSymlinks(path)
+}
+
+// claim makes an empty private file, unless the name is taken.
+func claim(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		return file.Close()
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 func explain(path string, err error) error {
@@ -115,7 +125,9 @@ func (e *engine) prepare(ctx context.Context, path string) error {
 		// SQLite does not wait for the lock that changes the mode.
 		err := e.conn.Exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; SELECT count(*) FROM sqlite_schema`)
 		if err == nil {
-			return os.Chmod(path+"-shm", 0o600)
+			// A sandbox hides only what exists, and SQLite would copy the pages of
+			// a planted rollback journal into the store. It ignores an empty one.
+			return errors.Join(os.Chmod(path+"-shm", 0o600), claim(path+"-journal"))
 		}
 		if !errors.Is(err, sqlite3.BUSY) || records.Sleep(ctx, 5*time.Millisecond) != nil {
 			return err
