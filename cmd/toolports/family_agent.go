@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -52,11 +53,16 @@ type agentState struct {
 
 // path returns the store's file, or "" if it has none.
 func (f *storeFlags) path() string {
-	if f.State == "" || strings.Contains(f.State, "://") {
+	path := strings.TrimPrefix(f.State, "sqlite:")
+	if path == "" || notAPath.MatchString(path) {
 		return ""
 	}
-	return kong.ExpandPath(strings.TrimPrefix(f.State, "sqlite:"))
+	return kong.ExpandPath(path)
 }
+
+// notAPath matches the ways to name a database that would otherwise make a file
+// of that name, password and all.
+var notAPath = regexp.MustCompile(`://|^(:memory:$|(file|postgres|postgresql):|\s*(host|hostaddr|port|dbname|user|password|service|sslmode)\s*=)`)
 
 func (f *storeFlags) files() []string {
 	if f.path() == "" {
@@ -68,7 +74,7 @@ func (f *storeFlags) files() []string {
 // stateBeside makes a relative --state in a configuration file start from its folder.
 func stateBeside(value, file string) string {
 	path := strings.TrimPrefix(value, "sqlite:")
-	if path == "" || strings.Contains(path, "://") || filepath.IsAbs(path) || strings.HasPrefix(path, "~") {
+	if path == "" || notAPath.MatchString(path) || filepath.IsAbs(path) || strings.HasPrefix(path, "~") {
 		return value
 	}
 	return filepath.Join(filepath.Dir(file), path)

@@ -59,7 +59,11 @@ func TestAgentFlags(t *testing.T) {
 	}
 	s.expect(2, "damaged", "list", "--state=a.txt")
 	s.expect(1, "damaged", "doctor", "--state=a.txt")
-	s.expect(2, "postgres://", "list", "--state=mysql://x")
+	for _, state := range []string{"mysql://x", "host=db password=CANARY", "postgres:/u:CANARY@db", ":memory:", "sqlite::memory:", "file:s.db?mode=ro"} {
+		if out := s.expect(2, "the path of a file, or a postgres://", "list", "--state="+state); strings.Contains(out, "CANARY") {
+			t.Errorf("the password is shown: %s", out)
+		}
+	}
 	s.expect(2, "need --state", "list", "--model=m")
 	s.expect(2, "--model-url", "list", "--state=s.db", "--model=m")
 	s.expect(2, "--rate", "list", "--state=s.db", "--rate=fast")
