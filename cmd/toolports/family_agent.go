@@ -101,6 +101,10 @@ func openState(h *host) (err error) {
 	if h.agent.zone, err = zoneOf(flags.Timezone, h.con.getenv); err != nil {
 		return err
 	}
+	// Otherwise two namespaces would share a plan, jobs and each other's call ids.
+	if flags.Conversation == "" && flags.Store.Namespace != "" {
+		flags.Conversation = "namespace:" + flags.Store.Namespace
+	}
 	if flags.Store.State == "" {
 		if flags.Rate != "" || flags.Model.Model != "" {
 			return errors.New("--rate and --model need --state")

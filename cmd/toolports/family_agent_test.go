@@ -51,6 +51,16 @@ func TestStateMakesCallsDurable(t *testing.T) {
 	s.expect(1, "rate_limited: ", "call", "--rate=1/h", "get_time")
 }
 
+func TestEachNamespaceHasItsOwnDefaultConversation(t *testing.T) {
+	s := newStateShell(t)
+	for _, space := range []string{"--namespace=a", "--namespace=b"} {
+		s.expect(0, "stored", "call", space, "--call-id=1", "memory_store", "key=k", "value=kept")
+		s.expect(0, "kept", "call", space, "memory_recall", "key=k")
+		s.expect(0, "the plan is empty", "call", space, "todo", "action=list")
+		s.expect(0, "mine", "call", space, "todo", "action=add", "items=mine")
+	}
+}
+
 func TestAgentFlags(t *testing.T) {
 	s := newShell(t, "../conf/c.toml=state = 'here.db'")
 	s.expect(0, "memory_store", "list", "--config=../conf/c.toml")
