@@ -90,6 +90,17 @@ func TestAgentFlags(t *testing.T) {
 	s.expect(0, "", "call", "--write", "--confirm=tainted", "delete_file", "path=a.txt")
 }
 
+func TestTheNullDeviceIsNotATerminal(t *testing.T) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer null.Close()
+	if isTerminal(null) {
+		t.Error("it would be asked questions")
+	}
+}
+
 func TestAgentDefinitionsAreShort(t *testing.T) {
 	s := newStateShell(t)
 	var tools []listedTool
