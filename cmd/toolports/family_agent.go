@@ -127,7 +127,10 @@ func openState(h *host) (err error) {
 	if h.options.Limiter, err = h.agent.store.Limiter(calls, period); err != nil {
 		return fmt.Errorf("--rate %s is not a rate such as 60/1m", flags.Rate)
 	}
-	h.options.LimitKey = func(req core.Request) string { return flags.Store.Namespace + "/" + req.Call.Tool }
+	// The rate is in the key, or what was spent at a slow one would block a fast one.
+	h.options.LimitKey = func(req core.Request) string {
+		return fmt.Sprintf("%s/%s %d/%v", flags.Store.Namespace, req.Call.Tool, calls, period)
+	}
 	return nil
 }
 

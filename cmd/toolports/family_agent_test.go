@@ -48,7 +48,8 @@ func TestStateMakesCallsDurable(t *testing.T) {
 		s.expect(3, "denied: ", "call", "--write", "write_file", "path="+file, "content=x")
 	}
 	s.expect(0, "", "call", "--rate=1/h", "get_time")
-	s.expect(1, "rate_limited: ", "call", "--rate=1/h", "get_time")
+	s.expect(1, "rate_limited: ", "call", "--rate=1/60m", "get_time")
+	s.expect(0, "", "call", "--rate=100/s", "get_time")
 }
 
 func TestEachNamespaceHasItsOwnDefaultConversation(t *testing.T) {
