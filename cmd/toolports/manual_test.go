@@ -107,10 +107,12 @@ func argumentRows(t *testing.T, prefix string, object json.RawMessage) string {
 	must(json.Unmarshal(object, &parent))
 	var rows strings.Builder
 	properties := json.NewDecoder(strings.NewReader(cmp.Or(string(parent.Properties), "{}")))
-	for _, err := properties.Token(); properties.More(); must(err) {
-		var key json.Token
+	_, err := properties.Token() // the opening brace
+	must(err)
+	for properties.More() {
 		var p, item documentedSchema
-		key, err = properties.Token()
+		key, err := properties.Token()
+		must(err)
 		must(properties.Decode(&p))
 		name := fmt.Sprintf("`%s%s`", prefix, key)
 		if slices.Contains(parent.Required, fmt.Sprint(key)) {
