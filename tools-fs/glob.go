@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -74,11 +73,7 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 
 func (f *Files) glob(ctx context.Context, p *confine.Place, glob *walk.Glob, page *pager, found *Found) error {
 	var left LeftOut
-	walker := walk.Walk
-	if glob.Reaches(math.MaxInt) {
-		walker = walk.Deep
-	}
-	skipped, err := walker(ctx, f.root, p, func(item *walk.Item) walk.Action {
+	skipped, err := walk.Walk(ctx, f.root, p, func(item *walk.Item) walk.Action {
 		isDir := item.Type.IsDir()
 		switch {
 		case isDir && !glob.Reaches(item.Depth), !isDir && !glob.Match(item.Below):

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"example.com/toolports.git/core"
@@ -42,26 +41,13 @@ type Skipped struct{ Denied, Unreadable int }
 // Walk visits the entries of the folder at start. Since the model named that
 // folder, it is entered even if it is ignored.
 func Walk(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action) (Skipped, error) {
-	return run(ctx, root, start, visit, nil)
-}
-
-// Deep is Walk, made faster for a caller that enters every folder that is not
-// ignored and does little else.
-func Deep(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action) (Skipped, error) {
-	return run(ctx, root, start, visit, new(lookahead))
-}
-
-func run(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action, ahead *lookahead) (Skipped, error) {
 	dir, err := start.OpenDir()
 	if err != nil {
 		return Skipped{}, err
 	}
 	defer dir.Close()
-	w := &walker{ctx: ctx, root: root, visit: visit, ahead: ahead, prefix: asPrefix(start.Path), realPrefix: asPrefix(start.Real)}
-	entries, err := dir.Entries()
-	if err == nil {
-		err = w.walk(dir, entries, w.prefix, 1, inheritedRules(root, start.Real))
-	}
+	w := &walker{ctx: ctx, root: root, visit: visit, prefix: asPrefix(start.Path), realPrefix: asPrefix(start.Real)}
+	err = w.walk(dir, w.prefix, 1, inheritedRules(root, start.Real))
 	if errors.Is(err, fs.SkipAll) {
 		err = nil
 	}
@@ -79,7 +65,6 @@ type walker struct {
 	ctx                context.Context
 	root               *confine.Root
 	visit              func(*Item) Action
-	ahead              *lookahead
 	prefix, realPrefix string
 	item               Item
 	skipped            Skipped
@@ -93,13 +78,12 @@ func (w *walker) realPath(path string) string {
 	return w.realPrefix + path[len(w.prefix):]
 }
 
-func (w *walker) walk(dir *confine.Dir, entries []confine.Entry, prefix string, depth int, ignore *rules) error {
+func (w *walker) walk(dir *confine.Dir, prefix string, depth int, ignore *rules) error {
+	entries, err := dir.Entries()
+	if err != nil {
+		return err
+	}
 	ignore = ignore.enter(w.root, dir, strings.TrimSuffix(w.realPath(prefix), "/"), entries)
-	queue := w.ahead.start(dir, entries, func(e confine.Entry) bool {
-		path := prefix + e.Name
-		return w.ctx.Err() == nil && w.root.Shows(path, w.realPath(path), e) && !ignore.covers(w.realPath(path), true)
-	})
-	defer w.ahead.finish(queue)
 	for i, e := range entries {
 		if (i%256 == 0 || ignore != nil) && w.ctx.Err() != nil {
 			return core.ContextError(w.ctx)
@@ -117,11 +101,7 @@ func (w *walker) walk(dir *confine.Dir, entries []confine.Entry, prefix string, 
 		case Stop:
 			return fs.SkipAll
 		case Enter:
-			sub := &listing{name: e.Name}
-			if at := slices.IndexFunc(queue, func(l *listing) bool { return l.name == e.Name }); at >= 0 {
-				sub = queue[at]
-			}
-			if err := w.enter(dir, sub, path, depth, ignore); err != nil {
+			if err := w.enter(dir, e.Name, path, depth, ignore); err != nil {
 				return err
 			}
 		case Next:
@@ -131,13 +111,12 @@ func (w *walker) walk(dir *confine.Dir, entries []confine.Entry, prefix string, 
 }
 
 // enter counts a folder that cannot be read, and fails only to end the walk.
-func (w *walker) enter(parent *confine.Dir, sub *listing, path string, depth int, ignore *rules) error {
-	defer sub.close()
-	sub.read(parent)
-	err := sub.err
+func (w *walker) enter(parent *confine.Dir, name, path string, depth int, ignore *rules) error {
+	dir, err := parent.OpenDir(name)
 	if err == nil {
+		defer dir.Close()
 		if err = fs.ErrInvalid; len(path) < confine.MaxPathBytes {
-			err = w.walk(sub.dir, sub.entries, path+"/", depth+1, ignore)
+			err = w.walk(dir, path+"/", depth+1, ignore)
 		}
 	}
 	if err == nil || errors.Is(err, fs.SkipAll) {
