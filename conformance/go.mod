@@ -3,6 +3,6 @@ module example.com/toolports.git/conformance
 go 1.26.0
 
 require (
-	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/core v0.0.0-20261225094331-df2ac3f61e4b
 	github.com/google/go-cmp v0.7.0
 )
