@@ -3,17 +3,17 @@ module example.com/toolports.git/cmd/toolports
 go 1.26.0
 
 require (
-	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-agent v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-db v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-fs v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-git v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-http v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-search v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/adapters/mcp v0.0.0-20261225100830-4d8ed0c33852
+	example.com/toolports.git/adapters/openai v0.0.0-20261225100831-c5e48fb602de
+	example.com/toolports.git/conformance v0.0.0-20261225100833-2b481923ca71
+	example.com/toolports.git/core v0.0.0-20261225094331-df2ac3f61e4b
+	example.com/toolports.git/tools-agent v0.0.0-20261225100834-ca00840b8f53
+	example.com/toolports.git/tools-db v0.0.0-20261225100835-57a1644b3cf3
+	example.com/toolports.git/tools-exec v0.0.0-20261225100836-bb8b0692e2ed
+	example.com/toolports.git/tools-fs v0.0.0-20261225100838-860c2ef40605
+	example.com/toolports.git/tools-git v0.0.0-20261225100838-38e8fcdec0ed
+	example.com/toolports.git/tools-http v0.0.0-20261225100839-88050dad3cf5
+	example.com/toolports.git/tools-search v0.0.0-20261225100839-3ae5739944d8
 	github.com/alecthomas/kong v1.17.0
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pelletier/go-toml/v2 v2.4.3
