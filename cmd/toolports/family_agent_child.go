@@ -9,11 +9,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
-	openaitools "example.com/toolports.git/adapters/openai"
-	"example.com/toolports.git/core"
+	"example.com/toolports.git/cmd/toolports/internal/chat"
+	"example.com/toolports.git/core/agentloop"
 	"example.com/toolports.git/tools-agent/child"
 )
 
@@ -38,14 +35,14 @@ func addChildren(h *host) error {
 	if flags.Model == "" {
 		return nil
 	}
-	client, err := flags.client(h.con.getenv)
+	endpoint, err := flags.endpoint(h.con.getenv)
 	if err != nil {
 		return err
 	}
 	if flags.AgentTime < 0 {
 		return errors.New("--agent-time is negative")
 	}
-	h.agent.children = child.New(h.agent.store, h.set, childRunner(client, flags.Model), child.Options{
+	h.agent.children = child.New(h.agent.store, h.set, childRunner(endpoint), child.Options{
 		MaxChildren: int(flags.AgentCount), MaxDepth: int(flags.AgentDepth), MaxSteps: int(flags.AgentSteps), MaxTime: flags.AgentTime,
 		Worktree: h.worktrees(),
 	})
@@ -53,35 +50,32 @@ func addChildren(h *host) error {
 	return h.set.Add(h.agent.children.Tools()...)
 }
 
-// client is made without the SDK's defaults, which would send OpenAI's key from
-// the environment to any endpoint.
-func (f *modelFlags) client(getenv func(string) string) (openai.Client, error) {
-	key, endpoint := getenv(modelKeyVariable), option.WithBaseURL(f.ModelURL)
-	if f.ModelURL == "" {
-		if key, endpoint = cmp.Or(key, getenv("OPENAI_API_KEY")), option.WithEnvironmentProduction(); key == "" {
-			return openai.Client{}, fmt.Errorf("--model needs --model-url, or a key in %s or OPENAI_API_KEY", modelKeyVariable)
+// endpoint sends OpenAI's key from the environment to OpenAI alone.
+func (f *modelFlags) endpoint(getenv func(string) string) (chat.Endpoint, error) {
+	key, base := getenv(modelKeyVariable), f.ModelURL
+	if base == "" {
+		if key, base = cmp.Or(key, getenv("OPENAI_API_KEY")), "https://api.openai.com/v1"; key == "" {
+			return chat.Endpoint{}, fmt.Errorf("--model needs --model-url, or a key in %s or OPENAI_API_KEY", modelKeyVariable)
 		}
-	} else if u, err := url.Parse(f.ModelURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return openai.Client{}, errors.New("--model-url takes a URL such as http://localhost:11434/v1")
 	}
-	opts := []option.RequestOption{endpoint}
-	if key != "" {
-		opts = append(opts, option.WithAPIKey(key))
+	u, err := url.Parse(base)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return chat.Endpoint{}, errors.New("--model-url takes a URL such as http://localhost:11434/v1")
 	}
-	return openai.Client{Chat: openai.NewChatService(opts...)}, nil
+	return chat.Endpoint{URL: u.JoinPath("chat/completions").String(), Key: key, Model: f.Model}, nil
 }
 
-func childRunner(client openai.Client, model string) child.Runner {
-	return func(ctx context.Context, task child.Task) (err error) {
-		params := openai.ChatCompletionNewParams{Model: model}
+func childRunner(endpoint chat.Endpoint) child.Runner {
+	return func(ctx context.Context, task child.Task) error {
+		var messages []chat.Message
 		if task.Transcript == nil {
-			params.Messages = []openaitools.Message{openai.SystemMessage(childInstructions), openai.UserMessage(task.Prompt)}
-		} else if params.Messages, err = openaitools.DecodeMessages(task.Transcript); err != nil {
+			messages = []chat.Message{chat.Say("system", childInstructions), chat.Say("user", task.Prompt)}
+		} else if err := json.Unmarshal(task.Transcript, &messages); err != nil {
 			return err
 		}
-		_, err = openaitools.RunAgent(ctx, client, task.Tools, params, openaitools.Options{
+		_, err := endpoint.Run(ctx, task.Tools, messages, agentloop.Options[chat.Message]{
 			MaxSteps: task.MaxSteps, Conversation: task.Conversation, Tainted: task.Tainted,
-			Save: func(ctx context.Context, soFar openaitools.Result) error {
+			Save: func(ctx context.Context, soFar agentloop.Result[chat.Message]) error {
 				transcript, err := json.Marshal(soFar.Messages)
 				if err != nil {
 					return err
@@ -89,13 +83,6 @@ func childRunner(client openai.Client, model string) child.Runner {
 				return task.Save(ctx, child.Checkpoint{Transcript: transcript, Steps: soFar.Steps, Text: soFar.Text, Stop: soFar.Stop})
 			},
 		})
-		// The SDK's words hold the address, and the server's may quote the key.
-		if e, ok := errors.AsType[*openai.Error](err); ok {
-			return core.Errorf(core.ErrUnavailable, "the model's server answered with status %d", e.StatusCode)
-		}
-		if _, ok := errors.AsType[*url.Error](err); ok {
-			return core.Errorf(core.ErrUnavailable, "the model's server cannot be reached")
-		}
 		return err
 	}
 }

@@ -197,8 +197,8 @@ func (s *shell) serveModel(fail func(step int) bool, calls ...string) {
 		var body struct {
 			Messages []struct{ Role, Content string }
 		}
-		if err := json.NewDecoder(req.Body).Decode(&body); err != nil || req.Header.Get("Authorization") != "Bearer CANARY" {
-			s.t.Errorf("the request has %v, %v", req.Header, err)
+		if err := json.NewDecoder(req.Body).Decode(&body); err != nil || req.Header.Get("Authorization") != "Bearer CANARY" || req.URL.Path != "/chat/completions" {
+			s.t.Errorf("the request for %s has %v, %v", req.URL, req.Header, err)
 		}
 		var results []string
 		for _, m := range body.Messages {

@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-20261225100830-4d8ed0c33852
-	example.com/toolports.git/adapters/openai v0.0.0-20261225100831-c5e48fb602de
 	example.com/toolports.git/conformance v0.0.0-20261225100833-2b481923ca71
 	example.com/toolports.git/core v0.0.0-20261225094331-df2ac3f61e4b
 	example.com/toolports.git/tools-agent v0.0.0-20261225100834-ca00840b8f53
@@ -21,13 +20,8 @@ require (
 )
 
 require (
-	github.com/coder/websocket v1.8.15 // indirect
 	github.com/jackc/puddle/v2 v2.2.3 // indirect
 	github.com/netresearch/go-cron v0.19.0 // indirect
-	github.com/tidwall/gjson v1.20.1 // indirect
-	github.com/tidwall/match v1.1.1 // indirect
-	github.com/tidwall/pretty v1.2.1 // indirect
-	github.com/tidwall/sjson v1.2.5 // indirect
 )
 
 require (
@@ -52,7 +46,6 @@ require (
 	github.com/ncruces/go-sqlite3 v0.38.0 // indirect
 	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
 	github.com/ncruces/julianday v1.0.0 // indirect
-	github.com/openai/openai-go/v3 v3.105.0
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/tetratelabs/wazero v1.12.0 // indirect

@@ -1,0 +1,159 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop"
+)
+
+// A Message is one entry in a transcript. Its JSON is the API's, and is also
+// what the store keeps of a child.
+type Message struct {
+	Role string `json:"role"`
+	// Content is a string or a list of parts.
+	Content    json.RawMessage `json:"content,omitempty"`
+	Refusal    string          `json:"refusal,omitempty"`
+	ToolCalls  []toolCall      `json:"tool_calls,omitempty"`
+	ToolCallID string          `json:"tool_call_id,omitempty"`
+	// Some servers want their model's reasoning back.
+	Reasoning        *json.RawMessage `json:"reasoning_content,omitempty"`
+	ReasoningDetails *json.RawMessage `json:"reasoning_details,omitempty"`
+}
+
+type toolCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string    `json:"name"`
+		Arguments arguments `json:"arguments"`
+	} `json:"function"`
+	Signature *json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// arguments is JSON text, which some servers send as the object itself.
+type arguments string
+
+func (a *arguments) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(a)) != nil {
+		*a = arguments(data)
+	}
+	return nil
+}
+
+type part struct {
+	Type  string `json:"type"`
+	Text  string `json:"text,omitempty"`
+	Image struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+}
+
+// Say returns a message from a role such as "system" or "user".
+func Say(role, text string) Message { return Message{Role: role, Content: encode(text)} }
+
+func encode[T string | []part](content T) json.RawMessage {
+	data, _ := json.Marshal(content) // cannot fail for these types
+	return data
+}
+
+func (m Message) text() (text string) {
+	var parts []part
+	if json.Unmarshal(m.Content, &text) != nil && json.Unmarshal(m.Content, &parts) == nil {
+		for _, p := range parts {
+			text += p.Text
+		}
+	}
+	return text
+}
+
+func (m Message) read() (calls []core.Call, answered []string) {
+	if m.Role == "tool" {
+		return nil, []string{m.ToolCallID}
+	}
+	for _, call := range m.ToolCalls {
+		calls = append(calls, core.Call{ID: call.ID, Tool: call.Function.Name, Input: []byte(call.Function.Arguments)})
+	}
+	return calls, nil
+}
+
+// answers gives a tool message for each call. Those hold only text, so one user
+// message after them carries the images.
+func answers(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
+	var parts []part
+	for i, call := range calls {
+		res := agentloop.KeepImages(outcomes[i].Result, "image/png", "image/jpeg", "image/gif", "image/webp")
+		messages = append(messages, Message{Role: "tool", ToolCallID: call.ID, Content: encode(res.Text)})
+		for _, image := range res.Images {
+			picture := part{Type: "image_url"}
+			picture.Image.URL = "data:" + image.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+			parts = append(parts, part{Type: "text", Text: fmt.Sprintf("%s returned this image to call %s. The user did not send it.", call.Tool, call.ID)}, picture)
+		}
+	}
+	if parts != nil {
+		messages = append(messages, Message{Role: "user", Content: encode(parts)})
+	}
+	return messages
+}
+
+type request struct {
+	Model    string    `json:"model"`
+	Messages []Message `json:"messages"`
+	Tools    []tool    `json:"tools,omitempty"`
+}
+
+type tool struct {
+	Type     string   `json:"type"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+func newRequest(model string, req agentloop.Request[Message]) request {
+	r := request{Model: model, Messages: req.Messages}
+	for _, def := range req.Tools {
+		r.Tools = append(r.Tools, tool{"function", function{def.Name, def.Description, def.InputSchema}})
+	}
+	return r
+}
+
+type response struct {
+	Choices []struct {
+		Message Message `json:"message"`
+		Finish  string  `json:"finish_reason"`
+	} `json:"choices"`
+	Usage struct {
+		InputTokens  int64 `json:"prompt_tokens"`
+		OutputTokens int64 `json:"completion_tokens"`
+	} `json:"usage"`
+}
+
+// reply fills in what compatible servers leave out, so that the message can be
+// sent back to a strict one.
+func (r response) reply(callID func(string) string) (agentloop.Reply[Message], error) {
+	m, stop := r.Choices[0].Message, agentloop.Done
+	switch finish := r.Choices[0].Finish; {
+	case finish == "error" || finish == "abort" || finish == "insufficient_system_resource":
+		return agentloop.Reply[Message]{}, core.Errorf(core.ErrUnavailable, "the model's server broke off the reply (%s)", finish)
+	case finish == "length" || finish == "model_length":
+		stop = agentloop.MaxTokens
+	case finish == "content_filter" || m.Refusal != "":
+		stop = agentloop.Refused
+	}
+	text := m.text()
+	if m.Role, m.Content = "assistant", nil; text != "" || len(m.ToolCalls) == 0 {
+		m.Content = encode(text)
+	}
+	for i := range m.ToolCalls {
+		call := &m.ToolCalls[i]
+		call.ID, call.Type, call.Function.Arguments = callID(call.ID), "function", cmp.Or(call.Function.Arguments, "{}")
+	}
+	return agentloop.Reply[Message]{Messages: []Message{m}, Text: cmp.Or(text, m.Refusal), Usage: agentloop.Usage(r.Usage), Stop: stop}, nil
+}
