@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
@@ -37,7 +38,7 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := walk.NewGlob(args.Pattern); err != nil {
+	if err := walk.CheckGlob(args.Pattern); err != nil {
 		return nil, err
 	}
 	// The folders that the pattern spells out go through the guard like any path.
@@ -72,30 +73,31 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 }
 
 func (f *Files) glob(ctx context.Context, p *confine.Place, glob *walk.Glob, page *pager, found *Found) error {
-	var left LeftOut
-	skipped, err := walk.Walk(ctx, f.root, p, func(item *walk.Item) walk.Action {
+	var ignored, special atomic.Int64
+	skipped, err := walk.Find(ctx, f.root, p, func(item *walk.Item) walk.Action {
 		isDir := item.Type.IsDir()
 		switch {
 		case isDir && !glob.Reaches(item.Depth), !isDir && !glob.Match(item.Below):
 		case item.Ignored:
-			left.Ignored++
+			ignored.Add(1)
 		case isDir:
 			return walk.Enter
 		case !item.Type.IsRegular() && !f.linksToFile(item):
-			left.Special++
-		case page.skips():
-		case page.fits(display(item.Path)):
-			found.Paths = append(found.Paths, item.Path)
+			special.Add(1)
 		default:
-			return walk.Stop
+			return walk.Keep
 		}
 		return walk.Next
+	}, func(path string) bool {
+		if !page.skips() && page.fits(display(path)) {
+			found.Paths = append(found.Paths, path)
+		}
+		return !page.full
 	})
 	if err != nil {
 		return err
 	}
-	left.Denied, left.Unreadable = skipped.Denied, skipped.Unreadable
-	found.Paging, err = page.finish(left)
+	found.Paging, err = page.finish(LeftOut{Ignored: int(ignored.Load()), Special: int(special.Load()), Denied: skipped.Denied, Unreadable: skipped.Unreadable})
 	return err
 }
 

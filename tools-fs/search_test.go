@@ -233,4 +233,6 @@ func TestAPolicysPanicFailsOnlyTheCall(t *testing.T) {
 	w := open(t, fstools.Options{Paths: core.OwnedPaths(func(rel string) bool { return rel[3] == '/' })}, "src/a=x", "z=x")
 	w.fails(core.ErrFailed, "grep", `{"pattern":"x"}`, "crashed")
 	w.gives("grep", `{"pattern":"x","path":"src"}`, "src/a:1:x")
+	w.fails(core.ErrFailed, "glob", `{"pattern":"**"}`, "crashed")
+	w.gives("glob", `{"pattern":"src/**"}`, "src/a")
 }

@@ -31,13 +31,21 @@ type Glob struct {
 	depth int
 }
 
-// NewGlob compiles a pattern that may use *, ?, [a-z], {a,b} and **.
-func NewGlob(pattern string) (*Glob, error) {
+// CheckGlob refuses a pattern that is malformed or too costly.
+func CheckGlob(pattern string) error {
 	if len(pattern) > maxGlobBytes || choices(pattern) > maxGlobChoices {
-		return nil, core.Errorf(core.ErrInvalidInput, "a glob may have %d bytes and %d alternatives at most", maxGlobBytes, maxGlobChoices)
+		return core.Errorf(core.ErrInvalidInput, "a glob may have %d bytes and %d alternatives at most", maxGlobBytes, maxGlobChoices)
 	}
 	if pattern == "" || !confine.Addressable(pattern) || !doublestar.ValidatePattern(pattern) {
-		return nil, core.Errorf(core.ErrInvalidInput, `%s is not a valid glob; put \ before a literal bracket or brace`, confine.Quote(pattern))
+		return core.Errorf(core.ErrInvalidInput, `%s is not a valid glob; put \ before a literal bracket or brace`, confine.Quote(pattern))
+	}
+	return nil
+}
+
+// NewGlob compiles a pattern that may use *, ?, [a-z], {a,b} and **.
+func NewGlob(pattern string) (*Glob, error) {
+	if err := CheckGlob(pattern); err != nil {
+		return nil, err
 	}
 	g := &Glob{pattern: pattern, endings: endings(pattern)}
 	if strings.Contains(pattern, "[") && !strings.Contains(pattern, `\`) {

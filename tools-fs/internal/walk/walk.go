@@ -32,7 +32,8 @@ type Action int
 const (
 	Next  Action = iota // go on to the next entry
 	Enter               // go into this folder first
-	Stop
+	Stop                // end a [Walk]
+	Keep                // make the entry a result of [Find]
 )
 
 // Skipped counts what a walk could not show.
@@ -41,17 +42,30 @@ type Skipped struct{ Denied, Unreadable int }
 // Walk visits the entries of the folder at start. Since the model named that
 // folder, it is entered even if it is ignored.
 func Walk(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action) (Skipped, error) {
-	dir, err := start.OpenDir()
+	w, top, err := begin(ctx, root, start, visit)
 	if err != nil {
 		return Skipped{}, err
 	}
-	defer dir.Close()
-	w := &walker{ctx: ctx, root: root, visit: visit, prefix: asPrefix(start.Path), realPrefix: asPrefix(start.Real)}
-	err = w.walk(dir, w.prefix, 1, inheritedRules(root, start.Real))
-	if errors.Is(err, fs.SkipAll) {
+	defer top.dir.Close()
+	if err = w.walk(top); errors.Is(err, fs.SkipAll) {
 		err = nil
 	}
 	return w.skipped, confine.Explain(err, start.Path)
+}
+
+// begin lists the first folder, which the caller must close.
+func begin(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action) (*walker, *folder, error) {
+	dir, err := start.OpenDir()
+	if err != nil {
+		return nil, nil, err
+	}
+	w := &walker{tree: &tree{ctx: ctx, root: root, visit: visit, prefix: asPrefix(start.Path), realPrefix: asPrefix(start.Real)}}
+	top, err := w.list(dir, w.prefix, 1, inheritedRules(root, start.Real))
+	if err != nil {
+		dir.Close()
+		return nil, nil, confine.Explain(err, start.Path)
+	}
+	return w, top, nil
 }
 
 func asPrefix(dir string) string {
@@ -61,34 +75,59 @@ func asPrefix(dir string) string {
 	return dir + "/"
 }
 
-type walker struct {
+// A tree is what all the walkers of one walk share.
+type tree struct {
 	ctx                context.Context
 	root               *confine.Root
 	visit              func(*Item) Action
 	prefix, realPrefix string
-	item               Item
-	skipped            Skipped
+}
+
+// A folder is open, and has entries that are still to be visited.
+type folder struct {
+	dir     *confine.Dir
+	entries []confine.Entry
+	prefix  string
+	depth   int
+	ignore  *rules
+}
+
+type walker struct {
+	*tree
+	part    *part // nil unless this is one of Find's walkers
+	item    Item
+	skipped Skipped
 }
 
 // realPath differs from path if the walk started behind a link.
-func (w *walker) realPath(path string) string {
-	if w.prefix == w.realPrefix {
+func (t *tree) realPath(path string) string {
+	if t.prefix == t.realPrefix {
 		return path
 	}
-	return w.realPrefix + path[len(w.prefix):]
+	return t.realPrefix + path[len(t.prefix):]
 }
 
-func (w *walker) walk(dir *confine.Dir, prefix string, depth int, ignore *rules) error {
+func (t *tree) list(dir *confine.Dir, prefix string, depth int, ignore *rules) (*folder, error) {
 	entries, err := dir.Entries()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	ignore = ignore.enter(w.root, dir, strings.TrimSuffix(w.realPath(prefix), "/"), entries)
-	for i, e := range entries {
-		if (i%256 == 0 || ignore != nil) && w.ctx.Err() != nil {
+	ignore = ignore.enter(t.root, dir, strings.TrimSuffix(t.realPath(prefix), "/"), entries)
+	return &folder{dir: dir, entries: entries, prefix: prefix, depth: depth, ignore: ignore}, nil
+}
+
+func (w *walker) walk(f *folder) error {
+	if w.part != nil {
+		w.part.push(f)
+		defer w.part.pop()
+	}
+	for i := 0; len(f.entries) > 0; i++ {
+		if (i%256 == 0 || f.ignore != nil) && w.ctx.Err() != nil {
 			return core.ContextError(w.ctx)
 		}
-		path := prefix + e.Name
+		e := f.entries[0]
+		f.entries = f.entries[1:]
+		path := f.prefix + e.Name
 		target := w.realPath(path)
 		if !w.root.Shows(path, target, e) {
 			if e.Name != ".git" { // nobody expects to search it
@@ -96,14 +135,16 @@ func (w *walker) walk(dir *confine.Dir, prefix string, depth int, ignore *rules)
 			}
 			continue
 		}
-		w.item = Item{Entry: e, Dir: dir, Path: path, Below: path[len(w.prefix):], Depth: depth, Ignored: ignore.covers(target, e.Type.IsDir())}
+		w.item = Item{Entry: e, Dir: f.dir, Path: path, Below: path[len(w.prefix):], Depth: f.depth, Ignored: f.ignore.covers(target, e.Type.IsDir())}
 		switch w.visit(&w.item) {
 		case Stop:
 			return fs.SkipAll
 		case Enter:
-			if err := w.enter(dir, e.Name, path, depth, ignore); err != nil {
+			if err := w.enter(f, e.Name, path); err != nil {
 				return err
 			}
+		case Keep:
+			w.part.send(result{path: path})
 		case Next:
 		}
 	}
@@ -111,16 +152,14 @@ func (w *walker) walk(dir *confine.Dir, prefix string, depth int, ignore *rules)
 }
 
 // enter counts a folder that cannot be read, and fails only to end the walk.
-func (w *walker) enter(parent *confine.Dir, name, path string, depth int, ignore *rules) error {
-	dir, err := parent.OpenDir(name)
-	if err == nil {
+func (w *walker) enter(parent *folder, name, path string) error {
+	if dir, err := parent.dir.OpenDir(name); err == nil {
 		defer dir.Close()
-		if err = fs.ErrInvalid; len(path) < confine.MaxPathBytes {
-			err = w.walk(dir, path+"/", depth+1, ignore)
+		if len(path) < confine.MaxPathBytes {
+			if f, err := w.list(dir, path+"/", parent.depth+1, parent.ignore); err == nil {
+				return w.walk(f)
+			}
 		}
-	}
-	if err == nil || errors.Is(err, fs.SkipAll) {
-		return err
 	}
 	w.skipped.Unreadable++
 	return core.ContextError(w.ctx)
