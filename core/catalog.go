@@ -4,14 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 	"unicode/utf8"
 )
 
 // What every provider accepts as a tool's name and description.
-var toolName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
 const maxDescription = 1024
 
@@ -113,8 +111,8 @@ func (def *ToolDefinition) fault() string {
 		Type string `json:"type"`
 	}
 	switch {
-	case !toolName.MatchString(def.Name):
-		return "needs a name that matches " + toolName.String()
+	case !portableName(def.Name, "-"):
+		return "needs a name of up to 64 letters, digits, _ and -, which starts with a letter or _"
 	case utf8.RuneCountInString(def.Description) > maxDescription:
 		return fmt.Sprintf("has a description of more than %d characters", maxDescription)
 	case def.Execute == nil:

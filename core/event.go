@@ -22,29 +22,29 @@ const (
 
 // A ToolCallEvent records one phase of one attempt.
 type ToolCallEvent struct {
-	Phase Phase
-	Time  time.Time
+	Phase Phase     `json:"phase"`
+	Time  time.Time `json:"time"`
 	// Attempt numbers the calls of a Toolset from 1. It pairs the two events
 	// of a call, whose id may be missing or repeated.
-	Attempt      uint64
-	CallID       string
-	Conversation string
-	Tool         string
+	Attempt      uint64 `json:"attempt"`
+	CallID       string `json:"call_id,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
+	Tool         string `json:"tool"`
 	// Effects is the zero value if the tool is unknown or the input invalid.
-	Effects     Effects
-	InputBytes  int
-	InputDigest Digest
+	Effects     Effects `json:"effects"`
+	InputBytes  int     `json:"input_bytes"`
+	InputDigest Digest  `json:"input_sha256"`
 
 	// These are set in the final event.
-	Duration     time.Duration
-	OutputBytes  int
-	OutputDigest Digest
-	Code         Code // empty on success
-	Replayed     bool // the journal answered, and the tool did not run
+	Duration     time.Duration `json:"duration_ns,omitempty"`
+	OutputBytes  int           `json:"output_bytes,omitempty"`
+	OutputDigest Digest        `json:"output_sha256,omitzero"`
+	Code         Code          `json:"code,omitempty"`     // empty on success
+	Replayed     bool          `json:"replayed,omitempty"` // the journal answered, and the tool did not run
 
 	// These are set only with [Options.EventContent].
-	Input  string
-	Output string
+	Input  string `json:"input,omitempty"`
+	Output string `json:"output,omitempty"`
 }
 
 // A Digest is a SHA-256 hash.
@@ -55,6 +55,15 @@ func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 
 // MarshalText returns the hash in hexadecimal.
 func (d Digest) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, d[:]), nil }
+
+// UnmarshalText reads what [Digest.MarshalText] wrote.
+func (d *Digest) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(d)) {
+		return hex.ErrLength
+	}
+	_, err := hex.Decode(d[:], text)
+	return err
+}
 
 // LogEvents returns a sink for [Options.OnToolCall] that writes each event as
 // one record, at level Warn for a failure or denial and otherwise Info.

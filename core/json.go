@@ -9,12 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// Limits on a call's input, checked before anything is decoded.
-const (
-	// MaxInputBytes is far above what a model can write in one call.
-	MaxInputBytes = 16 << 20
-	maxInputDepth = 64
-)
+// MaxInputBytes bounds a call's input, before anything is decoded. It is far
+// above what a model can write in one call.
+const MaxInputBytes = 16 << 20
+
+const maxInputDepth = 64
 
 // checkInput returns the input as a valid JSON object within the limits.
 func checkInput(input []byte) ([]byte, error) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +23,12 @@ const (
 	typeBoolean = "boolean"
 )
 
-var argumentName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+// portableName reports whether every provider accepts a name: up to 64 ASCII
+// letters, digits and marks, which starts with a letter or an underscore.
+func portableName(name, marks string) bool {
+	const letters = "_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	return name != "" && len(name) <= 64 && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789"+marks) == ""
+}
 
 type schema struct {
 	Type        string     `json:"type"`
@@ -131,7 +135,7 @@ func (s *schema) completeObject() error {
 		s.Properties = properties{}
 	}
 	for i, p := range s.Properties {
-		if !argumentName.MatchString(p.name) || s.Properties.index(p.name) != i {
+		if !portableName(p.name, "") || s.Properties.index(p.name) != i {
 			return fmt.Errorf("the argument name %q is repeated or not portable", p.name)
 		}
 		if err := p.complete(); err != nil {

@@ -228,6 +228,38 @@ func TestEventsHoldContentOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestEventsSurviveJSON(t *testing.T) {
+	seen := 0
+	sink := func(_ context.Context, event core.ToolCallEvent) {
+		var loaded core.ToolCallEvent
+		data, err := json.Marshal(event)
+		if err == nil {
+			err = json.Unmarshal(data, &loaded)
+		}
+		if seen++; err != nil || loaded.InputDigest != event.InputDigest || loaded.OutputDigest != event.OutputDigest ||
+			!loaded.Time.Equal(event.Time) || !bytes.Contains(data, []byte(`"call_id":"c"`)) {
+			t.Errorf("%s loads as %+v, %v", data, loaded, err)
+		}
+	}
+	set := newSet(t, core.Options{OnToolCall: sink}, new(trace).tools()...)
+	if _, err := set.Call(t.Context(), core.Call{ID: "c", Tool: "read", Input: []byte(`{"text":"x"}`)}); err != nil || seen != 2 {
+		t.Errorf("got %d events, %v", seen, err)
+	}
+}
+
+func TestToolNames(t *testing.T) {
+	for name, valid := range map[string]bool{
+		"a": true, "_a-9Z": true, strings.Repeat("n", 64): true,
+		"": false, "9a": false, "-a": false, "a b": false, "a.b": false, "é": false, "a\n": false, strings.Repeat("n", 65): false,
+	} {
+		def := new(trace).tools()[0]
+		def.Name = name
+		if _, err := core.NewToolset(core.Options{}, []core.ToolDefinition{def}); (err == nil) != valid {
+			t.Errorf("%q: got %v", name, err)
+		}
+	}
+}
+
 func TestCallAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()

@@ -17,7 +17,7 @@ import (
 	"example.com/toolports.git/tools-fs/internal/text"
 )
 
-// ArchiveOptions configures [Archives].
+// ArchiveOptions configures [NewArchiveDecoder].
 type ArchiveOptions struct {
 	// Paths judges the names of entries. A name must pass with any of its leading
 	// folders left off, since an archive often wraps a tree in one. The default
@@ -29,11 +29,11 @@ type ArchiveOptions struct {
 	MaxBytes int64
 }
 
-// Archives returns a decoder that lists a zip, tar or tar.gz file, shows one of
-// its entries, and shows what a plain gzip file holds. It writes nothing to disk,
-// and opens no archive inside another. Its Data is an [*ArchiveListing], a
-// [*Text] or a [*Binary].
-func Archives(opts ArchiveOptions) core.Decoder {
+// NewArchiveDecoder returns a decoder that lists a zip, tar or tar.gz file, shows
+// one of its entries, and shows what a plain gzip file holds. It writes nothing
+// to disk, and opens no archive inside another. Its Data is an [*ArchiveListing],
+// a [*Text] or a [*Binary].
+func NewArchiveDecoder(opts ArchiveOptions) core.Decoder {
 	opts.MaxBytes = cmp.Or(max(opts.MaxBytes, 0), 256<<20)
 	return archives(opts)
 }
@@ -194,8 +194,8 @@ type ArchiveListing struct {
 	// Format is "zip", "tar" or "tar.gz".
 	Format  string  `json:"format"`
 	Entries []Entry `json:"entries"`
-	// Incomplete says that the rest lies beyond [ArchiveOptions.MaxBytes].
-	Incomplete bool `json:"incomplete,omitempty"`
+	// Truncated says that the rest lies beyond [ArchiveOptions.MaxBytes].
+	Truncated bool `json:"truncated,omitempty"`
 	Paging
 }
 
@@ -207,7 +207,7 @@ func (d archives) list(ctx context.Context, a *archive.Archive, doc core.Documen
 	page.room -= len(doc.Name)
 	l, denied := &ArchiveListing{Path: doc.Name, Format: a.Format, Entries: []Entry{}}, 0
 	for m, err := range a.Members() {
-		if l.Incomplete = errors.Is(err, archive.ErrBudget); l.Incomplete {
+		if l.Truncated = errors.Is(err, archive.ErrBudget); l.Truncated {
 			break
 		} else if err != nil {
 			return nil, err
@@ -222,7 +222,7 @@ func (d archives) list(ctx context.Context, a *archive.Archive, doc core.Documen
 			l.Entries = append(l.Entries, e)
 		}
 	}
-	if l.Incomplete && page.taken == 0 {
+	if l.Truncated && page.taken == 0 {
 		return nil, archive.ErrBudget
 	}
 	var err error
@@ -252,7 +252,7 @@ func (l *ArchiveListing) String() string {
 	for _, e := range l.Entries {
 		lines = append(lines, e.line())
 	}
-	if l.Incomplete {
+	if l.Truncated {
 		lines = append(lines, "[any further entries lie beyond the limit on decompressed bytes]")
 	}
 	return l.close(lines, "")

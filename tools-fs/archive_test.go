@@ -71,7 +71,7 @@ func gzipOf(t testing.TB, name, content string) string {
 }
 
 func withArchives(t testing.TB, opts fstools.ArchiveOptions, entries ...string) *workspace {
-	return open(t, fstools.Options{Write: true, Decoders: []core.Decoder{fstools.Archives(opts)}}, entries...)
+	return open(t, fstools.Options{Write: true, Decoders: []core.Decoder{fstools.NewArchiveDecoder(opts)}}, entries...)
 }
 
 func TestArchives(t *testing.T) {
@@ -123,7 +123,7 @@ func TestGzip(t *testing.T) {
 func TestPolicyAppliesToEntries(t *testing.T) {
 	paths, err := core.NewPathPolicy(core.PathRules{Deny: []string{"conf/prod.yml"}})
 	must(t, err)
-	anything := fstools.Options{Decoders: []core.Decoder{fstools.Archives(fstools.ArchiveOptions{Paths: core.PathPolicies()})}}
+	anything := fstools.Options{Decoders: []core.Decoder{fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: core.PathPolicies()})}}
 	check := func(w *workspace, args fstools.ReadArgs) {
 		t.Helper()
 		w.fails(core.ErrDenied, "read_file", args)
@@ -142,7 +142,7 @@ func TestPolicyAppliesToEntries(t *testing.T) {
 	check(w, fstools.ReadArgs{Path: "backup"})
 
 	// A decoder with no policy of its own has that of the files.
-	w = open(t, fstools.Options{Paths: paths, Decoders: []core.Decoder{fstools.Archives(fstools.ArchiveOptions{})}}, "a="+zipOf(t, "conf/prod.yml=CANARY"))
+	w = open(t, fstools.Options{Paths: paths, Decoders: []core.Decoder{fstools.NewArchiveDecoder(fstools.ArchiveOptions{})}}, "a="+zipOf(t, "conf/prod.yml=CANARY"))
 	check(w, fstools.ReadArgs{Path: "a", Entry: "conf/prod.yml"})
 }
 
@@ -166,7 +166,7 @@ func TestWorkOnEntryNamesIsBounded(t *testing.T) {
 	for format, pack := range packers {
 		asked := 0
 		ctx, cancel := context.WithCancel(t.Context())
-		decoder := fstools.Archives(fstools.ArchiveOptions{Paths: core.PathPolicyFunc(func(rel string, _ core.Access) bool {
+		decoder := fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: core.PathPolicyFunc(func(rel string, _ core.Access) bool {
 			if asked++; rel == "last" {
 				cancel()
 			}
@@ -184,7 +184,7 @@ func FuzzArchives(f *testing.F) {
 	for _, pack := range packers {
 		f.Add([]byte(pack(f, "a=b", ".env=CANARY")), "a")
 	}
-	decoder := fstools.Archives(fstools.ArchiveOptions{MaxBytes: 1 << 20})
+	decoder := fstools.NewArchiveDecoder(fstools.ArchiveOptions{MaxBytes: 1 << 20})
 	f.Fuzz(func(t *testing.T, raw []byte, entry string) {
 		res, err := decoder.Decode(t.Context(), core.Document{Name: "f", Content: bytes.NewReader(raw), Size: int64(len(raw)), Entry: entry})
 		if _, explained := errors.AsType[*core.Error](err); err != nil && !explained || len(res.Text) > core.DefaultMaxOutputBytes {

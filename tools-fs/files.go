@@ -11,11 +11,11 @@ import (
 	"example.com/toolports.git/tools-fs/internal/hashline"
 )
 
-const (
-	// MaxFileBytes is the largest file that can be edited or read whole.
-	// Reading by lines and searching have no such limit.
-	MaxFileBytes = 32 << 20
+// MaxFileBytes is the largest file that can be edited or read whole. Reading by
+// lines and searching have no such limit.
+const MaxFileBytes = 32 << 20
 
+const (
 	// An edit keeps a record of every line and every place, so a file's size
 	// alone does not bound its memory or its time.
 	maxEditLines  = 2_000_000

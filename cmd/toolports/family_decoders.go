@@ -11,7 +11,7 @@ import (
 func addDecoders(h *host) error {
 	pdfs := pdf.New(pdf.Options{CacheDir: cacheDir()})
 	h.closers = append(h.closers, pdfs)
-	h.decoders = append(h.decoders, fstools.Archives(fstools.ArchiveOptions{Paths: h.paths}), pdfs)
+	h.decoders = append(h.decoders, fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: h.paths}), pdfs)
 	return nil
 }
 
