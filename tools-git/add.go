@@ -22,13 +22,14 @@ type AddArgs struct {
 type Added struct {
 	Paths    []string `json:"paths"`
 	Unstaged bool     `json:"unstaged,omitempty"`
-	// Hidden counts the changed files that the path policy left as they were.
-	Hidden int `json:"hidden,omitempty"`
+	// Denied counts the changed files that the path policy left as they were.
+	Denied int `json:"denied,omitempty"`
 	// Nested are the submodules and other repositories that were not staged.
 	Nested []string `json:"nested,omitempty"`
 }
 
-func (a Added) String() string {
+// String returns the result as git_add shows it.
+func (a *Added) String() string {
 	verb := "Staged "
 	if a.Unstaged {
 		verb = "Unstaged "
@@ -37,7 +38,7 @@ func (a Added) String() string {
 	if len(a.Nested) > 0 {
 		text += "[nested repositories are not staged" + someOf(a.Nested) + "]\n"
 	}
-	return text + hiddenNote(a.Hidden)
+	return chomp(text + deniedNote(a.Denied))
 }
 
 func someOf(paths []string) string {
@@ -55,8 +56,8 @@ func someOf(paths []string) string {
 
 // Add stages the changes under the paths, or unstages them: all of them, or none.
 // A protected file is refused if it is named, and left out if its folder is.
-func (r *Repo) Add(ctx context.Context, args AddArgs) (Added, error) {
-	return writing(ctx, r, args, call.add)
+func (r *Repo) Add(ctx context.Context, args AddArgs) (*Added, error) {
+	return pointer(writing(ctx, r, args, call.add))
 }
 
 func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
@@ -82,7 +83,7 @@ func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
 		case !c.mayChange(e.Path) && slices.Contains(specs[1:], e.Path):
 			return a, protected(c.shown(e.Path))
 		case !c.mayChange(e.Path):
-			a.Hidden++
+			a.Denied++
 		case args.Unstage && e.Conflicted:
 			return a, core.Errorf(core.ErrConflict, "%s has a conflict, which unstaging would drop; edit the file and stage it", quote(c.shown(e.Path)))
 		case !args.Unstage && e.nested:

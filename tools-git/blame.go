@@ -33,9 +33,9 @@ type BlameArgs struct {
 
 // A Blame is a page of a file's lines.
 type Blame struct {
-	Lines []BlameLine `json:"lines"`
-	Total int         `json:"total"` // lines in the file
-	Page
+	Lines      []BlameLine `json:"lines"`
+	TotalLines int         `json:"total_lines"`
+	Paging
 }
 
 // A BlameLine is a line, and the commit that last changed it.
@@ -57,20 +57,21 @@ func (l BlameLine) after(before []BlameLine) string {
 	case l.Commit == "":
 		return "not committed yet\n" + text
 	}
-	return Commit{ID: l.Commit, Author: l.Author, Time: l.Time, Subject: core.Clip(l.Subject, 50)}.String() + "\n" + text
+	return Commit{ID: l.Commit, Author: l.Author, Time: l.Time, Subject: core.Clip(l.Subject, 50)}.line() + "\n" + text
 }
 
-func (b Blame) String() string {
+// String returns the page as git_blame shows it.
+func (b *Blame) String() string {
 	var text strings.Builder
 	for i, line := range b.Lines {
 		text.WriteString(line.after(b.Lines[:i]))
 	}
-	return cmp.Or(text.String(), "[empty]\n") + lossyNote(text.String()) + b.note()
+	return chomp(cmp.Or(text.String(), "[empty]\n") + lossyNote(text.String()) + b.note())
 }
 
 // Blame says which commit last changed each line of a file.
-func (r *Repo) Blame(ctx context.Context, args BlameArgs) (Blame, error) {
-	return reading(ctx, r, args, call.blame)
+func (r *Repo) Blame(ctx context.Context, args BlameArgs) (*Blame, error) {
+	return pointer(reading(ctx, r, args, call.blame))
 }
 
 func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
@@ -83,19 +84,19 @@ func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
 	if err != nil {
 		return b, err
 	}
-	if b.Total = strings.Count(content, "\n"); content != "" && !strings.HasSuffix(content, "\n") {
-		b.Total++
+	if b.TotalLines = strings.Count(content, "\n"); content != "" && !strings.HasSuffix(content, "\n") {
+		b.TotalLines++
 	}
 	first := max(args.Offset, 1)
 	switch {
 	case strings.ContainsRune(content[:min(len(content), sniffBytes)], 0):
 		return b, core.Errorf(core.ErrInvalidInput, "git takes %s for a binary file, which has no lines", quote(rel))
-	case first > max(b.Total, 1):
-		return b, core.Errorf(core.ErrInvalidInput, "offset %d is past the end; the file has %s", first, count(b.Total, "line"))
-	case b.Total == 0:
+	case first > max(b.TotalLines, 1):
+		return b, core.Errorf(core.ErrInvalidInput, "offset %d is past the end; the file has %s", first, count(b.TotalLines, "line"))
+	case b.TotalLines == 0:
 		return b, nil
 	}
-	last := min(b.Total, first-1+min(cmp.Or(max(args.Limit, 0), maxBlameLines), maxBlameLines))
+	last := min(b.TotalLines, first-1+min(cmp.Or(max(args.Limit, 0), maxBlameLines), maxBlameLines))
 	cmd.Args = append(cmd.Args, fmt.Sprintf("-L%d,%d", first, last), "--", c.full(rel))
 
 	var line BlameLine
@@ -125,8 +126,8 @@ func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
 	if fromSecret {
 		return b, renamedFromProtected(rel)
 	}
-	if next := first + len(b.Lines); next <= b.Total {
-		b.Page = Page{Next: next, Left: b.Total - next + 1}
+	if next := first + len(b.Lines); next <= b.TotalLines {
+		b.Paging = Paging{NextOffset: next, Remaining: b.TotalLines - next + 1}
 	}
 	return b, err
 }

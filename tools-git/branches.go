@@ -17,7 +17,7 @@ type BranchesArgs struct {
 // Branches is a page of the local branches, and then the remote ones.
 type Branches struct {
 	Branches []Branch `json:"branches"`
-	Page
+	Paging
 }
 
 // A Branch is a local branch, or a remote one as it was last fetched.
@@ -30,7 +30,7 @@ type Branch struct {
 	Upstream string `json:"upstream,omitempty"`
 }
 
-func (b Branch) String() string {
+func (b Branch) line() string {
 	text := "  " + b.Name + " " + short(b.Commit)
 	switch {
 	case b.Current:
@@ -44,13 +44,14 @@ func (b Branch) String() string {
 	return strings.TrimRight(text+" "+core.Clip(b.Subject, 72), " ")
 }
 
-func (b Branches) String() string {
-	return cmp.Or(lines(b.Branches), "No branches: there are no commits yet.\n") + b.note()
+// String returns the page as git_branches shows it.
+func (b *Branches) String() string {
+	return chomp(cmp.Or(lines(b.Branches), "No branches: there are no commits yet.\n") + b.note())
 }
 
 // Branches lists the branches by name.
-func (r *Repo) Branches(ctx context.Context, args BranchesArgs) (Branches, error) {
-	return reading(ctx, r, args, call.branches)
+func (r *Repo) Branches(ctx context.Context, args BranchesArgs) (*Branches, error) {
+	return pointer(reading(ctx, r, args, call.branches))
 }
 
 func (c call) branches(ctx context.Context, args BranchesArgs) (Branches, error) {
@@ -66,10 +67,10 @@ func (c call) branches(ctx context.Context, args BranchesArgs) (Branches, error)
 		if c.prefix == "" { // otherwise the commit may be about another folder
 			b.Subject = printable(f[5], cut)
 		}
-		if page.take(b.String() + "\n") {
+		if page.take(b.line() + "\n") {
 			list.Branches = append(list.Branches, b)
 		}
 	})
-	list.Page = page.Page
+	list.Paging = page.Paging
 	return list, cmp.Or(err, page.check(0))
 }

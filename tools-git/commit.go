@@ -30,19 +30,20 @@ type Committed struct {
 	Unsigned bool `json:"unsigned,omitempty"`
 }
 
-func (c Committed) String() string {
+// String returns the result as git_commit shows it.
+func (c *Committed) String() string {
 	text := fmt.Sprintf("Committed %s on %s as %s <%s>: %s\n%s%s\n", short(c.Commit.ID), cmp.Or(c.Branch, "a detached HEAD"),
 		c.Commit.Author, c.Commit.Email, c.Commit.Subject, count(len(c.Paths), "file"), someOf(c.Paths))
 	if c.Unsigned {
 		text += "[not signed, though git's configuration asks for it]\n"
 	}
-	return text + hooksNote(c.SkippedHooks)
+	return chomp(text + hooksNote(c.SkippedHooks))
 }
 
 // Commit commits what is staged, under the user's configured identity, and so
 // also concludes a merge. With nothing staged it fails with [core.ErrConflict].
-func (r *Repo) Commit(ctx context.Context, args CommitArgs) (Committed, error) {
-	return writing(ctx, r, args, call.record)
+func (r *Repo) Commit(ctx context.Context, args CommitArgs) (*Committed, error) {
+	return pointer(writing(ctx, r, args, call.record))
 }
 
 func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {

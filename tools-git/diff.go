@@ -22,20 +22,21 @@ type DiffArgs struct {
 	Offset int      `json:"offset,omitempty" min:"0"`
 }
 
-// A Diff is a page of changes. The totals are those of all pages.
+// A Diff is a page of changes.
 type Diff struct {
 	// Patch is a unified diff, and is empty if Stat was asked for.
 	Patch string `json:"patch,omitempty"`
 	// Files are those that have lines on this page.
-	Files   []FileChange `json:"files"`
-	Changed int          `json:"changed"`
-	Added   int          `json:"added"`
-	Removed int          `json:"removed"`
-	// Hidden counts the files that the path policy left out.
-	Hidden int `json:"hidden,omitempty"`
+	Files []FileChange `json:"files"`
+	// These count the changed files, and the lines added and removed, over all pages.
+	TotalFiles   int `json:"total_files"`
+	TotalAdded   int `json:"total_added"`
+	TotalRemoved int `json:"total_removed"`
+	// Denied counts the files that the path policy left out.
+	Denied int `json:"denied,omitempty"`
 	// Submodules counts those whose checked-out commit differs, and is not shown.
 	Submodules int `json:"submodules,omitempty"`
-	Page
+	Paging
 }
 
 // A FileChange is one file's part in a [Diff].
@@ -49,7 +50,7 @@ type FileChange struct {
 	Binary  bool   `json:"binary,omitempty"`
 }
 
-func (f FileChange) String() string {
+func (f FileChange) line() string {
 	size := fmt.Sprintf("+%d -%d", f.Added, f.Removed)
 	if f.Binary {
 		size = "binary"
@@ -57,30 +58,31 @@ func (f FileChange) String() string {
 	return fmt.Sprintf("%s %s %s", f.Status, displayMove(f.From, f.Path), size)
 }
 
-func (d Diff) String() string {
+// String returns the page as git_diff shows it.
+func (d *Diff) String() string {
 	text := d.Patch + lossyNote(d.Patch)
 	switch {
-	case d.Changed+d.Hidden+d.Submodules == 0:
-		return "No changes.\n"
+	case d.TotalFiles+d.Denied+d.Submodules == 0:
+		return "No changes."
 	case d.Patch == "":
 		text = lines(d.Files) + d.totals() + "\n"
-	case d.Next > 0:
+	case d.NextOffset > 0:
 		text += "[" + d.totals() + " in all; git_diff with stat lists them, and paths picks some]\n"
 	}
 	if d.Submodules > 0 {
 		text += "[" + count(d.Submodules, "changed submodule") + " left out]\n"
 	}
-	return text + hiddenNote(d.Hidden) + d.note()
+	return chomp(text + deniedNote(d.Denied) + d.note())
 }
 
-func (d Diff) totals() string {
-	return fmt.Sprintf("%s changed, +%d -%d", count(d.Changed, "file"), d.Added, d.Removed)
+func (d *Diff) totals() string {
+	return fmt.Sprintf("%s changed, +%d -%d", count(d.TotalFiles, "file"), d.TotalAdded, d.TotalRemoved)
 }
 
 // Diff compares the index with the work tree; or with Staged, HEAD with the index.
 // From replaces the older side, and To the newer.
-func (r *Repo) Diff(ctx context.Context, args DiffArgs) (Diff, error) {
-	return reading(ctx, r, args, call.diff)
+func (r *Repo) Diff(ctx context.Context, args DiffArgs) (*Diff, error) {
+	return pointer(reading(ctx, r, args, call.diff))
 }
 
 func (c call) diff(ctx context.Context, args DiffArgs) (Diff, error) {
@@ -164,7 +166,7 @@ func (c call) compare(ctx context.Context, command []string, args DiffArgs, page
 	reader.Admit = func(f patch.File) bool {
 		switch takenBefore = page.taken; {
 		case f.Path == "" || hidden(f.Path) || f.From != "" && hidden(f.From):
-			d.Hidden++
+			d.Denied++
 		case f.Submodule && readsWorkTree: // its .git could lead to any repository
 			d.Submodules++
 		default:
@@ -175,12 +177,12 @@ func (c call) compare(ctx context.Context, command []string, args DiffArgs, page
 	var last FileChange
 	reader.Done = func(f patch.File) {
 		if last.Status == "conflicted" && last.Path == f.Path { // it was announced, and here is its diff
-			d.Changed--
+			d.TotalFiles--
 		}
 		change := FileChange{Path: f.Path, From: f.From, Status: f.Status, Added: f.Added, Removed: f.Removed, Binary: f.Binary}
 		last = change
-		d.Changed, d.Added, d.Removed = d.Changed+1, d.Added+f.Added, d.Removed+f.Removed
-		if args.Stat && page.take(change.String()+"\n") || page.taken > takenBefore {
+		d.TotalFiles, d.TotalAdded, d.TotalRemoved = d.TotalFiles+1, d.TotalAdded+f.Added, d.TotalRemoved+f.Removed
+		if args.Stat && page.take(change.line()+"\n") || page.taken > takenBefore {
 			d.Files = append(d.Files, change)
 		}
 	}
@@ -193,8 +195,8 @@ func (c call) compare(ctx context.Context, command []string, args DiffArgs, page
 	}
 	err = c.Each(ctx, session.Command{Args: slices.Concat(command, []string{"--patch", "-M"}, specs)}, '\n', reader.Line)
 	reader.Close()
-	d.Patch, d.Page = page.text.String(), page.Page
-	if err == nil && len(args.Paths) > 0 && d.Changed+d.Hidden+d.Submodules == 0 {
+	d.Patch, d.Paging = page.text.String(), page.Paging
+	if err == nil && len(args.Paths) > 0 && d.TotalFiles+d.Denied+d.Submodules == 0 {
 		err = c.checkKnown(ctx, specs[1:], commits...)
 	}
 	return d, cmp.Or(err, page.check(1))

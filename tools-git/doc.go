@@ -7,8 +7,8 @@
 //
 // Each tool is also a method, such as [Repo.Diff], which takes the tool's
 // arguments and returns a typed result whose String is what the model reads. A
-// result holds one [Page] of what there is. [Repo.AddWorktree], [Repo.Worktrees]
-// and [Repo.RemoveWorktree] are for hosts alone.
+// result holds one page of what there is, and its [Paging] leads to the next.
+// [Repo.AddWorktree], [Repo.Worktrees] and [Repo.RemoveWorktree] are for hosts alone.
 //
 // # What a repository cannot do
 //

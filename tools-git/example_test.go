@@ -29,7 +29,7 @@ func Example() {
 	added, _ := repo.Add(ctx, gittools.AddArgs{Paths: []string{"."}})
 	diff, _ := repo.Diff(ctx, gittools.DiffArgs{Staged: true, Stat: true})
 	_, err = repo.Show(ctx, gittools.ShowArgs{Ref: "HEAD"})
-	fmt.Printf("%v%v%v", added, diff, err)
+	fmt.Printf("%v\n%v\n%v\n", added, diff, err)
 	// Output:
 	// Staged 1 file: plan.txt
 	// [1 protected path left out]

@@ -53,7 +53,7 @@ func same(t *testing.T, what, got, want string) {
 }
 
 // pages joins all the pages of a result.
-func pages(t *testing.T, page func(offset int) (string, gittools.Page, error)) string {
+func pages(t *testing.T, page func(offset int) (string, gittools.Paging, error)) string {
 	t.Helper()
 	var all strings.Builder
 	for offset := 0; ; {
@@ -61,53 +61,53 @@ func pages(t *testing.T, page func(offset int) (string, gittools.Page, error)) s
 		if err != nil {
 			t.Fatal(err)
 		}
-		if all.WriteString(text); p.Next == 0 {
+		if all.WriteString(text); p.NextOffset == 0 {
 			return all.String()
 		}
-		offset = p.Next
+		offset = p.NextOffset
 	}
 }
 
 func TestEqualsGitOnOwnHistory(t *testing.T) {
 	w, ctx := ownHistory(t), t.Context()
 	for _, path := range []string{".", "core"} {
-		same(t, "log "+path, pages(t, func(offset int) (text string, _ gittools.Page, _ error) {
+		same(t, "log "+path, pages(t, func(offset int) (text string, _ gittools.Paging, _ error) {
 			log, err := w.repo.Log(ctx, gittools.LogArgs{Paths: []string{path}, Offset: offset, Limit: 50})
 			for _, c := range log.Commits {
 				text += fmt.Sprintln(c.ID, c.Author, c.Time.Unix(), c.Subject)
 			}
-			return text, log.Page, err
+			return text, log.Paging, err
 		}), w.sh(`git log --format='%H %an %at %s' -- `+path))
 	}
 
 	commits := sample(strings.Fields(w.sh(`git rev-list HEAD`)), 12)
 	for _, id := range commits {
-		same(t, "show "+id, pages(t, func(offset int) (string, gittools.Page, error) {
+		same(t, "show "+id, pages(t, func(offset int) (string, gittools.Paging, error) {
 			shown, err := w.repo.Show(ctx, gittools.ShowArgs{Ref: id, Offset: offset})
 			if err != nil {
-				return "", shown.Page, err
+				return "", shown.Paging, err
 			}
-			return shown.Diff.Patch, shown.Page, nil
+			return shown.Diff.Patch, shown.Paging, nil
 		}), w.sh(`git show --format= --diff-merges=first-parent `+id))
 	}
 
 	oldest := commits[len(commits)-1]
-	same(t, "stat", pages(t, func(offset int) (text string, _ gittools.Page, _ error) {
+	same(t, "stat", pages(t, func(offset int) (text string, _ gittools.Paging, _ error) {
 		diff, err := w.repo.Diff(ctx, gittools.DiffArgs{From: oldest, To: "HEAD", Stat: true, Offset: offset})
 		for _, f := range diff.Files {
 			text += fmt.Sprintln(f.Added, f.Removed)
 		}
-		return text, diff.Page, err
+		return text, diff.Paging, err
 	}), w.sh(`git diff --numstat `+oldest+` HEAD | cut -f1,2 | tr '\t-' ' 0'`))
 
 	files := sample(strings.Split(w.sh(`git ls-files '*.go' '*.md'`), "\n"), 12)
 	for _, file := range files {
-		same(t, "blame "+file, pages(t, func(offset int) (text string, _ gittools.Page, _ error) {
+		same(t, "blame "+file, pages(t, func(offset int) (text string, _ gittools.Paging, _ error) {
 			blame, err := w.repo.Blame(ctx, gittools.BlameArgs{Path: file, Offset: offset})
 			for _, l := range blame.Lines {
 				text += fmt.Sprintf("%s %d) %s\n", l.Commit, l.Number, l.Text)
 			}
-			return text, blame.Page, err
+			return text, blame.Paging, err
 		}), w.sh(`git blame --root -l -s '`+file+`' | sed -E 's/^([0-9a-f]+)[^)]* ([0-9]+\))/\1 \2/'`))
 	}
 	t.Logf("compared %d commits and %d files", len(commits), len(files))

@@ -40,7 +40,7 @@ type Commit struct {
 	Subject string    `json:"subject"`
 }
 
-func (c Commit) String() string {
+func (c Commit) line() string {
 	return fmt.Sprintf("%s %s %s: %s", short(c.ID), c.Time.Format(time.DateOnly), c.Author, c.Subject)
 }
 
@@ -49,19 +49,20 @@ type Log struct {
 	Commits []Commit `json:"commits"`
 	// Unborn says that the current branch has no commits yet.
 	Unborn bool `json:"unborn,omitempty"`
-	Page
+	Paging
 }
 
-func (l Log) String() string {
+// String returns the page as git_log shows it.
+func (l *Log) String() string {
 	if l.Unborn {
-		return "No commits yet.\n"
+		return "No commits yet."
 	}
-	return cmp.Or(lines(l.Commits), "No commits match.\n") + l.note()
+	return chomp(cmp.Or(lines(l.Commits), "No commits match.\n") + l.note())
 }
 
 // Log lists commits. Grep and Author are plain text, in any letter case.
-func (r *Repo) Log(ctx context.Context, args LogArgs) (Log, error) {
-	return reading(ctx, r, args, call.log)
+func (r *Repo) Log(ctx context.Context, args LogArgs) (*Log, error) {
+	return pointer(reading(ctx, r, args, call.log))
 }
 
 func (c call) log(ctx context.Context, args LogArgs) (Log, error) {
@@ -89,8 +90,8 @@ func (c call) log(ctx context.Context, args LogArgs) (Log, error) {
 	commits, err := c.commits(ctx, slices.Concat(filters, window, specs)...)
 	page := newPager(ctx, 0, 0)
 	for i, commit := range commits {
-		if i == limit || !page.take(commit.String()+"\n") {
-			l.Next = skip + i
+		if i == limit || !page.take(commit.line()+"\n") {
+			l.NextOffset = skip + i
 			break
 		}
 		l.Commits = append(l.Commits, commit)

@@ -19,27 +19,27 @@ const (
 	shortID = 10
 )
 
-// A Page says which part of a long result was returned.
-type Page struct {
-	// Next is the offset that continues the result, or zero at its end.
-	Next int `json:"next,omitempty"`
-	// Left is how many lines or entries follow, where that is known.
-	Left int `json:"left,omitempty"`
+// Paging says where a page of results ends.
+type Paging struct {
+	// NextOffset is the offset of the next page, or zero on the last one.
+	NextOffset int `json:"next_offset,omitempty"`
+	// Remaining is how many lines or entries follow. A [Log] does not count them.
+	Remaining int `json:"remaining,omitempty"`
 }
 
-func (p Page) note() string {
+func (p Paging) note() string {
 	switch {
-	case p.Next == 0:
+	case p.NextOffset == 0:
 		return ""
-	case p.Left == 0:
-		return fmt.Sprintf("[more follow; continue with offset=%d]\n", p.Next)
+	case p.Remaining == 0:
+		return fmt.Sprintf("[more follow; continue with offset=%d]\n", p.NextOffset)
 	}
-	return fmt.Sprintf("[%d more; continue with offset=%d]\n", p.Left, p.Next)
+	return fmt.Sprintf("[%d more; continue with offset=%d]\n", p.Remaining, p.NextOffset)
 }
 
 // A pager is offered every item of a result, and takes those of one page.
 type pager struct {
-	Page
+	Paging
 	first, at int // the number of the first item wanted, and of the next offered
 	room      int
 	taken     int
@@ -51,18 +51,18 @@ func newPager(ctx context.Context, offset, base int) *pager {
 	return &pager{first: max(offset, base), at: base, room: core.OutputLimit(ctx) - notesBytes}
 }
 
-func (p *pager) wants() bool { return p.at >= p.first && p.Next == 0 }
+func (p *pager) wants() bool { return p.at >= p.first && p.NextOffset == 0 }
 
 // take reports whether the next item, which has this text, is on the page.
 func (p *pager) take(text string) bool {
 	if p.wants() && len(text) > p.room && p.taken > 0 {
-		p.Next = p.at
+		p.NextOffset = p.at
 	}
 	taken := p.wants()
 	if p.at++; taken {
 		p.room, p.taken = p.room-len(text), p.taken+1
-	} else if p.Next > 0 {
-		p.Left++
+	} else if p.NextOffset > 0 {
+		p.Remaining++
 	}
 	return taken
 }
@@ -106,7 +106,7 @@ func lossyNote(text string) string {
 	return ""
 }
 
-func hiddenNote(n int) string {
+func deniedNote(n int) string {
 	if n == 0 {
 		return ""
 	}
@@ -131,10 +131,13 @@ func short(id string) string { return id[:min(len(id), shortID)] }
 
 func quote(text string) string { return strconv.Quote(core.Clip(text, 200)) }
 
-func lines[T fmt.Stringer](items []T) string {
+// chomp drops the ending of the last line.
+func chomp(text string) string { return strings.TrimSuffix(text, "\n") }
+
+func lines[T interface{ line() string }](items []T) string {
 	var text strings.Builder
 	for _, item := range items {
-		text.WriteString(item.String() + "\n")
+		text.WriteString(item.line() + "\n")
 	}
 	return text.String()
 }

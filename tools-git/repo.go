@@ -107,6 +107,14 @@ type call struct {
 	*session.Session
 }
 
+// pointer gives a result the form that a primitive returns.
+func pointer[T any](result T, err error) (*T, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &result, nil
+}
+
 // reading runs an operation that changes nothing.
 func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (Out, error) {
 	return inSession(ctx, r, core.ReadAccess, in, do)

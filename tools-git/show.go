@@ -30,22 +30,23 @@ type Shown struct {
 	// first parent.
 	Commit *Commit `json:"commit,omitempty"`
 	Diff   *Diff   `json:"diff,omitempty"`
-	// Hidden counts the names in a folder that the path policy left out.
-	Hidden int `json:"hidden,omitempty"`
-	Page
+	// Denied counts the names in a folder that the path policy left out.
+	Denied int `json:"denied,omitempty"`
+	Paging
 }
 
-func (s Shown) String() string {
+// String returns the page as git_show shows it.
+func (s *Shown) String() string {
 	text := s.Text + lossyNote(s.Text)
 	if s.Diff != nil {
 		return text + s.Diff.String()
 	}
-	return cmp.Or(text+hiddenNote(s.Hidden)+s.note(), "[empty]\n")
+	return chomp(cmp.Or(text+deniedNote(s.Denied)+s.note(), "[empty]"))
 }
 
 // Show returns a commit with its changes, or with Path what the commit has there.
-func (r *Repo) Show(ctx context.Context, args ShowArgs) (Shown, error) {
-	return reading(ctx, r, args, call.show)
+func (r *Repo) Show(ctx context.Context, args ShowArgs) (*Shown, error) {
+	return pointer(reading(ctx, r, args, call.show))
 }
 
 func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
@@ -69,7 +70,7 @@ func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 	switch {
 	case err != nil:
 	case o.kind == "tree":
-		s.Hidden, err = c.showFolder(ctx, o, rel, page)
+		s.Denied, err = c.showFolder(ctx, o, rel, page)
 	case o.kind == "commit":
 		page.line("[a submodule, at commit "+o.id+"]", 0)
 	default:
@@ -77,7 +78,7 @@ func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 			page, err = c.showFile(ctx, o, page)
 		}
 	}
-	s.Text, s.Page = page.text.String(), page.Page
+	s.Text, s.Paging = page.text.String(), page.Paging
 	return s, cmp.Or(err, page.check(1))
 }
 
@@ -106,10 +107,10 @@ func (c call) showCommit(ctx context.Context, id string, page *pager) (Shown, er
 	text := page.text.String()
 	page.text.Reset()
 	d, err := c.compare(ctx, []string{"diff-tree", "-r", parent, id}, DiffArgs{}, page, id)
-	if err == nil && c.prefix != "" && d.Changed+d.Hidden == 0 {
+	if err == nil && c.prefix != "" && d.TotalFiles+d.Denied == 0 {
 		err = core.Errorf(core.ErrNotFound, "commit %s changes nothing in the workspace; git_log lists those that do", short(id))
 	}
-	return Shown{ID: id, Text: text, Commit: &commit, Diff: &d, Page: d.Page}, err
+	return Shown{ID: id, Text: text, Commit: &commit, Diff: &d, Paging: d.Paging}, err
 }
 
 // An object is what a commit has at a path.

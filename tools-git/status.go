@@ -30,9 +30,9 @@ type Status struct {
 	// Operation is what is in progress: "merge", "rebase", "cherry-pick", "revert" or "bisect".
 	Operation string  `json:"operation,omitempty"`
 	Entries   []Entry `json:"entries"`
-	// Hidden counts the entries that the path policy left out.
-	Hidden int `json:"hidden,omitempty"`
-	Page
+	// Denied counts the entries that the path policy left out.
+	Denied int `json:"denied,omitempty"`
+	Paging
 }
 
 // An Entry is a path that differs between HEAD, the index and the work tree.
@@ -46,7 +46,7 @@ type Entry struct {
 	nested bool // it is a repository of its own
 }
 
-func (e Entry) String() string {
+func (e Entry) line() string {
 	if e.Conflicted {
 		return e.Code + " " + patch.Display(e.Path) + " (conflict)"
 	}
@@ -63,7 +63,8 @@ func displayMove(from, to string) string {
 func (e Entry) staged() bool   { return e.Code[0] != ' ' && e.Code[0] != '?' }
 func (e Entry) unstaged() bool { return e.Code[1] != ' ' }
 
-func (s Status) String() string {
+// String returns the page as git_status shows it.
+func (s *Status) String() string {
 	text := "On branch " + s.Branch
 	switch {
 	case s.Branch == "":
@@ -78,15 +79,15 @@ func (s Status) String() string {
 	if s.Operation != "" {
 		text += "; a " + s.Operation + " is in progress"
 	}
-	if len(s.Entries) == 0 && s.Hidden == 0 {
+	if len(s.Entries) == 0 && s.Denied == 0 {
 		text += "\nThe work tree is clean."
 	}
-	return text + "\n" + lines(s.Entries) + hiddenNote(s.Hidden) + s.note()
+	return chomp(text + "\n" + lines(s.Entries) + deniedNote(s.Denied) + s.note())
 }
 
 // Status returns the current branch and the paths that have changed.
-func (r *Repo) Status(ctx context.Context, args StatusArgs) (Status, error) {
-	return reading(ctx, r, args, call.status)
+func (r *Repo) Status(ctx context.Context, args StatusArgs) (*Status, error) {
+	return pointer(reading(ctx, r, args, call.status))
 }
 
 func (c call) status(ctx context.Context, args StatusArgs) (Status, error) {
@@ -99,12 +100,12 @@ func (c call) status(ctx context.Context, args StatusArgs) (Status, error) {
 	s.Entries, s.Operation = []Entry{}, c.operation()
 	for _, e := range all {
 		if !c.allows(e.Path, core.ReadAccess) || e.From != "" && !c.allows(e.From, core.ReadAccess) {
-			s.Hidden++
-		} else if e.Path, e.From = c.shown(e.Path), strings.TrimPrefix(e.From, c.prefix); page.take(e.String() + "\n") {
+			s.Denied++
+		} else if e.Path, e.From = c.shown(e.Path), strings.TrimPrefix(e.From, c.prefix); page.take(e.line() + "\n") {
 			s.Entries = append(s.Entries, e)
 		}
 	}
-	s.Page = page.Page
+	s.Paging = page.Paging
 	return s, page.check(0)
 }
 

@@ -34,18 +34,19 @@ type Switched struct {
 	SkippedHooks []string `json:"skipped_hooks,omitempty"`
 }
 
-func (s Switched) String() string {
+// String returns the result as git_switch shows it.
+func (s *Switched) String() string {
 	text := "On branch "
 	if s.Created {
 		text = "On the new branch "
 	}
-	return text + s.Branch + ", at " + cmp.Or(short(s.Commit), "no commit yet") + "\n" + hooksNote(s.SkippedHooks)
+	return chomp(text + s.Branch + ", at " + cmp.Or(short(s.Commit), "no commit yet") + "\n" + hooksNote(s.SkippedHooks))
 }
 
 // Switch checks out a branch, and carries uncommitted changes along. It fails with
 // [core.ErrConflict] rather than lose a change, an ignored file or a detached commit.
-func (r *Repo) Switch(ctx context.Context, args SwitchArgs) (Switched, error) {
-	return writing(ctx, r, args, call.switchTo)
+func (r *Repo) Switch(ctx context.Context, args SwitchArgs) (*Switched, error) {
+	return pointer(writing(ctx, r, args, call.switchTo))
 }
 
 func (c call) switchTo(ctx context.Context, args SwitchArgs) (Switched, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"example.com/toolports.git/core"
 )
@@ -52,7 +51,7 @@ func tool[In any, Out fmt.Stringer](r *Repo, name, description string, primitive
 		if err != nil {
 			return core.Result{}, err
 		}
-		return core.Result{Text: strings.TrimSuffix(out.String(), "\n"), Data: out}, nil
+		return core.Result{Text: out.String(), Data: out}, nil
 	}
 	if paths != nil {
 		spec.EffectsOf = func(in In) core.Effects {

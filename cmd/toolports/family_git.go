@@ -101,7 +101,7 @@ func addGitHub(h *host) error {
 	}
 	hub, err := github.New(h.root, github.Options{Write: h.grants.Workspace.Write, Paths: h.paths})
 	if err == nil {
-		h.add(hub)
+		h.tools = append(h.tools, hub.Tools()...)
 	}
 	return err
 }
@@ -114,6 +114,6 @@ func checkGitHub(h *host) []finding {
 	if err != nil {
 		return []finding{problem("program gh", err)}
 	}
-	path, err := hub.Program()
-	return []finding{outcome("program gh", path+"; gh auth status tests its login", err)}
+	path, version, err := hub.Program(h.ctx)
+	return []finding{outcome("program gh", path+", version "+version+"; gh auth status tests its login", err)}
 }

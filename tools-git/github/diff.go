@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"example.com/toolports.git/core"
@@ -14,14 +15,18 @@ import (
 const maxDiffLineBytes = 64 << 10
 
 // runDiff runs a command that prints a diff, and leaves out the protected files.
-func (c *Client) runDiff(ctx context.Context, cmd core.Command) (core.Exit, error) {
+func (c *Client) runDiff(ctx context.Context, cmd core.Command) (exit core.Exit, denied int, err error) {
 	out, complaints := cmd.Stdout, core.NewHeadTail(4000)
-	hidden, begun := 0, false
+	below, _ := filepath.Rel(c.top(), c.root) // the one holds the other
+	allows := func(path string) bool {
+		return c.opts.Paths.Allows(path, core.ReadAccess) && c.opts.Paths.Allows(strings.TrimPrefix(path, filepath.ToSlash(below)+"/"), core.ReadAccess)
+	}
+	begun := false
 	files := patch.Reader{
 		Admit: func(f patch.File) bool {
-			allowed := f.Path != "" && c.opts.Paths.Allows(f.Path, core.ReadAccess) && (f.From == "" || c.opts.Paths.Allows(f.From, core.ReadAccess))
+			allowed := f.Path != "" && allows(f.Path) && (f.From == "" || allows(f.From))
 			if !allowed {
-				hidden++
+				denied++
 			}
 			return allowed
 		},
@@ -36,11 +41,9 @@ func (c *Client) runDiff(ctx context.Context, cmd core.Command) (core.Exit, erro
 		}
 	}}
 	cmd.Stdout, cmd.Stderr = lines, complaints
-	exit, err := c.opts.Runner.Run(ctx, cmd)
+	exit, err = c.opts.Runner.Run(ctx, cmd)
 	lines.Flush()
-	if files.Close(); hidden > 0 {
-		files.Emit(fmt.Sprintf("[protected paths left out: %d]", hidden), 0)
-	}
+	files.Close()
 	_, _ = fmt.Fprint(out, complaints)
-	return exit, err
+	return exit, denied, err
 }

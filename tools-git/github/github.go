@@ -18,6 +18,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,13 +40,14 @@ const maxArgumentBytes = 120 << 10
 type Options struct {
 	// Write grants the commands that change something on GitHub.
 	Write bool
-	// Paths says which files pr diff may show, by their paths in the repository.
-	// The default is [core.DefaultPaths].
+	// Paths says which files pr diff may show, by their paths in the repository
+	// and, if the workspace is a subfolder of that, in the workspace too. The default
+	// is [core.DefaultPaths].
 	Paths core.PathPolicy
 	// Host is the one host to use. The default is GH_HOST, or else github.com.
 	Host string
 	// Repo is the OWNER/REPO for commands that name none. The default is GH_REPO,
-	// or else the workspace's origin if that is on Host.
+	// or else the origin of the repository that holds the workspace, if it is on Host.
 	Repo string
 	// Env adds NAME=value pairs, such as GH_TOKEN. Of the host's variables gh gets
 	// only those for its login, its config folder, proxies and certificates.
@@ -66,18 +68,32 @@ type Client struct {
 	root string
 }
 
-// Args are the arguments of the github tool.
-type Args struct {
+// RunArgs are the arguments of the github tool.
+type RunArgs struct {
 	Args []string `json:"args" desc:"Such as [\"pr\",\"view\",\"12\",\"--json\",\"title,body\"]"`
 }
 
-// Output is what gh printed, with its middle cut if it is long.
+// An Output is what gh printed, and how it ended.
 type Output struct {
 	Text string    `json:"text"`
 	Exit core.Exit `json:"exit"`
+	// Truncated says that Text has lost its middle, to fit [core.OutputLimit].
+	Truncated bool `json:"truncated,omitempty"`
+	// Denied counts the files that the path policy left out of a diff.
+	Denied int `json:"denied,omitempty"`
 }
 
-func (o Output) String() string { return cmp.Or(strings.TrimRight(o.Text, "\n"), "[no output]") }
+// String returns the output as the github tool shows it.
+func (o *Output) String() string {
+	text := strings.TrimRight(o.Text, "\n")
+	if o.Denied > 0 {
+		text = strings.TrimPrefix(text+"\n[protected paths left out: "+strconv.Itoa(o.Denied)+"]", "\n")
+	}
+	if o.Truncated {
+		text += "\n[ask for less, with --limit, --json, --jq or --name-only]"
+	}
+	return cmp.Or(text, "[no output]")
+}
 
 // New returns a client for the workspace at dir. It starts no process.
 func New(dir string, opts Options) (*Client, error) {
@@ -97,11 +113,25 @@ func New(dir string, opts Options) (*Client, error) {
 	return &Client{opts: opts, root: root}, nil
 }
 
-// Close does nothing, since a client holds nothing between calls.
-func (c *Client) Close() error { return nil }
+// Program returns the path and version of the gh in use, or an error that says
+// how to get it.
+func (c *Client) Program(ctx context.Context) (path, version string, err error) {
+	if path, err = c.find(); err != nil {
+		return "", "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	out, err := c.run(ctx, []string{"--version"}, "")
+	if err != nil {
+		return "", "", err
+	}
+	if _, err := fmt.Sscanf(out.Text, "gh version %s", &version); err != nil {
+		return "", "", core.Errorf(core.ErrUnavailable, "the program is not GitHub's gh, or does not run")
+	}
+	return path, version, nil
+}
 
-// Program returns gh's path, or an error that says how to get it.
-func (c *Client) Program() (string, error) {
+func (c *Client) find() (string, error) {
 	if path := program.Find(cmp.Or(c.opts.Program, "gh"), c.root); path != "" {
 		return path, nil
 	}
@@ -111,18 +141,18 @@ func (c *Client) Program() (string, error) {
 // Tools returns the github tool.
 func (c *Client) Tools() []core.ToolDefinition {
 	read := core.Effects{ReadOnly: true, ParallelSafe: true, ReplaySafe: true}
-	spec := core.Spec[Args]{
+	spec := core.Spec[RunArgs]{
 		Name:        "github",
 		Description: "Run GitHub's gh to list, view or search issues, pull requests (also diff and checks), runs, releases and repositories.",
 		Effects:     read,
-		Run: func(ctx context.Context, args Args) (core.Result, error) {
+		Run: func(ctx context.Context, args RunArgs) (core.Result, error) {
 			out, err := c.Run(ctx, args)
-			if err != nil {
-				return core.Result{Text: out.Text}, err
+			if out == nil {
+				return core.Result{}, err
 			}
-			return core.Result{Text: out.String(), Data: out}, nil
+			return core.Result{Text: out.String(), Data: out}, err
 		},
-		EffectsOf: func(args Args) core.Effects {
+		EffectsOf: func(args RunArgs) core.Effects {
 			if reads, _ := classify(args.Args); reads || !c.opts.Write {
 				return read.On("host", c.opts.Host)
 			}
@@ -137,29 +167,30 @@ func (c *Client) Tools() []core.ToolDefinition {
 	return []core.ToolDefinition{core.NewTool(spec)}
 }
 
-// Run runs one gh command. If gh fails, the output comes with the error.
-func (c *Client) Run(ctx context.Context, in Args) (Output, error) {
-	reads, err := classify(in.Args)
-	switch all := strings.Join(in.Args, " "); {
+// Run runs one gh command. If gh fails, or is stopped after it has printed
+// something, the output comes with the error.
+func (c *Client) Run(ctx context.Context, args RunArgs) (*Output, error) {
+	reads, err := classify(args.Args)
+	switch all := strings.Join(args.Args, " "); {
 	case err != nil:
-		return Output{}, err
+		return nil, err
 	case len(all) > maxArgumentBytes:
-		return Output{}, core.Errorf(core.ErrTooLarge, "the arguments may have %d KiB in all", maxArgumentBytes>>10)
+		return nil, core.Errorf(core.ErrTooLarge, "the arguments may have %d KiB in all", maxArgumentBytes>>10)
 	case !reads && !c.opts.Write:
-		return Output{}, denied("that can change something on GitHub, which needs --write; only views, lists, searches, diffs and checks are allowed")
+		return nil, denied("that can change something on GitHub, which the user can grant with --write (Write in Go); only views, lists, searches, diffs and checks are allowed")
 	}
-	args, err := check(in.Args, c.opts.Host)
+	checked, err := check(args.Args, c.opts.Host)
 	if err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
-	out, err := c.run(ctx, args)
+	out, err := c.run(ctx, checked, c.repo(ctx))
 	switch {
 	case !reads && (core.CodeOf(err) == core.ErrTimeout || core.CodeOf(err) == core.ErrCanceled):
 		err = core.Errorf(core.CodeOf(err), "gh was stopped, and GitHub may have made the change; check before trying again")
 	case err == nil:
-		err = failure(args, out)
+		err = failure(checked, out)
 	}
 	return out, err
 }
@@ -171,19 +202,18 @@ var (
 	tokenShape = regexp.MustCompile(`\b(gh[opsur]_|github_pat_)\w{20,}`)
 )
 
-func (c *Client) run(ctx context.Context, args []string) (Output, error) {
-	path, err := c.Program()
+func (c *Client) run(ctx context.Context, args []string, repo string) (*Output, error) {
+	path, err := c.find()
 	if err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "toolports-gh-")
 	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary folder
-	repo := c.repo(ctx)
 	if err == nil {
 		err = c.makeStandIn(filepath.Join(dir, ".git"), repo)
 	}
 	if err != nil {
-		return Output{}, &core.Error{Code: core.ErrUnavailable, Message: "gh's temporary folder cannot be made", Cause: err}
+		return nil, &core.Error{Code: core.ErrUnavailable, Message: "gh's temporary folder cannot be made", Cause: err}
 	}
 	env := slices.Concat(program.Inherit(tokenVariables...), program.Inherit(otherVariables...), c.opts.Env, []string{
 		"PATH=" + program.SearchPath(c.root), "TMPDIR=" + dir, "GIT_DIR=" + filepath.Join(dir, ".git"), "GIT_ALLOW_PROTOCOL=none",
@@ -193,21 +223,23 @@ func (c *Client) run(ctx context.Context, args []string) (Output, error) {
 	const errorRoom = 300
 	printed := core.NewHeadTail(core.OutputLimit(ctx) - errorRoom)
 	cmd := core.Command{Path: path, Args: args, Dir: dir, Env: env, Stdout: printed, Stderr: printed}
-	run := c.opts.Runner.Run
+	out := &Output{}
 	if args[0] == "pr" && args[1] == "diff" {
-		run = c.runDiff
+		out.Exit, out.Denied, err = c.runDiff(ctx, cmd)
+	} else {
+		out.Exit, err = c.opts.Runner.Run(ctx, cmd)
 	}
-	exit, err := run(ctx, cmd)
+	if err != nil && printed.Len() == 0 {
+		return nil, err
+	}
 	text := tokenShape.ReplaceAllString(printed.String(), "[token]")
 	for _, entry := range env {
 		if name, value, _ := strings.Cut(entry, "="); value != "" && slices.Contains(tokenVariables, name) {
 			text = strings.ReplaceAll(text, value, "[token]")
 		}
 	}
-	if printed.Len() > int64(core.OutputLimit(ctx)-errorRoom) {
-		text += "\n[ask for less, with --limit, --json, --jq or --name-only]"
-	}
-	return Output{Text: text, Exit: exit}, err
+	out.Text, out.Truncated = text, printed.Len() > int64(core.OutputLimit(ctx)-errorRoom)
+	return out, err
 }
 
 // noBranch is the current branch of the stand-in.
@@ -228,12 +260,15 @@ func (c *Client) makeStandIn(dir, repo string) error {
 
 var remote = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]*@)?([^/:]+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
 
+// top returns the work tree that holds the workspace, or else the workspace.
+func (c *Client) top() string { return cmp.Or(layout.Top(c.root), c.root) }
+
 // repo returns the default repository, or "" if there is none.
 func (c *Client) repo(ctx context.Context) string {
 	if c.opts.Repo != "" {
 		return c.opts.Repo
 	}
-	git := &session.Launcher{Top: c.root}
+	git := &session.Launcher{Top: c.top()}
 	defer git.Close()
 	s, err := git.Open(ctx, core.ReadAccess)
 	if err != nil {
@@ -246,7 +281,7 @@ func (c *Client) repo(ctx context.Context) string {
 	return ""
 }
 
-func failure(args []string, out Output) error {
+func failure(args []string, out *Output) error {
 	const needsLogin, checksPending = 4, 8
 	says := func(text string) bool { return strings.Contains(out.Text, text) }
 	switch code := out.Exit.Code; {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -55,7 +56,7 @@ func newClient(t *testing.T, dir string, opts github.Options) *github.Client {
 }
 
 func callOf(args ...string) core.Call {
-	input, _ := json.Marshal(github.Args{Args: args}) // strings always encode
+	input, _ := json.Marshal(github.RunArgs{Args: args}) // strings always encode
 	return core.Call{Tool: "github", Input: input}
 }
 
@@ -130,6 +131,10 @@ func scriptedHub(t *testing.T) (env []string, requests func() string) {
 		switch text := string(body); {
 		case strings.HasSuffix(r.URL.Path, "/pulls/8"):
 			fmt.Fprint(w, pullDiff)
+		case strings.HasSuffix(r.URL.Path, "/owner/project/pulls/9"):
+			fmt.Fprint(w, "diff --git a/sub/private/plan b/sub/private/plan\n@@ -0,0 +1 @@\n+hunter2\n")
+		case strings.Contains(text, "PullRequestByNumber") && strings.Contains(text, `"pr_number":9`):
+			fmt.Fprint(w, `{"data":{"repository":{"pullRequest":{"number":9}}}}`)
 		case strings.Contains(text, "PullRequestByNumber"):
 			fmt.Fprint(w, `{"data":{"repository":{"pullRequest":{"number":8}}}}`)
 		case strings.Contains(text, "__type"):
@@ -184,8 +189,23 @@ func TestRealProgram(t *testing.T) {
 		t.Errorf("pr diff gave %s", res.Text)
 	}
 	open := newClient(t, dir, github.Options{Env: env, Paths: core.PathPolicyFunc(func(string, core.Access) bool { return true })})
-	if out, err := open.Run(t.Context(), github.Args{Args: []string{"pr", "diff", "8"}}); err != nil || out.Text != pullDiff {
+	if out, err := open.Run(t.Context(), github.RunArgs{Args: []string{"pr", "diff", "8"}}); err != nil || out.Text != pullDiff {
 		t.Errorf("without the policy, pr diff gave %s, %v", out.Text, err)
+	}
+	if path, version, err := open.Program(t.Context()); err != nil || filepath.Base(path) != "gh" || !regexp.MustCompile(`^\d+\.\d+\S*$`).MatchString(version) {
+		t.Errorf("the program is %q, version %q: %v", path, version, err)
+	}
+
+	// A subfolder has the repository around it, and a policy for paths of its own.
+	if err := os.Mkdir(dir+"/sub", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for deny, denied := range map[string]int{"private/plan": 1, "private/other": 0} {
+		paths, _ := core.NewPathPolicy(core.PathRules{Deny: []string{deny}}) // the globs are valid
+		out, err := newClient(t, dir+"/sub", github.Options{Env: env, Paths: paths}).Run(t.Context(), github.RunArgs{Args: []string{"pr", "diff", "9"}})
+		if err != nil || out.Denied != denied || strings.Contains(out.Text, "hunter2") != (denied == 0) {
+			t.Errorf("with %s denied, pr diff in a subfolder gave %v, %v", deny, out, err)
+		}
 	}
 	if _, err := os.Stat(dir + "/ran"); err == nil {
 		t.Error("gh ran git under the workspace's configuration")
