@@ -67,12 +67,13 @@ type ExecArgs struct {
 // settling is how long a call waits for a background process to answer or fail.
 const settling = 300 * time.Millisecond
 
-// Exec runs an allowed program, as [Sandbox.Capture] does. In the background it
-// has no timeout unless it names one, and its input stays open.
-func (c *Commands) Exec(ctx context.Context, args ExecArgs) (Output, error) {
+// Exec runs an allowed program, as [Sandbox.Capture] does, so a timeout or a
+// signal gives both the output and an error. In the background it has no timeout
+// unless it names one, and its input stays open.
+func (c *Commands) Exec(ctx context.Context, args ExecArgs) (*Output, error) {
 	path, err := c.allowed.admit(args.Command, args.Args)
 	if err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	job := Job{Path: path, Args: args.Args, Dir: args.Dir, Stdin: args.Stdin, TimeoutSeconds: args.TimeoutSeconds}
 	if !args.Background {
@@ -80,19 +81,19 @@ func (c *Commands) Exec(ctx context.Context, args ExecArgs) (Output, error) {
 	}
 	cmd, timeout, err := c.sandbox.prepare(job)
 	if err = cmp.Or(err, core.ContextError(ctx)); err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	p := newProcess(ctx, cmd)
 	p.input = newInbox()
 	p.cmd.Stdin = p.input
 	if err := p.input.add(args.Stdin); err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	life, kill := context.WithCancel(context.Background())
 	p.kill = kill
 	if err := c.sandbox.table.admit(p, c.maxBackground); err != nil {
 		kill()
-		return Output{}, err
+		return nil, err
 	}
 	go func() {
 		defer kill()

@@ -125,16 +125,16 @@ func TestOverflowIsPaged(t *testing.T) {
 	c := commands(t, t.TempDir(), Options{}, "seq")
 	out, err := c.Exec(t.Context(), ExecArgs{Command: "seq", Args: []string{"40000"}})
 	must(t, err)
-	has(t, out.String(), "\n1\n2\n", "bytes left out", "\n40000\n", fmt.Sprintf("id=%s offset=%d", out.ID, out.Next))
+	has(t, out.String(), "\n1\n2\n", "bytes left out", "\n40000\n", fmt.Sprintf("id=%s offset=%d", out.ID, out.NextOffset))
 	again, err := c.Process(t.Context(), ProcessArgs{Action: ActionRead, ID: out.ID})
 	must(t, err)
 	has(t, again.String(), "Nothing new", "offset=0")
 	has(t, sh(t, open(t, UnsafeNone, t.TempDir(), SandboxOptions{}), "seq 40000").String(), "bytes left out", "was not kept")
 
 	var got, want strings.Builder
-	got.WriteString(out.Text[:out.Next])
-	for out.Next > 0 {
-		out, err = c.Process(t.Context(), ProcessArgs{Action: ActionRead, ID: out.ID, Offset: new(out.Next)})
+	got.WriteString(out.Text[:out.NextOffset])
+	for out.NextOffset > 0 {
+		out, err = c.Process(t.Context(), ProcessArgs{Action: ActionRead, ID: out.ID, Offset: new(out.NextOffset)})
 		must(t, err)
 		if got.WriteString(out.Text); len(out.String()) > core.DefaultMaxOutputBytes {
 			t.Fatalf("a page has %d bytes", len(out.String()))
@@ -150,7 +150,7 @@ func TestOverflowIsPaged(t *testing.T) {
 		_, err := c.Exec(t.Context(), ExecArgs{Command: "seq", Args: []string{"10000"}})
 		must(t, err)
 	}
-	if _, err := c.Process(t.Context(), ProcessArgs{Action: ActionRead, ID: out.ID}); !errors.Is(err, core.ErrNotFound) || len(c.List(t.Context())) != maxEnded {
+	if _, err := c.Process(t.Context(), ProcessArgs{Action: ActionRead, ID: out.ID}); !errors.Is(err, core.ErrNotFound) || len(c.Processes(t.Context()).Processes) != maxEnded {
 		t.Errorf("the oldest output should be forgotten: %v", err)
 	}
 }
@@ -167,11 +167,11 @@ func TestBackground(t *testing.T) {
 	if _, err := c.Exec(t.Context(), ExecArgs{Command: "cat", Background: true}); !errors.Is(err, core.ErrConflict) {
 		t.Errorf("a third process gave %v", err)
 	}
-	has(t, c.List(t.Context()).String(), "process "+cat.ID+": running", "sleep "+seconds)
+	has(t, c.Processes(t.Context()).String(), "process "+cat.ID+": running", "sleep "+seconds)
 	res, _ := c.Tools()[1].Execute(t.Context(), core.Call{Conversation: "other", Input: json.RawMessage(`{"action":"kill","id":"` + cat.ID + `"}`)})
 	has(t, res.Text, "not_found")
 
-	do := func(args ProcessArgs) Output {
+	do := func(args ProcessArgs) *Output {
 		out, err := c.Process(t.Context(), args)
 		must(t, err)
 		return out

@@ -1,6 +1,7 @@
 package exectools
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -39,50 +40,59 @@ func (s *Sandbox) hints(p *process, output string) (hints []string) {
 	}
 	nobodyListens := says("connection refused", "econnrefused", "couldn't connect to server")
 	if nobodyListens && s.level == Full {
-		add(!s.opts.Network, "localhost has only the servers that commands are running. The user can grant the machine's own with --exec-net.")
+		add(!s.opts.Network, "localhost has only the servers that commands are running. The user can grant the machine's own with --exec-net (Network in Go).")
 	} else {
-		add(!s.opts.Network && (nobodyListens || says(noNetwork...)), "there is no network. The user can grant it with --exec-net.")
+		add(!s.opts.Network && (nobodyListens || says(noNetwork...)), "there is no network. The user can grant it with --exec-net (Network in Go).")
 	}
 
-	denied, git := s.protectedIn(output, p.cmd.Dir)
-	add(denied != "", fmt.Sprintf("the path policy denies %q. The user can lift that with --allow-path GLOB.", core.Clip(denied, 100)))
+	hidden, denied, git := s.protectedIn(output, p.cmd.Dir)
+	add(hidden != "", fmt.Sprintf("%q is hidden from commands, and no grant lifts that.", core.Clip(hidden, 100)))
+	add(denied != "", fmt.Sprintf("the path policy denies %q. The user can lift that with --allow-path GLOB (Paths in Go).", core.Clip(denied, 100)))
 	add(git, "commands cannot change .git, and no grant lifts that.")
 	refused := says(refusals...)
-	readOnly := (says(readOnlys...) || refused && s.level == Basic) && denied == "" && !git
-	add(readOnly && !s.opts.Write, "the workspace is read-only, and $TMPDIR is not. The user can grant writing with --write, or --exec-write DIR.")
-	add(readOnly && s.opts.Write, "only the workspace, $HOME and $TMPDIR can be written. The user can grant more with --exec-write DIR.")
+	readOnly := (says(readOnlys...) || refused && s.level == Basic) && hidden+denied == "" && !git
+	add(readOnly && !s.opts.Write, "the workspace is read-only, and $TMPDIR is not. The user can grant writing with --write or --exec-write DIR (Write or WriteDirs in Go).")
+	add(readOnly && s.opts.Write, "only the workspace, $HOME and $TMPDIR can be written. The user can grant more with --exec-write DIR (WriteDirs in Go).")
 	add(p.exit.Signal == "SIGXFSZ" || says("file too large"), "the size of a file is limited.")
 	add(says("cannot allocate memory", "out of memory", "memoryerror", "reserveshadowmemoryrange", "addresssanitizer failed to allocate"),
-		"each process's memory is limited. The user can change that with --exec-memory.")
+		"each process's memory is limited. The user can change that with --exec-memory (MaxMemoryBytes in Go).")
 
 	missing := p.err != nil || refused || says("no such file", "not found", "enoent", "cannot find", "can't open", "cannot open")
 	if program := place.Real(p.cmd.Path); missing && !s.shows(filepath.Dir(program)) {
-		add(true, fmt.Sprintf("%s is installed outside the system's folders, and cannot see its other files. The user can grant its installation with --exec-read DIR.",
+		add(true, fmt.Sprintf("%s is installed outside the system's folders, and cannot see its other files. The user can grant its installation with --exec-read DIR (ReadDirs in Go).",
 			filepath.Base(p.cmd.Path)))
 	} else if missing {
 		outside := slices.ContainsFunc(absolutePath().FindAllStringSubmatch(output, 200), func(m []string) bool { return !s.shows(filepath.Clean(m[1])) })
-		add(outside, "only the workspace and the system's program folders are visible. The user can grant more with --exec-read DIR.")
+		add(outside, "only the workspace and the system's program folders are visible. The user can grant more with --exec-read DIR (ReadDirs in Go).")
 	}
 	return hints
 }
 
 // protectedIn looks for protected paths on the lines that report a refusal. It
-// returns the first that the policy denies, and whether one is in a .git.
-func (s *Sandbox) protectedIn(output, dir string) (denied string, git bool) {
-	if !s.jail.Holds().Masks || s.opts.UnsafeNoMasks {
-		return "", false
+// returns the first that the host hides, the first other one that the policy denies,
+// and whether one is in a .git.
+func (s *Sandbox) protectedIn(output, dir string) (hidden, denied string, git bool) {
+	masked := s.jail.Holds().Masks && !s.opts.UnsafeNoMasks
+	hide := slices.Clone(s.jail.Hide)
+	for _, path := range s.opts.Hide {
+		if path != "" { // as the host spelled it, which may be through a link
+			hide = append(hide, absolute(path))
+		}
 	}
 	for line := range strings.Lines(output) {
 		if !mentions(line, stops...) {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n:,'\"`‘’()[]", r) }) {
-			if !filepath.IsAbs(word) {
-				word = filepath.Join(dir, word)
+			path := filepath.Clean(word)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(dir, path)
 			}
-			rel, err := filepath.Rel(s.Root(), word)
+			rel, err := filepath.Rel(s.Root(), path)
 			switch rel = filepath.ToSlash(rel); {
-			case err != nil || rel == "." || !filepath.IsLocal(rel):
+			case place.Within(path, hide...) && s.shows(path): // or a guess could find where the host keeps its files
+				hidden = cmp.Or(hidden, word)
+			case !masked || err != nil || rel == "." || !filepath.IsLocal(rel):
 			case strings.Contains("/"+rel+"/", "/.git/"):
 				git = true
 			case denied == "" && !s.opts.Paths.Allows(rel, core.ReadAccess):
@@ -90,7 +100,7 @@ func (s *Sandbox) protectedIn(output, dir string) (denied string, git bool) {
 			}
 		}
 	}
-	return denied, git
+	return hidden, denied, git
 }
 
 var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s'"‘(=])(/[\w.@+-]+/[\w./@+-]+)`) })

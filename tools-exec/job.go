@@ -36,16 +36,19 @@ type Output struct {
 	Stopped string `json:"stopped,omitempty"`
 	// Text is its standard output and error, in the order written, as UTF-8.
 	Text string `json:"text"`
-	// Bytes counts all that it printed.
-	Bytes int64 `json:"bytes"`
-	// Next, if not zero, is the offset of the first byte that Text leaves out.
-	Next int64 `json:"next,omitempty"`
+	// TotalBytes counts all that it printed.
+	TotalBytes int64 `json:"total_bytes"`
+	// NextOffset, if not zero, is the offset of the first byte that Text leaves
+	// out, from which [Commands.Process] reads on.
+	NextOffset int64 `json:"next_offset,omitempty"`
+	// Truncated says that some of what it printed was not kept.
+	Truncated bool `json:"truncated,omitempty"`
 	// Notes explain the output, such as which grant a failure may need.
 	Notes []string `json:"notes,omitempty"`
 }
 
 // String returns the state on one line, the text, and then the notes.
-func (o Output) String() string {
+func (o *Output) String() string {
 	lines := []string{o.state()}
 	if o.Text != "" {
 		lines = append(lines, strings.TrimSuffix(o.Text, "\n"))
@@ -56,7 +59,7 @@ func (o Output) String() string {
 	return strings.Join(lines, "\n")
 }
 
-func (o Output) state() string {
+func (o *Output) state() string {
 	state := fmt.Sprint("exit code ", o.Exit.Code)
 	switch {
 	case o.Running:
@@ -75,8 +78,8 @@ func (o Output) state() string {
 
 // Present turns what [Sandbox.Capture] returned into a tool's result, which
 // keeps the output of a command that failed.
-func Present(out Output, err error) (core.Result, error) {
-	if err != nil && out.Bytes == 0 && len(out.Notes) == 0 {
+func Present(out *Output, err error) (core.Result, error) {
+	if out == nil || err != nil && out.TotalBytes == 0 && len(out.Notes) == 0 {
 		return core.Result{}, err
 	}
 	return core.Result{Text: out.String(), Data: out}, err
@@ -84,11 +87,12 @@ func Present(out Output, err error) (core.Result, error) {
 
 // Capture runs a job to its end, and returns the start and the end of its output
 // within [core.OutputLimit]. A non-zero exit is not an error. A timeout, a
-// cancellation and death by a signal are, and come with the output so far.
-func (s *Sandbox) Capture(ctx context.Context, job Job) (Output, error) {
+// cancellation and death by a signal are, and come with the output so far:
+// it is nil only if the job itself is refused.
+func (s *Sandbox) Capture(ctx context.Context, job Job) (*Output, error) {
 	cmd, timeout, err := s.prepare(job)
 	if err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	if job.Stdin != "" {
 		cmd.Stdin = strings.NewReader(job.Stdin)

@@ -135,7 +135,7 @@ func TestAGigabyteOfOutput(t *testing.T) {
 	out, err := c.Exec(t.Context(), ExecArgs{Command: "head", Args: []string{"-c", "1G", "/dev/zero"}})
 	runtime.ReadMemStats(&after)
 	must(t, err)
-	if allocated := after.TotalAlloc - before.TotalAlloc; out.Bytes != 1<<30 || allocated > 64<<20 {
-		t.Errorf("%d bytes of output took %d bytes of memory in all", out.Bytes, allocated)
+	if allocated := after.TotalAlloc - before.TotalAlloc; out.TotalBytes != 1<<30 || !out.Truncated || allocated > 64<<20 {
+		t.Errorf("%d bytes of output took %d bytes of memory in all", out.TotalBytes, allocated)
 	}
 }

@@ -107,7 +107,7 @@ func eachConfinedLevel(t *testing.T, test func(t *testing.T, level Level)) {
 	atLevels(t, []Level{Full, Basic}, test)
 }
 
-func sh(t testing.TB, s *Sandbox, script string, args ...string) Output {
+func sh(t testing.TB, s *Sandbox, script string, args ...string) *Output {
 	t.Helper()
 	out, err := s.Capture(t.Context(), Job{Path: "/bin/sh", Args: append([]string{"-c", script, "sh"}, args...)})
 	must(t, err)

@@ -94,6 +94,21 @@ func TestMasksHideTheHostsFilesAnywhere(t *testing.T) {
 	}
 }
 
+func TestNoGrantIsOfferedForAHiddenFile(t *testing.T) {
+	eachConfinedLevel(t, func(t *testing.T, level Level) {
+		dir := tree(t, files{"root/audit.key": "x", "root/other.key": "x", "root/state/db": "x", "read/config": "x", "read/alias": "=> config"})
+		s := open(t, level, dir+"/root", SandboxOptions{
+			ReadDirs: []string{dir + "/read"}, Hide: []string{dir + "/root/audit.key", dir + "/root/state", dir + "/read/alias"},
+		})
+		for _, name := range []string{"audit.key", "state/db", "../read/config", dir + "/read/alias"} {
+			if out := sh(t, s, `cat "$1"`, name); len(out.Notes) != 1 || !strings.HasSuffix(out.Notes[0], "is hidden from commands, and no grant lifts that.") {
+				t.Errorf("%s gave %s", name, out)
+			}
+		}
+		has(t, sh(t, s, "cat other.key").String(), "--allow-path GLOB (Paths in Go)")
+	})
+}
+
 func TestMasksKeepTheLinksToHiddenFiles(t *testing.T) {
 	for hidden, script := range map[string]string{
 		"write/config":        "rm ../write/config && echo planted >../write/config",
@@ -133,7 +148,7 @@ func TestGitThatTheUserMakesMeanwhileStays(t *testing.T) {
 	c := commands(t, dir, Options{Sandbox: SandboxOptions{Write: true}}, "cat")
 	server, err := c.Exec(t.Context(), ExecArgs{Command: "cat", Stdin: "up", Background: true})
 	must(t, err)
-	eventually(t, "the command runs", func() bool { return c.List(t.Context())[0].Bytes > 0 })
+	eventually(t, "the command runs", func() bool { return c.Processes(t.Context()).Processes[0].TotalBytes > 0 })
 	for _, name := range []string{"plain", "hooked"} {
 		must(t, exec.Command("git", "init", "-q", "--template=", filepath.Join(dir, name)).Run())
 	}

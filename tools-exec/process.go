@@ -39,58 +39,61 @@ type Process struct {
 }
 
 // A ProcessList holds processes, the oldest first, without their text.
-type ProcessList []Process
+type ProcessList struct {
+	Processes []Process `json:"processes"`
+}
 
 // String returns a line for each process.
-func (l ProcessList) String() string {
+func (l *ProcessList) String() string {
 	var lines []string
-	for _, p := range l {
-		lines = append(lines, fmt.Sprintf("%s, %d bytes of output: %s", p.state(), p.Bytes, p.Command))
+	for _, p := range l.Processes {
+		lines = append(lines, fmt.Sprintf("%s, %d bytes of output: %s", p.state(), p.TotalBytes, p.Command))
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "There are no processes.")
 }
 
-// List returns the background processes of the call's conversation, and its
+// Processes returns the background processes of the call's conversation, and its
 // recent commands whose output did not fit.
-func (c *Commands) List(ctx context.Context) ProcessList {
-	list := ProcessList{}
+func (c *Commands) Processes(ctx context.Context) *ProcessList {
+	list := &ProcessList{Processes: []Process{}}
 	for _, p := range c.sandbox.table.of(ctx) {
-		out := Output{ID: p.id, Running: p.running(), Bytes: p.output.Len()}
+		out := Output{ID: p.id, Running: p.running(), TotalBytes: p.output.Len()}
 		if !out.Running {
 			out.Exit, out.Stopped = p.exit, p.stopped
 		}
-		list = append(list, Process{out, p.commandLine()})
+		list.Processes = append(list.Processes, Process{out, p.commandLine()})
 	}
 	return list
 }
 
 // Process reads, writes to, waits for or kills one process. Unless it is given
-// an offset, it returns the output that no earlier call has shown.
-func (c *Commands) Process(ctx context.Context, args ProcessArgs) (Output, error) {
+// an offset, it returns the output that no earlier call has shown. The action list
+// is [Commands.Processes].
+func (c *Commands) Process(ctx context.Context, args ProcessArgs) (*Output, error) {
 	timeout, err := c.sandbox.seconds(args.TimeoutSeconds)
 	if err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	p, err := c.find(ctx, args.ID)
 	if err != nil {
-		return Output{}, err
+		return nil, err
 	}
 	if args.Offset != nil && (*args.Offset < 0 || *args.Offset > p.output.Len()) {
-		return Output{}, core.Errorf(core.ErrInvalidInput, "offset must be from 0 to %d, the length of the output", p.output.Len())
+		return nil, core.Errorf(core.ErrInvalidInput, "offset must be from 0 to %d, the length of the output", p.output.Len())
 	}
 	if args.Input != "" && args.Action != ActionWrite {
-		return Output{}, core.Errorf(core.ErrInvalidInput, "input goes only with the action write")
+		return nil, core.Errorf(core.ErrInvalidInput, "input goes only with the action write")
 	}
 	switch args.Action {
 	case ActionRead:
 	case ActionWrite:
 		if err := p.write(args.Input); err != nil {
-			return Output{}, err
+			return nil, err
 		}
 		p.await(ctx, settling)
 	case ActionWait:
 		if p.await(ctx, cmp.Or(timeout, c.sandbox.opts.Timeout)); ctx.Err() != nil {
-			return Output{}, core.ContextError(ctx)
+			return nil, core.ContextError(ctx)
 		}
 	case ActionKill:
 		if p.running() {
@@ -98,14 +101,14 @@ func (c *Commands) Process(ctx context.Context, args ProcessArgs) (Output, error
 			<-p.done
 		}
 	default:
-		return Output{}, core.Errorf(core.ErrInvalidInput, "action must be read, write, wait or kill")
+		return nil, core.Errorf(core.ErrInvalidInput, "action must be read, write, wait or kill")
 	}
 	if args.Offset != nil {
 		return c.page(ctx, p, *args.Offset), nil
 	}
 	out := c.news(ctx, p)
-	if args.Action == ActionRead && out.Text == "" && out.Bytes > 0 {
-		out.Notes = append(out.Notes, fmt.Sprintf("Nothing new. To read its %d bytes again, give offset=0.", out.Bytes))
+	if args.Action == ActionRead && out.Text == "" && out.TotalBytes > 0 {
+		out.Notes = append(out.Notes, fmt.Sprintf("Nothing new. To read its %d bytes again, give offset=0.", out.TotalBytes))
 	}
 	return out, nil
 }
@@ -132,17 +135,17 @@ func (p *process) write(text string) error {
 	return p.input.add(text)
 }
 
-func (c *Commands) news(ctx context.Context, p *process) Output {
+func (c *Commands) news(ctx context.Context, p *process) *Output {
 	running := p.running()
 	return c.sandbox.describe(p, p.output.Ends(p.seen.Load(), textLimit(ctx), running), running)
 }
 
-func (c *Commands) page(ctx context.Context, p *process, offset int64) Output {
+func (c *Commands) page(ctx context.Context, p *process, offset int64) *Output {
 	running := p.running()
 	view := p.output.Page(offset, textLimit(ctx), running)
 	out := c.sandbox.describe(p, view, running)
 	if view.End < view.Total {
-		out.Next = view.End
+		out.NextOffset = view.End
 		out.Notes = append(out.Notes, fmt.Sprintf("%d more bytes: offset=%d", view.Total-view.End, view.End))
 	}
 	return out

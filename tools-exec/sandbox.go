@@ -87,7 +87,7 @@ type Sandbox struct {
 
 // NewSandbox prepares a sandbox around the workspace at dir, at the best level
 // that the system has. Below opts.MinLevel it fails with [core.ErrUnavailable].
-func NewSandbox(dir string, opts SandboxOptions) (_ *Sandbox, err error) {
+func NewSandbox(dir string, opts SandboxOptions) (*Sandbox, error) {
 	s := &Sandbox{opts: opts}
 	config, err := s.configure(dir)
 	if err != nil {

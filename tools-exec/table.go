@@ -164,12 +164,14 @@ func (t *table) of(ctx context.Context) []*process {
 }
 
 // describe puts a view of a process's output together with its state.
-func (s *Sandbox) describe(p *process, view spool.View, running bool) Output {
+func (s *Sandbox) describe(p *process, view spool.View, running bool) *Output {
 	p.seen.Store(max(p.seen.Load(), view.End))
-	out := Output{ID: p.id, Running: running, Text: view.Text, Bytes: view.Total, Next: view.Skipped}
-	if out.Next > 0 && p.id != "" {
-		out.Notes = append(out.Notes, fmt.Sprintf("For the part left out: process action=read id=%s offset=%d", p.id, out.Next))
-	} else if out.Next > 0 {
+	out := &Output{ID: p.id, Running: running, Text: view.Text, TotalBytes: view.Total, Truncated: view.Total > keptHead+keptTail}
+	if view.Skipped > 0 && p.id != "" {
+		out.NextOffset = view.Skipped
+		out.Notes = append(out.Notes, fmt.Sprintf("For the part left out: process action=read id=%s offset=%d", p.id, out.NextOffset))
+	} else if view.Skipped > 0 {
+		out.Truncated = true
 		out.Notes = append(out.Notes, "The part left out was not kept. To see it, make the command print less, as with grep, head or tail.")
 	}
 	if view.Lossy {

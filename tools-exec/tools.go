@@ -59,7 +59,7 @@ func (c *Commands) Tools() []core.ToolDefinition {
 			Description: "List, read, write to, wait for or kill the background processes of exec. It also pages through output that did not fit.",
 			Run: func(ctx context.Context, a ProcessArgs) (core.Result, error) {
 				if a.Action == ActionList {
-					list := c.List(ctx)
+					list := c.Processes(ctx)
 					return core.Result{Text: list.String(), Data: list}, nil
 				}
 				return Present(c.Process(ctx, a))

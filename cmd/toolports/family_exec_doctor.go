@@ -56,7 +56,7 @@ func checkPrograms(h *host, sandbox *exectools.Sandbox) (findings []finding) {
 	if err != nil {
 		return append(findings, problem("program ast-grep", err))
 	}
-	path, version, err := engine.Find(h.ctx)
+	path, version, err := engine.Program(h.ctx)
 	found := outcome("program ast-grep", path+", version "+cmp.Or(version, "unknown"), err)
 	if astGrep == "" && core.CodeOf(err) == core.ErrUnavailable {
 		found.Status = statusNote

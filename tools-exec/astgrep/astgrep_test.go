@@ -4,6 +4,7 @@ package astgrep_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,11 @@ import (
 )
 
 type files = map[string]string
+
+func TestMain(m *testing.M) {
+	exectest.ExamplesNeed("ast-grep")
+	m.Run()
+}
 
 // tools returns a function that calls a tool and returns its text.
 func tools(t *testing.T, dir string, opts exectools.SandboxOptions, program string) func(tool, input string) string {
@@ -96,6 +102,8 @@ func TestManyMatchesAreBounded(t *testing.T) {
 	exectest.Need(t, "ast-grep")
 	call := tools(t, exectest.Tree(t, files{"a.js": strings.Repeat("f()\n", 21_000)}), exectools.SandboxOptions{}, "")
 	exectest.Has(t, call("ast_grep", `{"pattern":"f()"}`), "a.js:1:f()", "stopped after 20000")
+	few := tools(t, exectest.Tree(t, files{"a.js": strings.Repeat("f()\n", 5000)}), exectools.SandboxOptions{}, "")("ast_grep", `{"pattern":"f()"}`)
+	exectest.Has(t, few, fmt.Sprintf("\n[%d more matches.", 5000-strings.Count(few, ":f()")))
 	exectest.Has(t, call("ast_edit", `{"pattern":"f()","rewrite":"g()"}`), "too_large: ")
 }
 

@@ -20,58 +20,59 @@ type EditArgs struct {
 	Apply   bool   `json:"apply,omitempty" desc:"Write the changes."`
 }
 
-// An EditResult describes a rewrite.
-type EditResult struct {
+// A Change describes a rewrite.
+type Change struct {
 	Applied      bool     `json:"applied"`
-	Files        []string `json:"files"`
+	Paths        []string `json:"paths"`
 	Replacements int      `json:"replacements"`
 	// Nested counts the matches inside other matches, which were left.
 	Nested int `json:"nested,omitempty"`
-	// Warning is as in [GrepResult].
-	Warning string `json:"warning,omitempty"`
+	// Notes say why matches may have been missed, such as files that were skipped.
+	Notes []string `json:"notes,omitempty"`
 	// Diff is a unified diff, cut to [core.OutputLimit].
 	Diff string `json:"diff"`
 }
 
-func (r EditResult) String() string {
-	summary := fmt.Sprintf("Would make %d replacements in %d files. Nothing is written without apply.", r.Replacements, len(r.Files))
-	if r.Applied {
-		summary = fmt.Sprintf("Made %d replacements in %d files.", r.Replacements, len(r.Files))
+// String returns the change as ast_edit shows it.
+func (c *Change) String() string {
+	summary := fmt.Sprintf("Would make %d replacements in %d files. Nothing is written without apply.", c.Replacements, len(c.Paths))
+	if c.Applied {
+		summary = fmt.Sprintf("Made %d replacements in %d files.", c.Replacements, len(c.Paths))
 	}
-	if r.Nested > 0 {
-		summary += fmt.Sprintf(" %d matches inside other matches are left as they are.", r.Nested)
+	if c.Nested > 0 {
+		summary += fmt.Sprintf(" %d matches inside other matches are left as they are.", c.Nested)
 	}
-	return strings.TrimSpace(summary+" "+r.Warning) + "\n" + r.Diff
+	return withNotes(summary, c.Notes) + "\n" + c.Diff
 }
 
 // Edit rewrites the outermost matches. No match is [core.ErrNotFound]. Every
 // file is checked and its new text stored before the first one is replaced.
-func (e *Engine) Edit(ctx context.Context, args EditArgs) (EditResult, error) {
+func (e *Engine) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 	if err := checkRewrite(args.Pattern, args.Rewrite); err != nil {
-		return EditResult{}, err
+		return nil, err
 	}
 	if args.Apply {
 		if !e.sandbox.Options().Write {
-			return EditResult{}, core.Errorf(core.ErrDenied, "this workspace is read-only, so ast_edit can only preview")
+			return nil, core.Errorf(core.ErrDenied, "this workspace is read-only, so ast_edit can only preview")
 		}
 		select {
 		case e.writing <- struct{}{}:
 			defer func() { <-e.writing }()
 		case <-ctx.Done():
-			return EditResult{}, core.ContextError(ctx)
+			return nil, core.ContextError(ctx)
 		}
 	}
 	found, err := e.search(ctx, GrepArgs{args.Pattern, args.Lang, args.Path}, "--rewrite="+args.Rewrite)
 	switch {
 	case err != nil:
-		return EditResult{}, err
+		return nil, err
 	case found.cut:
-		return EditResult{}, core.Errorf(core.ErrTooLarge, "there are over %d matches, or very long ones; narrow path or pattern", maxMatches)
+		return nil, core.Errorf(core.ErrTooLarge, "there are over %d matches, or very long ones; narrow path or pattern", maxMatches)
 	case len(found.records) == 0:
-		return EditResult{}, core.Errorf(core.ErrNotFound, "%s", strings.TrimSpace("nothing matches the pattern. "+found.warning))
+		return nil, core.Errorf(core.ErrNotFound, "%s", withNotes("nothing matches the pattern.", found.notes))
 	}
 
-	result, diff := EditResult{Applied: args.Apply, Warning: found.warning}, core.NewHeadTail(core.OutputLimit(ctx)-256-len(found.warning))
+	result, diff := &Change{Applied: args.Apply, Paths: []string{}, Notes: found.notes}, core.NewHeadTail(found.room(ctx))
 	changes := batch{root: e.sandbox.Root()}
 	defer changes.discard()
 	for rest := found.records; len(rest) > 0; {
@@ -79,19 +80,22 @@ func (e *Engine) Edit(ctx context.Context, args EditArgs) (EditResult, error) {
 		if n < 0 {
 			n = len(rest)
 		}
-		text, err := e.rewrite(ctx, rest[:n], &changes, &result)
+		text, err := e.rewrite(ctx, rest[:n], &changes, result)
 		if err != nil {
-			return EditResult{}, err
+			return nil, err
 		}
 		fmt.Fprint(diff, text)
 		rest = rest[n:]
 	}
 	result.Diff = diff.String()
-	return result, changes.commit()
+	if err := changes.commit(); err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 // rewrite works out one file's new text, and returns the diff.
-func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, result *EditResult) (string, error) {
+func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, result *Change) (string, error) {
 	name := records[0].File
 	if err := core.ContextError(ctx); err != nil {
 		return "", err
@@ -129,7 +133,7 @@ func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, 
 	if err != nil {
 		return "", err
 	}
-	result.Files, result.Replacements = append(result.Files, name), result.Replacements+len(edits)
+	result.Paths, result.Replacements = append(result.Paths, name), result.Replacements+len(edits)
 	if result.Applied {
 		if err := changes.stage(name, text, info); err != nil {
 			return "", err

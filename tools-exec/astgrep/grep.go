@@ -25,7 +25,7 @@ type Match struct {
 	Text string `json:"text"`
 }
 
-func (m Match) String() string {
+func (m Match) line() string {
 	path := m.Path
 	if strings.ContainsFunc(path, unicode.IsControl) {
 		path = strconv.Quote(path)
@@ -33,50 +33,58 @@ func (m Match) String() string {
 	return fmt.Sprintf("%s:%d:%s", path, m.Line, strings.ReplaceAll(strings.ReplaceAll(m.Text, "\r", ""), "\n", "\n\t"))
 }
 
-// A GrepResult holds the first matches, sorted by path.
-type GrepResult struct {
+// Matches holds the first matches of a search, sorted by path.
+type Matches struct {
 	Matches []Match `json:"matches"`
-	// Total counts all matches, or with Partial those found before the search stopped.
-	Total   int  `json:"total"`
-	Partial bool `json:"partial,omitempty"`
-	// Warning says why matches may be missing, such as files that were skipped.
-	Warning string `json:"warning,omitempty"`
+	// TotalMatches counts all that were found. A search stops at 20,000, and sooner
+	// if they are very long.
+	TotalMatches int `json:"total_matches"`
+	// Truncated says that Matches lacks some, because of a limit.
+	Truncated bool `json:"truncated,omitempty"`
+	// Notes say why matches may be missing, such as files that were skipped.
+	Notes []string `json:"notes,omitempty"`
 }
 
-func (r GrepResult) String() string {
+// String returns the matches as ast_grep shows them.
+func (m *Matches) String() string {
+	if m.TotalMatches == 0 && !m.Truncated {
+		return withNotes("No matches.", m.Notes)
+	}
 	var lines []string
-	for _, m := range r.Matches {
-		lines = append(lines, m.String())
+	for _, match := range m.Matches {
+		lines = append(lines, match.line())
 	}
-	switch {
-	case r.Partial:
-		lines = append(lines, fmt.Sprintf("[The search stopped after %d matches. Narrow path or pattern.]", r.Total))
-	case r.Total == 0:
-		return strings.TrimSpace("No matches. " + r.Warning)
-	case r.Total > len(r.Matches):
-		lines = append(lines, fmt.Sprintf("[%d more matches. Narrow path or pattern.]", r.Total-len(r.Matches)))
-	}
-	if r.Warning != "" {
-		lines = append(lines, "["+r.Warning+"]")
+	for _, note := range m.Notes {
+		lines = append(lines, "["+note+"]")
 	}
 	return strings.Join(lines, "\n")
 }
 
+func withNotes(sentence string, notes []string) string {
+	return strings.Join(append([]string{sentence}, notes...), " ")
+}
+
 // Grep returns as many matches as fit in [core.OutputLimit].
-func (e *Engine) Grep(ctx context.Context, args GrepArgs) (GrepResult, error) {
-	const maxTextBytes, noteBytes = 400, 100
+func (e *Engine) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
+	const maxTextBytes = 400
 	found, err := e.search(ctx, args)
 	if err != nil {
-		return GrepResult{}, err
+		return nil, err
 	}
-	result := GrepResult{Matches: []Match{}, Total: len(found.records), Partial: found.cut, Warning: found.warning}
-	room := core.OutputLimit(ctx) - noteBytes - len(found.warning)
+	result, room := &Matches{Matches: []Match{}, TotalMatches: len(found.records)}, found.room(ctx)
 	for _, r := range found.records {
 		m := Match{Path: r.File, Line: r.Range.Start.Line + 1, Text: core.Clip(r.Text, maxTextBytes)}
-		if room -= len(m.String()) + 1; room < 0 {
+		if room -= len(m.line()) + 1; room < 0 {
 			break
 		}
 		result.Matches = append(result.Matches, m)
 	}
+	more := result.TotalMatches - len(result.Matches)
+	if found.cut {
+		result.Notes = []string{fmt.Sprintf("The search stopped after %d matches. Narrow path or pattern.", result.TotalMatches)}
+	} else if more > 0 {
+		result.Notes = []string{fmt.Sprintf("%d more matches. Narrow path or pattern.", more)}
+	}
+	result.Truncated, result.Notes = found.cut || more > 0, append(result.Notes, found.notes...)
 	return result, nil
 }

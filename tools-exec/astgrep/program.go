@@ -26,9 +26,9 @@ const (
 	maxRecordBytes = 16 << 20
 )
 
-// Find returns the program's path and version. It asks the program, because on
-// many systems sg is another one.
-func (e *Engine) Find(ctx context.Context) (program, version string, _ error) {
+// Program returns the path and version of the ast-grep in use. It asks the
+// program, because on many systems sg is another one.
+func (e *Engine) Program(ctx context.Context) (path, version string, err error) {
 	for _, name := range e.programs {
 		program, err := e.sandbox.LookPath(name)
 		if err != nil {
@@ -63,8 +63,14 @@ type record struct {
 // A search is the matches in readable files, sorted, each before those inside it.
 type search struct {
 	records []record
-	cut     bool   // there were too many
-	warning string // why it may have missed some
+	cut     bool     // there were too many
+	notes   []string // why it may have missed some
+}
+
+// room returns what is left of the output limit beside the notes.
+func (s *search) room(ctx context.Context) int {
+	const ownWords = 256
+	return core.OutputLimit(ctx) - ownWords - len(strings.Join(s.notes, "]\n["))
 }
 
 func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (search, error) {
@@ -81,7 +87,7 @@ func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (se
 	}
 	ctx, cancel := context.WithTimeout(ctx, opts.Timeout)
 	defer cancel()
-	program, _, err := e.Find(ctx)
+	program, _, err := e.Program(ctx)
 	if err != nil {
 		return search{}, err
 	}
@@ -103,7 +109,7 @@ func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (se
 	if !found.cut && exit.Code != 0 && exit.Code != 1 {
 		return search{}, refusal(exit, said.messages.String())
 	}
-	found.warning = said.warning(query, !info.IsDir(), len(found.records) > 0 || found.cut)
+	found.notes = said.notes(query, !info.IsDir(), len(found.records) > 0 || found.cut)
 	slices.SortFunc(found.records, func(a, b record) int {
 		x, y := a.Range.ByteOffset, b.Range.ByteOffset
 		return cmp.Or(strings.Compare(a.File, b.File), x.Start-y.Start, y.End-x.End)

@@ -48,8 +48,8 @@ func (r *remarks) read(from io.Reader, policy core.PathPolicy) {
 	_, _ = io.Copy(io.Discard, from) // what follows an overlong line
 }
 
-// warning says why a search may have missed something.
-func (r *remarks) warning(query GrepArgs, isFile, matched bool) string {
+// notes say why a search may have missed something.
+func (r *remarks) notes(query GrepArgs, isFile, matched bool) []string {
 	var all []string
 	switch {
 	case !matched && strings.Contains(r.messages.String(), "ERROR node"):
@@ -65,5 +65,5 @@ func (r *remarks) warning(query GrepArgs, isFile, matched bool) string {
 	if len(r.skipped) > 0 {
 		all = append(all, "Not searched: "+strings.Join(r.skipped, ", ")+".")
 	}
-	return strings.Join(all, " ")
+	return all
 }

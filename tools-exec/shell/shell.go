@@ -41,16 +41,16 @@ func New(sandbox *exectools.Sandbox, opts Options) (*Shell, error) {
 	return &Shell{sandbox, path}, nil
 }
 
-// Args are the arguments of shell_exec.
-type Args struct {
+// ExecArgs are the arguments of shell_exec.
+type ExecArgs struct {
 	Command        string `json:"command" desc:"The command line."`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty" min:"0"`
 }
 
 // Exec runs a command line in the workspace, as [exectools.Sandbox.Capture] does.
-func (s *Shell) Exec(ctx context.Context, args Args) (exectools.Output, error) {
+func (s *Shell) Exec(ctx context.Context, args ExecArgs) (*exectools.Output, error) {
 	if strings.TrimSpace(args.Command) == "" {
-		return exectools.Output{}, core.Errorf(core.ErrInvalidInput, "command is empty")
+		return nil, core.Errorf(core.ErrInvalidInput, "command is empty")
 	}
 	return s.sandbox.Capture(ctx, exectools.Job{Path: s.path, Args: []string{"-c", "--", args.Command}, TimeoutSeconds: args.TimeoutSeconds})
 }
@@ -58,11 +58,11 @@ func (s *Shell) Exec(ctx context.Context, args Args) (exectools.Output, error) {
 // Tools returns shell_exec.
 func (s *Shell) Tools() []core.ToolDefinition {
 	effects := s.sandbox.Effects()
-	return []core.ToolDefinition{core.NewTool(core.Spec[Args]{
+	return []core.ToolDefinition{core.NewTool(core.Spec[ExecArgs]{
 		Name: "shell_exec",
 		Description: "Run a command line in a new shell and get its exit code and output. What it starts ends with the call. " +
 			s.sandbox.Describe(),
-		Run:         func(ctx context.Context, a Args) (core.Result, error) { return exectools.Present(s.Exec(ctx, a)) },
+		Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return exectools.Present(s.Exec(ctx, a)) },
 		Effects:     effects,
 		Destructive: !effects.ReadOnly,
 	})}

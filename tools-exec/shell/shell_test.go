@@ -24,7 +24,7 @@ func Example() {
 	defer sandbox.Close()
 	sh, err := shell.New(sandbox, shell.Options{})
 	if err == nil {
-		fmt.Println(sh.Exec(context.Background(), shell.Args{Command: "ls shell.* | tr a-z A-Z"}))
+		fmt.Println(sh.Exec(context.Background(), shell.ExecArgs{Command: "ls shell.* | tr a-z A-Z"}))
 	}
 	// Output:
 	// exit code 0
@@ -40,19 +40,19 @@ func TestShellSharesTheSandboxAndItsPaging(t *testing.T) {
 	sh, err := shell.New(commands.Sandbox(), shell.Options{})
 	exectest.Must(t, err)
 
-	out, err := sh.Exec(t.Context(), shell.Args{Command: "cat .env; seq 20000; exit 3"})
+	out, err := sh.Exec(t.Context(), shell.ExecArgs{Command: "cat .env; seq 20000; exit 3"})
 	exectest.Must(t, err)
 	if confined := commands.Sandbox().Level() != exectools.UnsafeNone; out.Exit.Code != 3 || strings.Contains(out.Text, "canary") == confined {
 		t.Errorf("got %.200s", out)
 	}
-	page, err := commands.Process(t.Context(), exectools.ProcessArgs{Action: exectools.ActionRead, ID: out.ID, Offset: &out.Next})
+	page, err := commands.Process(t.Context(), exectools.ProcessArgs{Action: exectools.ActionRead, ID: out.ID, Offset: &out.NextOffset})
 	exectest.Must(t, err)
 	exectest.Has(t, page.Text, "\n5000\n")
 
-	if out, _ := sh.Exec(t.Context(), shell.Args{Command: "--version"}); out.Exit.Code != 127 {
+	if out, _ := sh.Exec(t.Context(), shell.ExecArgs{Command: "--version"}); out.Exit.Code != 127 {
 		t.Errorf("a command that starts with a dash gave %s", out)
 	}
-	if _, err := sh.Exec(t.Context(), shell.Args{Command: " "}); !errors.Is(err, core.ErrInvalidInput) {
+	if _, err := sh.Exec(t.Context(), shell.ExecArgs{Command: " "}); !errors.Is(err, core.ErrInvalidInput) {
 		t.Errorf("an empty command gave %v", err)
 	}
 }

@@ -95,28 +95,31 @@ func notInHost(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._-@:/[]", r)
 }
 
-// Args are the arguments of ssh_exec.
-type Args struct {
+// ExecArgs are the arguments of ssh_exec.
+type ExecArgs struct {
 	Host           string `json:"host"`
 	Command        string `json:"command" desc:"A command line for the host's shell."`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty" min:"0"`
 }
 
 // Exec runs a command on a host, as [exectools.Sandbox.Capture] does. The exit
-// code 255, by which ssh reports its own failures, is [core.ErrUnavailable].
-func (h *Hosts) Exec(ctx context.Context, args Args) (exectools.Output, error) {
-	var none exectools.Output
+// code 255, by which ssh reports its own failures, is [core.ErrUnavailable], and
+// also comes with the output.
+func (h *Hosts) Exec(ctx context.Context, args ExecArgs) (*exectools.Output, error) {
 	switch {
 	case !h.sandbox.Options().Network:
-		return none, core.Errorf(core.ErrDenied, "ssh_exec is disabled, because its sandbox has no network")
+		return nil, core.Errorf(core.ErrDenied, "ssh_exec is disabled, because its sandbox has no network")
 	case !slices.Contains(h.names, args.Host):
-		return none, core.Errorf(core.ErrDenied, "%q is not an allowed host; these are: %s", core.Clip(args.Host, 100), strings.Join(h.names, ", "))
+		return nil, core.Errorf(core.ErrDenied, "%q is not an allowed host; these are: %s", core.Clip(args.Host, 100), strings.Join(h.names, ", "))
 	case strings.TrimSpace(args.Command) == "":
-		return none, core.Errorf(core.ErrInvalidInput, "command is empty")
+		return nil, core.Errorf(core.ErrInvalidInput, "command is empty")
 	}
 	out, err := h.sandbox.Capture(ctx, exectools.Job{
 		Path: h.path, Args: slices.Concat(h.options, []string{"--", args.Host, args.Command}), TimeoutSeconds: args.TimeoutSeconds,
 	})
+	if out == nil {
+		return nil, err
+	}
 	// The notes on grants would be about the wrong machine.
 	out.Notes = slices.DeleteFunc(out.Notes, func(note string) bool { return strings.HasPrefix(note, "Sandbox:") })
 	if err != nil || out.Exit.Code != 255 {
@@ -130,12 +133,12 @@ func (h *Hosts) Exec(ctx context.Context, args Args) (exectools.Output, error) {
 
 // Tools returns ssh_exec.
 func (h *Hosts) Tools() []core.ToolDefinition {
-	return []core.ToolDefinition{core.NewTool(core.Spec[Args]{
+	return []core.ToolDefinition{core.NewTool(core.Spec[ExecArgs]{
 		Name:        "ssh_exec",
 		Description: "Run one command on another machine and get its exit code and output. Hosts: " + core.Clip(strings.Join(h.names, ", "), 600) + ".",
-		Run:         func(ctx context.Context, a Args) (core.Result, error) { return exectools.Present(h.Exec(ctx, a)) },
+		Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return exectools.Present(h.Exec(ctx, a)) },
 		Destructive: true,
-		EffectsOf: func(a Args) core.Effects {
+		EffectsOf: func(a ExecArgs) core.Effects {
 			if slices.Contains(h.names, a.Host) {
 				return core.Effects{}.On("host", a.Host)
 			}

@@ -17,6 +17,11 @@ import (
 	"example.com/toolports.git/tools-exec/ssh"
 )
 
+func TestMain(m *testing.M) {
+	exectest.ExamplesNeed("ssh")
+	m.Run()
+}
+
 // serve hands each connection on a loopback port to a real sshd. It returns a
 // folder whose "config" names the server twice: as "known" and as "stranger".
 // That file also asks for all that ssh_exec must not do.
@@ -81,7 +86,7 @@ func TestAgainstSSHD(t *testing.T) {
 	look := "test -t 0 && echo terminal; ls " + dir + "; exit 3"
 	for _, level := range []exectools.Level{exectools.Full, exectools.UnsafeNone} {
 		h := hosts(t, dir, exectools.SandboxOptions{Network: true, MaxLevel: level})
-		out, err := h.Exec(t.Context(), ssh.Args{Host: "known", Command: look})
+		out, err := h.Exec(t.Context(), ssh.ExecArgs{Host: "known", Command: look})
 		exectest.Must(t, err)
 		exectest.Has(t, out.String(), "exit code 3", "sshd_config")
 		for _, sign := range []string{"terminal", "forwarded", "local-command"} {
@@ -89,10 +94,10 @@ func TestAgainstSSHD(t *testing.T) {
 				t.Errorf("%s: the configuration's %s took effect", level, sign)
 			}
 		}
-		if out, _ := h.Exec(t.Context(), ssh.Args{Host: "known", Command: "-V"}); strings.Contains(out.Text, "OpenSSH") {
+		if out, _ := h.Exec(t.Context(), ssh.ExecArgs{Host: "known", Command: "-V"}); strings.Contains(out.Text, "OpenSSH") {
 			t.Errorf("the command was taken for an option: %s", out)
 		}
-		for args, want := range map[ssh.Args]string{
+		for args, want := range map[ssh.ExecArgs]string{
 			{Host: "stranger", Command: "true"}:                    "unavailable: the key of stranger is unknown",
 			{Host: "other", Command: "true"}:                       "denied: ",
 			{Host: "-V", Command: "true"}:                          "denied: ",
@@ -103,7 +108,7 @@ func TestAgainstSSHD(t *testing.T) {
 			exectest.Has(t, fmt.Sprint(err), want)
 		}
 	}
-	_, err := hosts(t, dir, exectools.SandboxOptions{}).Exec(t.Context(), ssh.Args{Host: "known", Command: "true"})
+	_, err := hosts(t, dir, exectools.SandboxOptions{}).Exec(t.Context(), ssh.ExecArgs{Host: "known", Command: "true"})
 	exectest.Has(t, fmt.Sprint(err), string(core.ErrDenied), "no network")
 
 	control, _ := exec.Command("ssh", "-F", dir+"/config", "stranger", look).CombinedOutput()

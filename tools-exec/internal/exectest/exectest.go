@@ -2,6 +2,8 @@
 package exectest
 
 import (
+	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +22,16 @@ func Need(t testing.TB, program string) string {
 		t.Skip(err)
 	}
 	return path
+}
+
+// ExamplesNeed is [Need] for a package's examples, which cannot skip themselves.
+// Call it from TestMain.
+func ExamplesNeed(program string) {
+	flag.Parse()
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "true" && flag.Lookup("test.skip").Value.String() == "" {
+		fmt.Println("SKIP: the examples:", err)
+		_ = flag.Set("test.skip", "^Example") // it takes any text
+	}
 }
 
 // Tree returns a new folder with these files. A name that ends in a slash is a
