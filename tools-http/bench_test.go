@@ -109,8 +109,8 @@ func BenchmarkHostile(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			w, _ := serve(b, Options{Timeout: timeout, Article: article.Extract}, handler())
 			args := GetArgs{URL: "http://a.test"}
-			if name == formatArticle {
-				args.Format = name
+			if Format(name) == FormatArticle {
+				args.Format = Format(name)
 			}
 			debug.FreeOSMemory()
 			if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {

@@ -17,7 +17,7 @@ const (
 type cacheKey [sha256.Size]byte
 
 // keyFor separates conversations, and requests that differ in any way.
-func keyFor(conversation, url, format string, headers Headers) cacheKey {
+func keyFor(conversation, url string, format Format, headers Headers) cacheKey {
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", conversation, url, format, headers))
 }
 
@@ -25,10 +25,10 @@ func keyFor(conversation, url, format string, headers Headers) cacheKey {
 type cache struct {
 	mu          sync.Mutex
 	docs        *simplelru.LRU[cacheKey, *document]
-	size, limit int
+	size, limit int64
 }
 
-func newCache(limit int) *cache {
+func newCache(limit int64) *cache {
 	c := &cache{limit: limit}
 	c.docs, _ = simplelru.NewLRU(cacheEntries, func(_ cacheKey, d *document) { c.size -= d.cost() }) // the size is positive
 	return c

@@ -30,22 +30,26 @@ type document struct {
 	raw     []byte
 }
 
-func (d *document) cost() int {
+func (d *document) cost() int64 {
 	const overhead = 1 << 10
 	size := overhead + len(d.page.URL) + len(d.page.Text) + cap(d.raw)
 	if d.page.Image != nil {
 		size += cap(d.page.Image.Data)
 	}
-	return size
+	for name := range d.page.Header {
+		size += len(d.page.Header.Get(name))
+	}
+	return int64(size)
 }
 
-func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut bool, format string) (*document, error) {
+func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut bool, format Format) (*document, error) {
 	redact := w.transport.credentials.redact
 	declared := resp.Header.Get("Content-Type")
 	kind, mediaType := content.Sniff(declared, body)
 	d := &document{fetched: time.Now(), page: Page{
 		URL: redact(resp.Request.URL.String()), Status: resp.StatusCode,
 		MIMEType: core.Clip(redact(mediaType), 100), Size: int64(len(body)), Truncated: cut,
+		Header: w.shownHeader(ctx, resp.Header),
 	}}
 	if e := statusError(resp); e != nil {
 		d.failure = e
@@ -78,7 +82,7 @@ func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut
 			p.Truncated = true
 			p.note("truncated: as UTF-8, the text is over the limit")
 		}
-		if kind == content.HTML && format != formatRaw {
+		if kind == content.HTML && format != FormatRaw {
 			// Conversion escapes some characters, after which a secret would not be found.
 			if err := w.convertHTML(ctx, p, redact(text), resp.Request.URL, format); err != nil {
 				return nil, err
@@ -89,7 +93,7 @@ func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut
 	return d, nil
 }
 
-func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url.URL, format string) error {
+func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url.URL, format Format) error {
 	tree, err := markup.Parse(ctx, source, base)
 	if err != nil {
 		return err
@@ -100,7 +104,7 @@ func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url
 		if text, cut = tree.Markdown(ctx, tree.NoScript); len(text) < minProseBytes {
 			p.note("the page has no readable text; it may need JavaScript")
 		}
-	} else if format == formatArticle {
+	} else if format == FormatArticle {
 		// An extractor can mistake one section for the whole, so a small share is not believed.
 		if article, _ := tree.Markdown(ctx, tree.Article(w.opts.Article)); len(article) >= max(minProseBytes, len(text)/5) {
 			p.note(fmt.Sprintf("this is the main text, of a page of %d bytes; format=markdown gives all of it", len(text)))

@@ -18,17 +18,20 @@ import (
 	"example.com/toolports.git/tools-http/internal/weburl"
 )
 
-// The formats of an HTML page.
+// A Format says how an HTML page is returned.
+type Format string
+
+// The formats. The zero value means FormatMarkdown.
 const (
-	formatMarkdown = "markdown"
-	formatArticle  = "article"
-	formatRaw      = "raw"
+	FormatMarkdown Format = "markdown" // the whole page
+	FormatArticle  Format = "article"  // its main text, as Markdown
+	FormatRaw      Format = "raw"      // its source
 )
 
 // GetArgs are the arguments of http_get.
 type GetArgs struct {
 	URL     string  `json:"url"`
-	Format  string  `json:"format,omitempty" enum:"markdown,article,raw" desc:"For HTML: the whole page (default), its main text, or its source"`
+	Format  Format  `json:"format,omitempty" enum:"markdown,article,raw" desc:"For HTML: the whole page (default), its main text, or its source"`
 	Offset  int     `json:"offset,omitempty" min:"0" desc:"Where to continue, as the previous part said"`
 	Headers Headers `json:"headers,omitempty" desc:"Each as Name: value"`
 	// Part is for hosts that serve read_file of a URL. The tool does not offer it.
@@ -37,8 +40,8 @@ type GetArgs struct {
 
 // A Part selects some of a document, as the arguments of read_file do.
 type Part struct {
-	Line  int // the first line, from 1; negative counts from the end
-	Lines int // how many
+	Offset int // the first line, from 1; negative counts from the end
+	Limit  int // the number of lines
 	// These go to a decoder, as in [core.Document].
 	Entry, Query, Pages string
 }
@@ -48,11 +51,11 @@ type Part struct {
 //
 // A status of 400 or more gives both the page and an error.
 func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
-	format := cmp.Or(args.Format, formatMarkdown)
-	if !slices.Contains([]string{formatMarkdown, formatArticle, formatRaw}, format) {
+	format := cmp.Or(args.Format, FormatMarkdown)
+	if !slices.Contains([]Format{FormatMarkdown, FormatArticle, FormatRaw}, format) {
 		return nil, core.Errorf(core.ErrInvalidInput, "format must be markdown, article or raw")
 	}
-	if args.Offset < 0 || args.Part.Lines < 0 {
+	if args.Offset < 0 || args.Part.Limit < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "an offset or a number of lines cannot be negative")
 	}
 	ctx, cancel := context.WithTimeout(ctx, w.opts.Timeout)
@@ -62,7 +65,7 @@ func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
 		return nil, err
 	}
 	key := keyFor(core.CallFrom(ctx).Conversation, req.URL.String(), format, args.Headers)
-	continues := args.Offset > 0 || args.Part.Line > 1
+	continues := args.Offset > 0 || args.Part.Offset > 1
 	var doc *document
 	if continues || args.Part.hasSelector() {
 		doc = w.cache.get(key)
@@ -115,7 +118,7 @@ func (w *Web) Post(ctx context.Context, args PostArgs) (*Page, error) {
 		guess = "application/json"
 	}
 	req.Header.Set("Content-Type", cmp.Or(args.ContentType, req.Header.Get("Content-Type"), guess))
-	doc, err := w.fetch(req, formatMarkdown)
+	doc, err := w.fetch(req, FormatMarkdown)
 	var page *Page
 	if err == nil {
 		page, err = w.whole(ctx, doc)
@@ -147,7 +150,7 @@ func (w *Web) request(ctx context.Context, method, rawURL, body string, headers 
 	return req, nil
 }
 
-func (w *Web) fetch(req *http.Request, format string) (*document, error) {
+func (w *Web) fetch(req *http.Request, format Format) (*document, error) {
 	resp, err := w.Client().Do(req)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func TestPartsComeFromOneRequest(t *testing.T) {
 				t.Fatalf("the part at %d was damaged", offset)
 			}
 			joined.WriteString(page.Text)
-			offset = page.Next
+			offset = page.NextOffset
 		}
 		if joined.String() != text || requests.Load() != 1 {
 			t.Errorf("%d of %d bytes came from %d requests", joined.Len(), len(text), requests.Load())
@@ -63,7 +63,7 @@ func TestPartsComeFromOneRequest(t *testing.T) {
 }
 
 func TestTheCacheIsBounded(t *testing.T) {
-	w, _ := serve(t, Options{CacheBytes: 250_000}, reply("text/plain", strings.Repeat("x", 100_000)))
+	w, _ := serve(t, Options{MaxCacheBytes: 250_000}, reply("text/plain", strings.Repeat("x", 100_000)))
 	for i := range 3 {
 		get(t, w, fmt.Sprint("http://a.test/", i), "")
 	}
@@ -75,7 +75,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 
 func TestLines(t *testing.T) {
 	w, _ := serve(t, Options{}, reply("text/plain", "a\nb\nc\n"))
-	for part, want := range map[Part]string{{Line: 2}: "b\nc\n", {Lines: 1}: "a\n", {Line: -1}: "c\n", {Line: -9, Lines: 2}: "a\nb\n"} {
+	for part, want := range map[Part]string{{Offset: 2}: "b\nc\n", {Limit: 1}: "a\n", {Offset: -1}: "c\n", {Offset: -9, Limit: 2}: "a\nb\n"} {
 		if page, err := w.Get(t.Context(), GetArgs{URL: "http://a.test", Part: part}); err != nil || page.Text != want {
 			t.Errorf("%+v: got %v, %v", part, page, err)
 		}

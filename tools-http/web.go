@@ -47,8 +47,8 @@ type Options struct {
 	MaxBodyBytes int64
 	// MaxRedirects is 10 by default. A negative number follows none.
 	MaxRedirects int
-	// CacheBytes bounds the long pages kept for paging. The default is 32 MiB.
-	CacheBytes int
+	// MaxCacheBytes bounds the long pages kept for paging. The default is 32 MiB.
+	MaxCacheBytes int64
 
 	// Decoders render binary formats. The first whose Sniff accepts a body is used.
 	Decoders []core.Decoder
@@ -87,8 +87,8 @@ var errClosed = core.Errorf(core.ErrUnavailable, "the web tools have been closed
 
 // New checks the options. It opens no connection.
 func New(opts Options) (*Web, error) {
-	if opts.Timeout < 0 || opts.MaxBodyBytes < 0 || opts.CacheBytes < 0 {
-		return nil, core.Errorf(core.ErrInvalidInput, "Timeout, MaxBodyBytes and CacheBytes cannot be negative")
+	if opts.Timeout < 0 || opts.MaxBodyBytes < 0 || opts.MaxCacheBytes < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "Timeout, MaxBodyBytes and MaxCacheBytes cannot be negative")
 	}
 	opts.setDefaults()
 	g, err := newGuard(&opts)
@@ -99,7 +99,7 @@ func New(opts Options) (*Web, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Web{opts: opts, cache: newCache(opts.CacheBytes), converting: make(chan struct{}, maxConversions)}
+	w := &Web{opts: opts, cache: newCache(opts.MaxCacheBytes), converting: make(chan struct{}, maxConversions)}
 	w.transport = newTransport(&w.opts, g, secrets)
 	return w, nil
 }
@@ -108,7 +108,7 @@ func (o *Options) setDefaults() {
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
 	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, 8<<20)
 	o.MaxRedirects = cmp.Or(o.MaxRedirects, 10)
-	o.CacheBytes = cmp.Or(o.CacheBytes, 32<<20)
+	o.MaxCacheBytes = cmp.Or(o.MaxCacheBytes, 32<<20)
 	o.UserAgent = cmp.Or(o.UserAgent, "toolports")
 	o.Decoders = slices.Clone(o.Decoders)
 	if o.Limiter == nil {

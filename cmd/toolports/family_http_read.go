@@ -48,7 +48,7 @@ func routeURLs(h *host, web *httptools.Web) {
 // urlReader takes the arguments of read_file. For a file, its effects are local.
 func urlReader(web *httptools.Web) core.ToolDefinition {
 	get := func(a fstools.ReadArgs) httptools.GetArgs {
-		return httptools.GetArgs{URL: a.Path, Part: httptools.Part{Line: a.Offset, Lines: a.Limit, Entry: a.Entry, Query: a.Query, Pages: a.Pages}}
+		return httptools.GetArgs{URL: a.Path, Part: httptools.Part{Offset: a.Offset, Limit: a.Limit, Entry: a.Entry, Query: a.Query, Pages: a.Pages}}
 	}
 	return core.NewTool(core.Spec[fstools.ReadArgs]{
 		EffectsOf: func(a fstools.ReadArgs) core.Effects {
