@@ -23,12 +23,23 @@ const (
 
 // SearchArgs are the arguments of web_search.
 type SearchArgs struct {
-	Query     string  `json:"query"`
-	Count     int     `json:"count,omitempty" min:"0" desc:"Default 8, at most 20"`
-	Freshness string  `json:"freshness,omitempty" enum:"day,week,month,year" desc:"Only pages from the last such period"`
-	Domains   Domains `json:"domains,omitempty" desc:"Only these sites and their subdomains"`
-	Provider  string  `json:"provider,omitempty" desc:"Ask only this provider"`
+	Query     string    `json:"query"`
+	Count     int       `json:"count,omitempty" min:"0" desc:"Default 8, at most 20"`
+	Freshness Freshness `json:"freshness,omitempty" enum:"day,week,month,year" desc:"Only pages from the last such period"`
+	Domains   Domains   `json:"domains,omitempty" desc:"Only these sites and their subdomains"`
+	Provider  string    `json:"provider,omitempty" desc:"Ask only this provider"`
 }
+
+// A Freshness is how recent the pages must be.
+type Freshness string
+
+// The periods, each counted back from now. The zero value admits any age.
+const (
+	FreshnessDay   Freshness = "day"
+	FreshnessWeek  Freshness = "week"
+	FreshnessMonth Freshness = "month"
+	FreshnessYear  Freshness = "year"
+)
 
 // Domains are the names of sites, such as "go.dev".
 type Domains []string
@@ -53,12 +64,12 @@ func (a SearchArgs) query() (q provider.Query, _ error) {
 		return q, core.Errorf(core.ErrInvalidInput, "the query is over %d characters; keep only its key words", maxQueryRunes)
 	case a.Count < 0:
 		return q, core.Errorf(core.ErrInvalidInput, "count cannot be negative")
-	case !slices.Contains([]string{"", "day", "week", "month", "year"}, a.Freshness):
+	case !slices.Contains([]Freshness{"", FreshnessDay, FreshnessWeek, FreshnessMonth, FreshnessYear}, a.Freshness):
 		return q, core.Errorf(core.ErrInvalidInput, "freshness must be day, week, month or year")
 	case len(a.Domains) > maxDomains:
 		return q, core.Errorf(core.ErrInvalidInput, "there are more than %d domains", maxDomains)
 	}
-	q = provider.Query{Text: strings.Join(strings.Fields(text), " "), Count: min(cmp.Or(a.Count, defaultCount), maxCount), Freshness: a.Freshness}
+	q = provider.Query{Text: strings.Join(strings.Fields(text), " "), Count: min(cmp.Or(a.Count, defaultCount), maxCount), Freshness: string(a.Freshness)}
 	for _, given := range a.Domains {
 		name := strings.TrimSuffix(strings.TrimSpace(core.Clip(given, 253)), "/")
 		for _, prefix := range []string{"site:", "https://", "http://", "*", "."} {

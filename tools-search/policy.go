@@ -27,7 +27,8 @@ type Status struct {
 
 // InOrder is the default [Policy]: every provider that is not resting, in the
 // order in which they were given.
-func InOrder(_ context.Context, _ SearchArgs, providers []Status) (aliases []string) {
+func InOrder(_ context.Context, _ SearchArgs, providers []Status) []string {
+	var aliases []string
 	for _, p := range providers {
 		if p.Rest == 0 {
 			aliases = append(aliases, p.Alias)

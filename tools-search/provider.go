@@ -34,7 +34,8 @@ type Provider struct {
 
 // Kinds returns the names of the services: brave, tavily, serper, exa,
 // firecrawl, searxng and duckduckgo.
-func Kinds() (names []string) {
+func Kinds() []string {
+	var names []string
 	for _, k := range provider.Kinds() {
 		names = append(names, k.Name)
 	}

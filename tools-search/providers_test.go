@@ -70,7 +70,7 @@ func TestEachProvider(t *testing.T) {
 	}
 	for _, c := range services {
 		t.Run(c.kind, func(t *testing.T) {
-			args := SearchArgs{Query: "!go", Count: 3, Freshness: "week", Domains: Domains{"https://www.A.test/"}}
+			args := SearchArgs{Query: "!go", Count: 3, Freshness: FreshnessWeek, Domains: Domains{"https://www.A.test/"}}
 			m := newMock(t, c.kind, answer(200, c.found))
 			got, err := newSearcher(t, Options{}, m).Search(t.Context(), args)
 			want := Result{Title: "T", URL: "https://a.test/x", Snippet: "S", Source: "a.test"}

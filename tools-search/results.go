@@ -34,7 +34,7 @@ type Results struct {
 	// Provider is the alias of the one that answered.
 	Provider string   `json:"provider"`
 	Results  []Result `json:"results"`
-	// Notes tell of filters that were not applied, and of failures on the way.
+	// Notes tell of a filter or a count that was not applied, and of failures on the way.
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -110,6 +110,7 @@ func (b *backend) present(q provider.Query, answer provider.Answer, now time.Tim
 	}
 	note(b.kind.Caveat != "", b.kind.Caveat)
 	note(b.kind.NoFreshness && q.Freshness != "", "freshness was not applied: this provider has no dates")
+	note(b.kind.MaxCount > 0 && q.Count > b.kind.MaxCount, fmt.Sprintf("this provider gives at most %d results", b.kind.MaxCount))
 	note(elsewhere > 0, fmt.Sprintf("results from other domains were left out: %d", elsewhere))
 	note(failed != "", "some engines failed: "+b.plain(failed, 200))
 	return r, nil

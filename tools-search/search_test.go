@@ -244,3 +244,14 @@ func TestBadProvidersAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAProvidersCapOnTheCountIsReported(t *testing.T) {
+	m := newMock(t, "serper", answer(200, `{"organic":[{"title":"T","link":"https://a.test/"}]}`))
+	s := newSearcher(t, Options{}, m)
+	for count, want := range map[int]string{10: "", 11: "this provider gives at most 10 results"} {
+		results, err := s.Search(t.Context(), SearchArgs{Query: "q", Count: count})
+		if err != nil || strings.Join(results.Notes, "") != want || !strings.Contains(m.last.Load().line, `"num":10`) {
+			t.Errorf("a count of %d gave %v, %v", count, results, err)
+		}
+	}
+}

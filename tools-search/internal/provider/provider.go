@@ -26,6 +26,8 @@ type Kind struct {
 	// PerSecond is a rate that the hosted service's smallest plan should bear.
 	PerSecond   float64
 	NoFreshness bool
+	// MaxCount, if not zero, is the most results that the service is asked for.
+	MaxCount int
 	// Caveat says how the service falls short of a web search.
 	Caveat string
 

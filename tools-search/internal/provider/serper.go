@@ -15,10 +15,10 @@ type serperQuery struct {
 type serperItem struct{ Title, Link, Snippet, Date string }
 
 func serper() Kind {
+	const dependable = 10 // free accounts are refused more
 	return Kind{
-		Name: "serper", BaseURL: "https://google.serper.dev", Path: "/search", KeyVariable: "SERPER_API_KEY", PerSecond: 5,
+		Name: "serper", BaseURL: "https://google.serper.dev", Path: "/search", KeyVariable: "SERPER_API_KEY", PerSecond: 5, MaxCount: dependable,
 		request: func(q Query, key string) request {
-			const dependable = 10 // free accounts are refused more
 			return request{header: http.Header{"X-Api-Key": {key}}, body: serperQuery{q.withSites(q.Text), min(q.Count, dependable), q.period("qdr:")}}
 		},
 		parse: func(body []byte) (Answer, bool) {
