@@ -15,12 +15,17 @@ import (
 	"example.com/toolports.git/tools-db/internal/grid"
 )
 
-// DefaultMaxRows is enough to see a pattern; more belongs in an aggregate.
-const DefaultMaxRows = 200
-
 // A Source says where a database is. The packages sqlite, postgres and mysql
-// make them. Printing one shows no password.
-type Source = engine.Source
+// make them. Printing one shows no address or password.
+type Source struct{ opener }
+
+type (
+	opener   = engine.Opener[Table]
+	dbDriver = engine.Driver[Table]
+)
+
+// String names the engine, such as "PostgreSQL", or is "none" for the zero Source.
+func (s Source) String() string { return cmp.Or(string(engine.DialectOf(&s)), "none") }
 
 // A Database is one database that the host grants.
 type Database struct {
@@ -46,16 +51,15 @@ type Database struct {
 	UnsafeAllowPrivilegedAccount bool
 }
 
-// Options configures [Databases]. The zero value has the default limits.
+// Options configures [Databases]. The zero value has the default limits. A
+// result is also sized to [core.OutputLimit].
 type Options struct {
 	// Queries are published as tools of their own.
 	Queries []NamedQuery
-	// MaxRows is the most rows in a result. The default is [DefaultMaxRows].
+	// MaxRows is the most rows in a result. The default is 200.
 	MaxRows int
 	// MaxCellBytes is the length at which a value is cut. The default is 4 KiB.
 	MaxCellBytes int
-	// MaxOutputBytes bounds a result's text. The default is [core.OutputLimit].
-	MaxOutputBytes int
 	// MaxMemoryBytes bounds SQLite's memory for one call, and a quarter of it
 	// bounds one row from a server. The default is 64 MiB, and the range is
 	// from 4 MiB to 2 GiB.
@@ -76,7 +80,7 @@ type Databases struct {
 
 type database struct {
 	Database
-	reader, writer engine.Driver
+	reader, writer dbDriver
 }
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
@@ -84,12 +88,12 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 // New checks the configuration. It connects to nothing: each database is first
 // reached by the first call that uses it, or by [Databases.Check].
 func New(databases []Database, opts Options) (*Databases, error) {
-	opts.MaxRows, opts.MaxCellBytes = cmp.Or(opts.MaxRows, DefaultMaxRows), cmp.Or(opts.MaxCellBytes, 4<<10)
+	opts.MaxRows, opts.MaxCellBytes = cmp.Or(opts.MaxRows, engine.DefaultMaxRows), cmp.Or(opts.MaxCellBytes, 4<<10)
 	opts.MaxMemoryBytes, opts.Timeout = cmp.Or(opts.MaxMemoryBytes, 64<<20), cmp.Or(opts.Timeout, 30*time.Second)
 	switch {
 	case len(databases) == 0:
 		return nil, core.Errorf(core.ErrInvalidInput, "no database is given")
-	case opts.MaxRows < 0 || opts.MaxCellBytes < 0 || opts.MaxOutputBytes < 0 || opts.Timeout < 0:
+	case opts.MaxRows < 0 || opts.MaxCellBytes < 0 || opts.Timeout < 0:
 		return nil, core.Errorf(core.ErrInvalidInput, "the limits on rows, bytes and time cannot be negative")
 	case opts.MaxMemoryBytes < 4<<20 || opts.MaxMemoryBytes > 2<<30:
 		return nil, core.Errorf(core.ErrInvalidInput, "the limit on memory must be from 4 MiB to 2 GiB")
@@ -114,8 +118,8 @@ func (d *Databases) add(spec Database) error {
 		return core.Errorf(core.ErrInvalidInput, "a database's name must be 1 to 64 letters, digits, _ and -")
 	}
 	config := engine.Config{Write: spec.Write, AllowPrivileged: spec.UnsafeAllowPrivilegedAccount, MaxMemory: d.opts.MaxMemoryBytes}
-	reader, readErr := engine.Open(spec.Source, config)
-	writer, writeErr := engine.Open(spec.WriteSource, config)
+	reader, readErr := engine.Open(&spec.Source, config)
+	writer, writeErr := engine.Open(&spec.WriteSource, config)
 	err := cmp.Or(readErr, writeErr)
 	switch {
 	case err != nil:
@@ -136,8 +140,9 @@ func (d *Databases) add(spec Database) error {
 }
 
 // Close closes idle connections. Calls in progress finish, and later ones fail.
-func (d *Databases) Close() (err error) {
+func (d *Databases) Close() error {
 	d.closed.Store(true)
+	var err error
 	for _, db := range d.all {
 		err = errors.Join(err, db.reader.Close(), db.writer.Close())
 	}
@@ -152,7 +157,7 @@ func (d *Databases) Check(ctx context.Context, name string) error {
 		return err
 	}
 	return d.within(ctx, func(ctx context.Context) error {
-		for _, driver := range slices.Compact([]engine.Driver{db.reader, db.writer}) {
+		for _, driver := range slices.Compact([]dbDriver{db.reader, db.writer}) {
 			if err := driver.Query(ctx, engine.Statement{SQL: "SELECT 1"}, d.newGrid(ctx)); err != nil {
 				return err
 			}
@@ -205,10 +210,6 @@ func (d *Databases) within(ctx context.Context, do func(context.Context) error) 
 	return err
 }
 
-func (d *Databases) outputLimit(ctx context.Context) int {
-	return cmp.Or(d.opts.MaxOutputBytes, core.OutputLimit(ctx))
-}
-
 func (d *Databases) newGrid(ctx context.Context) *grid.Grid {
-	return &grid.Grid{Limits: grid.Limits{Rows: d.opts.MaxRows, CellBytes: d.opts.MaxCellBytes, Bytes: d.outputLimit(ctx)}}
+	return &grid.Grid{Limits: grid.Limits{Rows: d.opts.MaxRows, CellBytes: d.opts.MaxCellBytes, Bytes: core.OutputLimit(ctx)}}
 }

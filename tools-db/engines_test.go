@@ -106,7 +106,7 @@ func TestEngines(t *testing.T) {
 				"values": testValues, "params": testParams, "reads": testOrdinaryReads, "limits": testLimits, "schema": testSchema,
 				"advice": testAdvice, "exec": testExec, "ceiling": testCeiling, "named": testNamed, "timeout": testTimeout,
 				"engine refuses": testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
-				"half done": testHalfDone, "definer": testDefinersRights,
+				"half done": testHalfDone, "definer": testDefinersRights, "typed": testTypedResults,
 			} {
 				t.Run(name, func(t *testing.T) {
 					e.reset(t)
@@ -125,7 +125,8 @@ func pick[T any](e *backend, variants ...T) T {
 // A client is the family, open on one engine.
 type client struct {
 	*dbtools.Databases
-	t *testing.T
+	t              *testing.T
+	maxOutputBytes int
 }
 
 func (e *backend) open(t *testing.T, db dbtools.Database, opts dbtools.Options) client {
@@ -134,8 +135,10 @@ func (e *backend) open(t *testing.T, db dbtools.Database, opts dbtools.Options) 
 	dbs, err := dbtools.New([]dbtools.Database{db}, opts)
 	must(t, err)
 	t.Cleanup(func() { dbs.Close() })
-	return client{dbs, t}
+	return client{Databases: dbs, t: t}
 }
+
+func (c client) within(outputBytes int) client { c.maxOutputBytes = outputBytes; return c }
 
 func (c client) query(sql string, params ...any) string {
 	c.t.Helper()
@@ -148,7 +151,7 @@ func (c client) query(sql string, params ...any) string {
 
 func (c client) exec(sql string, params ...any) string {
 	c.t.Helper()
-	change, err := c.Exec(c.t.Context(), dbtools.QueryArgs{SQL: sql, Params: dbtools.Params(params...)})
+	change, err := c.Exec(c.t.Context(), dbtools.ExecArgs{SQL: sql, Params: dbtools.Params(params...)})
 	if err != nil {
 		return err.Error()
 	}
@@ -157,7 +160,7 @@ func (c client) exec(sql string, params ...any) string {
 
 func (c client) call(tool, input string) string {
 	c.t.Helper()
-	set, err := core.NewToolset(core.Options{}, c.Tools())
+	set, err := core.NewToolset(core.Options{MaxOutputBytes: c.maxOutputBytes}, c.Tools())
 	must(c.t, err)
 	res, _ := set.Call(c.t.Context(), core.Call{Tool: tool, Input: []byte(input)})
 	return res.Text

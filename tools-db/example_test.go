@@ -26,8 +26,8 @@ func Example() {
 	defer dbs.Close()
 
 	ctx := context.Background()
-	fmt.Println(dbs.Exec(ctx, dbtools.QueryArgs{SQL: "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT)"}))
-	fmt.Println(dbs.Exec(ctx, dbtools.QueryArgs{SQL: "INSERT INTO users (name) VALUES (?), (?), (?)", Params: dbtools.Params("Ada", "", nil)}))
+	fmt.Println(dbs.Exec(ctx, dbtools.ExecArgs{SQL: "CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT)"}))
+	fmt.Println(dbs.Exec(ctx, dbtools.ExecArgs{SQL: "INSERT INTO users (name) VALUES (?), (?), (?)", Params: dbtools.Params("Ada", "", nil)}))
 	fmt.Println(dbs.Query(ctx, dbtools.QueryArgs{SQL: "SELECT * FROM users"}))
 	_, err = dbs.Query(ctx, dbtools.QueryArgs{SQL: "SELECT nmae FROM users"})
 	fmt.Println(err)

@@ -23,7 +23,7 @@ import (
 
 // unchecked runs queries on the driver itself, with no check of their text.
 func (e *backend) unchecked(t *testing.T) func(sql string) (string, error) {
-	driver, err := engine.Open(e.source, engine.Config{MaxMemory: 64 << 20})
+	driver, err := engine.Open(&e.source, engine.Config{MaxMemory: 64 << 20})
 	must(t, err)
 	t.Cleanup(func() { driver.Close() })
 	return func(sql string) (string, error) {
@@ -217,7 +217,7 @@ func TestConfiguration(t *testing.T) {
 
 	dbs, err := dbtools.New([]dbtools.Database{a, b}, dbtools.Options{})
 	must(t, err)
-	c := client{dbs, t}
+	c := client{Databases: dbs, t: t}
 	has(t, c.query("SELECT 1"), "say which database to use: a, b")
 	has(t, c.call("db_exec", `{"sql": "DELETE FROM digits", "database": "a"}`), "denied: ")
 	has(t, c.call("db_exec", `{"sql": "DELETE FROM digits", "database": "b"}`), "10 rows")

@@ -30,13 +30,23 @@ type NamedQuery struct {
 type NamedParam struct {
 	Name        string
 	Description string
-	// Type is "string" (the default), "integer", "number" or "boolean".
-	Type string
+	Type        ParamType
 	// Enum lists the values that a string may have.
 	Enum []string
 	// Optional binds NULL when the argument is left out.
 	Optional bool
 }
+
+// A ParamType is the JSON type of a [NamedParam].
+type ParamType string
+
+// The types. The zero value means TypeString.
+const (
+	TypeString  ParamType = "string"
+	TypeInteger ParamType = "integer"
+	TypeNumber  ParamType = "number"
+	TypeBoolean ParamType = "boolean"
+)
 
 func (d *Databases) publish(q NamedQuery) error {
 	db, err := find(d.all, q.Database)
@@ -52,7 +62,7 @@ func (d *Databases) publish(q NamedQuery) error {
 		return err
 	}
 	spec := core.Spec[json.RawMessage]{
-		Name: q.Name, Description: q.Description, Effects: core.LocalRead(), Destructive: q.Write, MaxOutputBytes: d.opts.MaxOutputBytes,
+		Name: q.Name, Description: q.Description, Effects: core.LocalRead(), Destructive: q.Write,
 		Run: func(ctx context.Context, input json.RawMessage) (core.Result, error) {
 			var given map[string]Param
 			if err := json.Unmarshal(input, &given); err != nil {
@@ -88,7 +98,7 @@ func (d *Databases) checkNamed(q NamedQuery, db *database, used []int) error {
 		return core.Errorf(core.ErrInvalidInput, "it needs a description, for the model")
 	}
 	for i, p := range q.Params {
-		if !slices.Contains([]string{"", "string", "integer", "number", "boolean"}, p.Type) {
+		if !slices.Contains([]ParamType{"", TypeString, TypeInteger, TypeNumber, TypeBoolean}, p.Type) {
 			return core.Errorf(core.ErrInvalidInput, "the type of %s must be string, integer, number or boolean", quote(p.Name))
 		}
 		if !slices.Contains(used, i) {
@@ -105,9 +115,9 @@ func (d *Databases) checkNamed(q NamedQuery, db *database, used []int) error {
 // inputSchema keeps the parameters in the host's order, which a map would lose.
 func inputSchema(params []NamedParam) json.RawMessage {
 	type property struct {
-		Type        string   `json:"type"`
-		Description string   `json:"description,omitempty"`
-		Enum        []string `json:"enum,omitempty"`
+		Type        ParamType `json:"type"`
+		Description string    `json:"description,omitempty"`
+		Enum        []string  `json:"enum,omitempty"`
 	}
 	encode := func(v any) string {
 		data, _ := json.Marshal(v) // strings always encode
@@ -115,7 +125,7 @@ func inputSchema(params []NamedParam) json.RawMessage {
 	}
 	var properties, required []string
 	for _, p := range params {
-		properties = append(properties, encode(p.Name)+":"+encode(property{cmp.Or(p.Type, "string"), p.Description, p.Enum}))
+		properties = append(properties, encode(p.Name)+":"+encode(property{cmp.Or(p.Type, TypeString), p.Description, p.Enum}))
 		if !p.Optional {
 			required = append(required, p.Name)
 		}

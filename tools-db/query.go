@@ -9,29 +9,19 @@ import (
 	"example.com/toolports.git/tools-db/internal/grid"
 )
 
-// QueryArgs are the arguments of db_query and db_exec.
+// QueryArgs are the arguments of db_query.
 type QueryArgs struct {
 	SQL      string  `json:"sql" desc:"One statement."`
 	Params   []Param `json:"params,omitempty" desc:"Values for the placeholders, in order. CAST one that must be a number."`
 	Database string  `json:"database,omitempty" desc:"Needed if there are several."`
 }
 
-// A Value is one cell: a Kind, a Text, and a Size that is the value's whole
-// length in bytes if it was cut, and otherwise zero.
-type Value = grid.Value
-
-// A Kind says how to read a [Value]'s Text.
-type Kind = grid.Kind
-
-// The kinds of value.
-const (
-	Null    = grid.Null    // Text is empty
-	Number  = grid.Number  // exact digits, or Infinity, -Infinity or NaN
-	Bool    = grid.Bool    // true or false
-	Text    = grid.Text    // also times and other types, as the engine writes them
-	Escaped = grid.Escaped // text with control characters or bytes that are not UTF-8, given as \xNN
-	Blob    = grid.Blob    // hexadecimal
-)
+// ExecArgs are the arguments of db_exec.
+type ExecArgs struct {
+	SQL      string  `json:"sql" desc:"One statement."`
+	Params   []Param `json:"params,omitempty" desc:"Values for the placeholders, in order. CAST one that must be a number."`
+	Database string  `json:"database,omitempty" desc:"Needed if there are several."`
+}
 
 // Rows is the result of a query.
 type Rows struct {
@@ -39,13 +29,13 @@ type Rows struct {
 	Columns []string  `json:"columns"`
 	Rows    [][]Value `json:"rows"`
 	// Truncated says that the query has more rows than these.
-	Truncated bool `json:"truncated"`
+	Truncated bool `json:"truncated,omitempty"`
 	// Notes are the engine's warnings, and what else a reader must know.
 	Notes []string `json:"notes,omitempty"`
 }
 
 func rowsOf(g *grid.Grid) *Rows {
-	return &Rows{Columns: g.Columns, Rows: g.Rows, Truncated: g.Full, Notes: g.Notes}
+	return &Rows{Columns: g.Columns, Rows: mapCells(g.Rows, valueOf), Truncated: g.Full, Notes: g.Notes}
 }
 
 // String returns the rows as CSV, and a last line that counts them.
@@ -54,7 +44,7 @@ func (r *Rows) String() string {
 }
 
 func (r *Rows) format(truncated string) string {
-	text, remarks := grid.Format(r.Columns, r.Rows)
+	text, remarks := grid.Format(r.Columns, mapCells(r.Rows, Value.inGrid))
 	last := []string{plural(int64(len(r.Rows)), "row")}
 	if r.Truncated {
 		last = append(last, truncated)
@@ -99,12 +89,12 @@ func (d *Databases) Query(ctx context.Context, args QueryArgs) (*Rows, error) {
 
 // Exec runs one statement in a transaction of its own, on a database that has
 // [Database.Write]. After an error nothing has changed, unless the error says so.
-func (d *Databases) Exec(ctx context.Context, args QueryArgs) (*Change, error) {
+func (d *Databases) Exec(ctx context.Context, args ExecArgs) (*Change, error) {
 	db, err := find(d.open(), args.Database)
 	if err != nil {
 		return nil, err
 	}
-	return d.exec(ctx, db, args)
+	return d.exec(ctx, db, QueryArgs(args))
 }
 
 func (d *Databases) query(ctx context.Context, db *database, args QueryArgs) (*Rows, error) {

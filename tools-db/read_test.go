@@ -146,10 +146,12 @@ func testTCP(t *testing.T, e *backend) {
 	if e.server == nil {
 		return
 	}
-	certificate, err := tls.LoadX509KeyPair(e.server.Certificate(), e.server.Certificate())
+	// Package dbtest keeps these in the server's folder.
+	pemFile, socket := filepath.Join(e.dir, "certificate.pem"), filepath.Join(e.dir, pick(e, "", ".s.PGSQL.5432", "socket"))
+	certificate, err := tls.LoadX509KeyPair(pemFile, pemFile)
 	must(t, err)
 	relay := func(conn net.Conn) {
-		if server, err := net.Dial("unix", e.server.Socket()); err == nil {
+		if server, err := net.Dial("unix", socket); err == nil {
 			go func() {
 				defer server.Close()
 				_, _ = io.Copy(server, conn)
@@ -174,9 +176,9 @@ func testTCP(t *testing.T, e *backend) {
 	const unverified = "certificate could not be verified"
 	trusting := secure + pick(e, "", "/shop?sslmode=verify-full&sslrootcert=", "/shop?tls-ca=")
 	for place, want := range map[string]string{
-		plain + "/shop": "(1 row)",
-		trusting + url.QueryEscape(e.server.Certificate()):                                                    pick(e, "", "(1 row)", "TLSv1"),
-		trusting + url.QueryEscape(other):                                                                     unverified,
+		plain + "/shop":                     "(1 row)",
+		trusting + url.QueryEscape(pemFile): pick(e, "", "(1 row)", "TLSv1"),
+		trusting + url.QueryEscape(other):   unverified,
 		secure + pick(e, "", "/shop?sslmode=verify-ca&sslrootcert="+url.QueryEscape(other), "/shop?tls=true"): unverified,
 		plain + pick(e, "", "/shop?sslmode=require", "/shop?tls=false"):                                       pick(e, "", "unavailable: ", `Ssl_version,""`),
 	} {
@@ -184,6 +186,24 @@ func testTCP(t *testing.T, e *backend) {
 		e.source = e.url(e.name + "://app:" + url.QueryEscape(password) + "@" + place)
 		has(t, e.open(t, dbtools.Database{}, dbtools.Options{}).query(pick(&e, "", "SELECT 1", "SHOW STATUS LIKE 'Ssl_version'")), want)
 	}
+}
+
+// testTypedResults also holds the public kinds to those that the drivers give.
+func testTypedResults(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{}, dbtools.Options{MaxCellBytes: 4})
+	rows, err := c.Query(t.Context(), dbtools.QueryArgs{SQL: "SELECT NULL, 7, 'abcdef', '\x01', " + pick(e, "x'ff'", `'\xff'::bytea, true`, "x'ff'")})
+	must(t, err)
+	want := []dbtools.Value{
+		{Kind: dbtools.KindNull}, {Kind: dbtools.KindNumber, Text: "7"}, {Kind: dbtools.KindText, Text: "abcd", Size: 6},
+		{Kind: dbtools.KindEscaped, Text: `\x01`}, {Kind: dbtools.KindBlob, Text: "ff"}, {Kind: dbtools.KindBool, Text: "true"},
+	}
+	equal(t, fmt.Sprint(rows.Rows[0]), fmt.Sprint(want[:pick(e, 5, 6, 5)]))
+	for name, kind := range map[string]dbtools.TableKind{"orders": dbtools.BaseTable, "locals": dbtools.View} {
+		schema, err := c.Schema(t.Context(), dbtools.SchemaArgs{Table: name})
+		must(t, err)
+		equal(t, string(schema.Tables[0].Kind), string(kind))
+	}
+	equal(t, fmt.Sprint(e.source, dbtools.Source{}), pick(e, "SQLite", "PostgreSQL", "MySQL")+" none")
 }
 
 func testParallel(t *testing.T, e *backend) {
@@ -207,8 +227,8 @@ func testSchema(t *testing.T, e *backend) {
 	has(t, c.call("db_schema", `{"table": "ORDERS"}`), "1 table\ntable orders (3 rows)")
 	has(t, c.call("db_schema", `{"table": "*rs"}`), "2 tables")
 	has(t, c.call("db_schema", `{"table": "custmers"}`), "not_found: ", "did you mean customers?")
-	has(t, e.open(t, dbtools.Database{}, dbtools.Options{MaxOutputBytes: 480}).call("db_schema", `{}`), "table customers (3 rows): id, name, city", "details are left out")
-	has(t, e.open(t, dbtools.Database{}, dbtools.Options{MaxOutputBytes: 220}).call("db_schema", `{}`), "truncated, with ")
+	has(t, c.within(480).call("db_schema", `{}`), "table customers (3 rows): id, name, city", "details are left out")
+	has(t, c.within(220).call("db_schema", `{}`), "truncated, with ")
 	if e.name == "postgres" {
 		e.admin(t, `SET ROLE app; CREATE SCHEMA hr; CREATE TABLE hr."Staff" AS SELECT generate_series(1, 150000) AS "Id"; ANALYZE; RESET ROLE; CREATE TABLE private (a int)`)
 		has(t, c.call("db_schema", `{"table": "staff"}`), `table hr."Staff" (about 150000 rows)`, `"Id" integer`)

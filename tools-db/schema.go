@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-db/internal/engine"
 	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
@@ -18,25 +17,12 @@ type SchemaArgs struct {
 	Table    string `json:"table,omitempty" desc:"Only this table or view, or those that match a pattern with *."`
 }
 
-type (
-	// A Table is a table or a view: its Name, SQLName (as a statement writes
-	// it), Schema, Kind, Rows (nil if unknown), Estimated, Columns, PrimaryKey,
-	// ForeignKeys, Indexes and Definition.
-	Table = engine.Table
-	// A Column has a Name, Type, NotNull and Default.
-	Column = engine.Column
-	// A ForeignKey has Columns, the other Table, its References and OnDelete.
-	ForeignKey = engine.ForeignKey
-	// An Index has a Name, Columns, Unique and Partial.
-	Index = engine.Index
-)
-
 // A Schema describes the tables and views of a database.
 type Schema struct {
 	Database string `json:"database"`
 	// Engine is "SQLite", "PostgreSQL" or "MySQL", which includes MariaDB.
-	Engine string   `json:"engine"`
-	Tables []*Table `json:"tables"`
+	Engine string  `json:"engine"`
+	Tables []Table `json:"tables"`
 
 	limit int // of the text
 }
@@ -57,7 +43,10 @@ func (d *Databases) Schema(ctx context.Context, args SchemaArgs) (*Schema, error
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{Database: db.Name, Engine: string(db.reader.Dialect()), Tables: pick(all), limit: d.outputLimit(ctx)}
+	s := &Schema{Database: db.Name, Engine: string(db.reader.Dialect()), Tables: []Table{}, limit: core.OutputLimit(ctx)}
+	for _, t := range pick(all) {
+		s.Tables = append(s.Tables, *t)
+	}
 	if len(s.Tables) == 0 && args.Table != "" {
 		return nil, core.Errorf(core.ErrNotFound, "there is no table %s%s", quote(args.Table), suggestTable(args.Table, all))
 	}
@@ -97,7 +86,7 @@ func (s *Schema) String() string {
 		size := 0
 		lines = []string{head}
 		for _, t := range s.Tables {
-			line := describe(t)
+			line := describe(&t)
 			if size += len(line) + 1; size > room && s.limit > 0 && len(s.Tables) > 1 {
 				break
 			}
@@ -113,7 +102,7 @@ func (s *Schema) String() string {
 }
 
 func title(t *Table) string {
-	switch text := t.Kind + " " + t.SQLName; {
+	switch text := string(t.Kind) + " " + t.SQLName; {
 	case t.Rows == nil:
 		return text
 	case t.Estimated:

@@ -19,32 +19,29 @@ func (d *Databases) Tools() []core.ToolDefinition {
 	read := core.LocalRead()
 	tools := []core.ToolDefinition{
 		core.NewTool(core.Spec[SchemaArgs]{
-			Name:           "db_schema",
-			Description:    "Show a database's tables and views, with columns, keys, indexes and row counts. Databases: " + strings.Join(names(open), ", ") + ".",
-			Run:            func(ctx context.Context, a SchemaArgs) (core.Result, error) { return present(d.Schema(ctx, a)) },
-			Effects:        read,
-			EffectsOf:      func(a SchemaArgs) core.Effects { return d.on(read, a.Database) },
-			MaxOutputBytes: d.opts.MaxOutputBytes,
+			Name:        "db_schema",
+			Description: "Show a database's tables and views, with columns, keys, indexes and row counts. Databases: " + strings.Join(names(open), ", ") + ".",
+			Run:         func(ctx context.Context, a SchemaArgs) (core.Result, error) { return present(d.Schema(ctx, a)) },
+			Effects:     read,
+			EffectsOf:   func(a SchemaArgs) core.Effects { return d.on(read, a.Database) },
 		}),
 		core.NewTool(core.Spec[QueryArgs]{
 			Name: "db_query",
 			Description: fmt.Sprintf("Run one read-only SQL statement. Returns up to %d rows as CSV, where \"\" is empty text and x'00ff' a blob. Databases: %s.",
 				d.opts.MaxRows, describe(open)),
-			Run:            func(ctx context.Context, a QueryArgs) (core.Result, error) { return present(d.Query(ctx, a)) },
-			Effects:        read,
-			EffectsOf:      func(a QueryArgs) core.Effects { return d.on(read, a.Database) },
-			MaxOutputBytes: d.opts.MaxOutputBytes,
+			Run:       func(ctx context.Context, a QueryArgs) (core.Result, error) { return present(d.Query(ctx, a)) },
+			Effects:   read,
+			EffectsOf: func(a QueryArgs) core.Effects { return d.on(read, a.Database) },
 		}),
 	}
 	if writable := slices.DeleteFunc(open, func(db *database) bool { return !db.Write }); len(writable) > 0 {
-		tools = append(tools, core.NewTool(core.Spec[QueryArgs]{
-			Name:           "db_exec",
-			Description:    "Run one SQL statement that changes data or tables, and commit it. Returns the count of changed rows. Databases: " + describe(writable) + ".",
-			Run:            func(ctx context.Context, a QueryArgs) (core.Result, error) { return present(d.Exec(ctx, a)) },
-			Effects:        writeEffects(),
-			EffectsOf:      func(a QueryArgs) core.Effects { return d.on(writeEffects(), a.Database) },
-			Destructive:    true,
-			MaxOutputBytes: d.opts.MaxOutputBytes,
+		tools = append(tools, core.NewTool(core.Spec[ExecArgs]{
+			Name:        "db_exec",
+			Description: "Run one SQL statement that changes data or tables, and commit it. Returns the count of changed rows. Databases: " + describe(writable) + ".",
+			Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return present(d.Exec(ctx, a)) },
+			Effects:     writeEffects(),
+			EffectsOf:   func(a ExecArgs) core.Effects { return d.on(writeEffects(), a.Database) },
+			Destructive: true,
 		}))
 	}
 	return append(tools, d.named...)

@@ -53,7 +53,7 @@ func testHalfDone(t *testing.T, e *backend) {
 	}
 	equal(t, e.admin(t, "SELECT count(*) FROM digits; SELECT count(*) FROM orders; SHOW TABLES LIKE '_'"), "10\n0")
 	for _, sql := range []string{"DROP TABLE digits,", "CALL absent()", "CALL fine(1)"} {
-		_, err := c.Exec(t.Context(), dbtools.QueryArgs{SQL: sql})
+		_, err := c.Exec(t.Context(), dbtools.ExecArgs{SQL: sql})
 		failsWith(t, err, core.ErrInvalidInput)
 	}
 	has(t, c.exec("CALL fine()"), "committed: ", "does not count", "only the first", "\n41\n")
@@ -79,7 +79,7 @@ func testCeiling(t *testing.T, e *backend) {
 		has(t, c.exec("DELETE FROM digits WHERE d > 0"), "interrupted: ", "stay changed")
 		ctx, cancel := context.WithCancel(t.Context())
 		go e.await(t, "1", cancel)
-		_, err := c.Exec(ctx, dbtools.QueryArgs{SQL: "INSERT INTO digits VALUES (1), (SLEEP(20))"})
+		_, err := c.Exec(ctx, dbtools.ExecArgs{SQL: "INSERT INTO digits VALUES (1), (SLEEP(20))"})
 		failsWith(t, err, core.ErrInterrupted)
 	}
 }
@@ -88,7 +88,7 @@ func testNamed(t *testing.T, e *backend) {
 	c := e.open(t, dbtools.Database{Write: true, NamedQueriesOnly: true}, dbtools.Options{Queries: []dbtools.NamedQuery{{
 		Name: "find", Description: "Find customers.",
 		SQL:    "SELECT name, ':id' AS t FROM customers WHERE (id = :id OR id = :id + 1) AND name <> coalesce(:but, '') ORDER BY id",
-		Params: []dbtools.NamedParam{{Name: "but", Optional: true}, {Name: "id", Type: "integer"}},
+		Params: []dbtools.NamedParam{{Name: "but", Optional: true}, {Name: "id", Type: dbtools.TypeInteger}},
 	}, {
 		Name: "rename", Description: "Rename one.", Write: true, SQL: "UPDATE customers SET name = :name WHERE id = 3",
 		Params: []dbtools.NamedParam{{Name: "name"}},

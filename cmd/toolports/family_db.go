@@ -59,7 +59,12 @@ func addSQLiteDecoder(h *host) error {
 	case flags.MaxMemory != 0 && (flags.MaxMemory < 4 || flags.MaxMemory > 2048):
 		return errors.New("--db-max-memory must be from 4 to 2048")
 	}
-	h.decoders = append(h.decoders, sqlite.NewDecoder(h.grants.DB.limits()))
+	limits := h.grants.DB.limits()
+	decoder, err := sqlite.NewDecoder(sqlite.DecoderOptions{MaxRows: limits.MaxRows, MaxMemoryBytes: limits.MaxMemoryBytes, Timeout: limits.Timeout})
+	if err != nil {
+		return err
+	}
+	h.decoders = append(h.decoders, decoder)
 	return nil
 }
 

@@ -13,9 +13,9 @@ import (
 	"time"
 )
 
-// Certificate returns the path of a PEM file with a self-signed certificate for
+// certificate returns the path of a PEM file with a self-signed certificate for
 // 127.0.0.1, and its key. MariaDB offers it. PostgreSQL has no TLS on a socket.
-func (s *Server) Certificate() string { return filepath.Join(s.Dir, "certificate.pem") }
+func (s *Server) certificate() string { return filepath.Join(s.Dir, "certificate.pem") }
 
 func writeCertificate(path string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

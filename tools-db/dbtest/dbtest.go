@@ -54,13 +54,13 @@ func MariaDB(t testing.TB) *Server {
 	if err := os.WriteFile(setup, []byte("GRANT ALL ON *.* TO "+Admin+"@localhost IDENTIFIED BY '' WITH GRANT OPTION;\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	s.start(t, server, append(options, "--skip-networking", "--socket="+s.Socket(), "--pid-file=pid", "--init-file="+setup,
-		"--ssl-cert="+s.Certificate(), "--ssl-key="+s.Certificate())...)
+	s.start(t, server, append(options, "--skip-networking", "--socket="+s.socket(), "--pid-file=pid", "--init-file="+setup,
+		"--ssl-cert="+s.certificate(), "--ssl-key="+s.certificate())...)
 	return s
 }
 
-// Socket returns the path of the server's socket.
-func (s *Server) Socket() string {
+// socket returns the path of the server's socket.
+func (s *Server) socket() string {
 	if s.postgres {
 		return filepath.Join(s.Dir, ".s.PGSQL.5432")
 	}
@@ -69,7 +69,7 @@ func (s *Server) Socket() string {
 
 // URL returns the address of a database, for an account.
 func (s *Server) URL(user, password, database string) string {
-	u := url.URL{Scheme: "mysql", User: url.UserPassword(user, password), Path: "/" + database, RawQuery: "socket=" + url.QueryEscape(s.Socket())}
+	u := url.URL{Scheme: "mysql", User: url.UserPassword(user, password), Path: "/" + database, RawQuery: "socket=" + url.QueryEscape(s.socket())}
 	if s.postgres {
 		u.Scheme, u.RawQuery = "postgres", "port=5432&host="+url.QueryEscape(s.Dir)
 	}
@@ -88,7 +88,7 @@ func (s *Server) Exec(t testing.TB, database, script string) string {
 }
 
 func (s *Server) exec(t testing.TB, database, script string) (string, error) {
-	name, args := "mariadb", []string{"--no-defaults", "--socket=" + s.Socket(), "--user=" + Admin, "--default-character-set=utf8mb4", "-NB", "--database=" + database}
+	name, args := "mariadb", []string{"--no-defaults", "--socket=" + s.socket(), "--user=" + Admin, "--default-character-set=utf8mb4", "-NB", "--database=" + database}
 	if s.postgres {
 		if database == "" {
 			database = "postgres"
@@ -127,7 +127,7 @@ func newServer(t testing.TB, postgres bool) *Server {
 		t.Fatal(err)
 	}
 	s := &Server{Dir: dir, postgres: postgres}
-	if err := writeCertificate(s.Certificate()); err != nil {
+	if err := writeCertificate(s.certificate()); err != nil {
 		t.Fatal(err)
 	}
 	return s

@@ -5,7 +5,8 @@ import (
 	"context"
 	"strconv"
 
-	"example.com/toolports.git/tools-db/internal/engine"
+	dbtools "example.com/toolports.git/tools-db"
+	"example.com/toolports.git/tools-db/internal/catalog"
 	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
@@ -26,8 +27,8 @@ const (
 		WHERE k.table_schema = DATABASE() AND k.referenced_table_name IS NOT NULL ORDER BY BINARY k.table_name, 3, ordinal_position`
 )
 
-func (d *driver) Catalog(ctx context.Context, pick func([]*engine.Table) []*engine.Table) ([]*engine.Table, error) {
-	var all engine.Catalog
+func (d *driver) Catalog(ctx context.Context, pick func([]*dbtools.Table) []*dbtools.Table) ([]*dbtools.Table, error) {
+	var all catalog.Builder
 	err := d.transact(ctx, "READ ONLY", func(s *session) error {
 		// load writes the table names in the given fields as a statement would.
 		load := func(query string, add func([]string), names ...int) error {
@@ -39,8 +40,8 @@ func (d *driver) Catalog(ctx context.Context, pick func([]*engine.Table) []*engi
 			})
 		}
 		err := cmp.Or(load(tablesQuery, all.AddTable, 1), load(columnsQuery, all.AddColumn, 0), load(indexesQuery, all.AddKey, 0),
-			load(foreignKeysQuery, all.AddKey, 0, 4), s.limitTime(ctx, engine.CountTime.Milliseconds()/2))
-		engine.CountRows(pick(all.Tables), engine.CountTime, func(t *engine.Table) (int64, error) {
+			load(foreignKeysQuery, all.AddKey, 0, 4), s.limitTime(ctx, catalog.CountTime.Milliseconds()/2))
+		catalog.CountRows(pick(all.Tables), catalog.CountTime, func(t *dbtools.Table) (int64, error) {
 			var count string
 			if err := s.each(ctx, "SELECT count(*) FROM "+sqltext.MySQL.Quote(t.Name), func(row []string) { count = row[0] }); err != nil {
 				return 0, err

@@ -28,6 +28,7 @@ import (
 	"example.com/toolports.git/core"
 	dbtools "example.com/toolports.git/tools-db"
 	"example.com/toolports.git/tools-db/internal/engine"
+	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
 // URL returns the database at mysql://USER:PASSWORD@HOST:PORT/DATABASE, or the
@@ -37,13 +38,15 @@ import (
 //	tls=MODE      true (verified), skip-verify, preferred (the default) or false
 //	tls-ca=FILE   verify the server against these certificates
 func URL(url string) dbtools.Source {
-	return engine.NewSource(func(config engine.Config) (engine.Driver, error) {
+	var source dbtools.Source
+	engine.Fill(&source, sqltext.MySQL, func(config engine.Config) (engine.Driver[dbtools.Table], error) {
 		server, err := parse(url)
 		if err != nil {
 			return nil, err
 		}
 		return &driver{config: config, server: server, slots: engine.NewSlots()}, nil
 	})
+	return source
 }
 
 // parse builds the configuration itself, so that no URL can switch on several

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"example.com/toolports.git/tools-db/internal/engine"
+	dbtools "example.com/toolports.git/tools-db"
+	"example.com/toolports.git/tools-db/internal/catalog"
 )
 
 const (
@@ -40,8 +41,8 @@ const (
 		ORDER BY 1, 2, 3, 8`
 )
 
-func (d *driver) Catalog(ctx context.Context, pick func([]*engine.Table) []*engine.Table) ([]*engine.Table, error) {
-	var all engine.Catalog
+func (d *driver) Catalog(ctx context.Context, pick func([]*dbtools.Table) []*dbtools.Table) ([]*dbtools.Table, error) {
+	var all catalog.Builder
 	err := d.transact(ctx, "READ ONLY", func(c *conn) error {
 		// The planner overrates these queries, and would spend seconds compiling them.
 		err := cmp.Or(c.Exec(ctx, "SET LOCAL jit = off").Close(),
@@ -49,8 +50,8 @@ func (d *driver) Catalog(ctx context.Context, pick func([]*engine.Table) []*engi
 		if err != nil {
 			return err
 		}
-		err = c.Exec(ctx, fmt.Sprintf("SET LOCAL statement_timeout = %d; SAVEPOINT counting", engine.CountTime.Milliseconds()/2)).Close()
-		engine.CountRows(pick(all.Tables), engine.CountTime, func(t *engine.Table) (int64, error) {
+		err = c.Exec(ctx, fmt.Sprintf("SET LOCAL statement_timeout = %d; SAVEPOINT counting", catalog.CountTime.Milliseconds()/2)).Close()
+		catalog.CountRows(pick(all.Tables), catalog.CountTime, func(t *dbtools.Table) (int64, error) {
 			var count string
 			if err := c.each(ctx, "SELECT count(*) FROM "+t.SQLName, func(row []string) { count = row[0] }); err != nil {
 				return 0, cmp.Or(c.Exec(ctx, "ROLLBACK TO counting").Close(), err)

@@ -34,7 +34,8 @@ const maxAge = time.Minute
 // parameters, such as sslmode and host for a socket's folder. The PG variables
 // and the password file fill in what it leaves out.
 func URL(url string) dbtools.Source {
-	return engine.NewSource(func(config engine.Config) (engine.Driver, error) {
+	var source dbtools.Source
+	engine.Fill(&source, sqltext.Postgres, func(config engine.Config) (engine.Driver[dbtools.Table], error) {
 		if _, err := engine.ParseURL(url, "postgres", "postgresql"); err != nil {
 			return nil, err
 		}
@@ -55,6 +56,7 @@ func URL(url string) dbtools.Source {
 		}
 		return &driver{config: config, server: server, slots: engine.NewSlots()}, nil
 	})
+	return source
 }
 
 type driver struct {

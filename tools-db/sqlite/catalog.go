@@ -7,7 +7,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"example.com/toolports.git/tools-db/internal/engine"
+	dbtools "example.com/toolports.git/tools-db"
+	"example.com/toolports.git/tools-db/internal/catalog"
 	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
@@ -27,8 +28,8 @@ const (
 	quickCountBytes = 1 << 30
 )
 
-func (c *conn) catalog() ([]*engine.Table, error) {
-	var all engine.Catalog
+func (c *conn) catalog() ([]*dbtools.Table, error) {
+	var all catalog.Builder
 	err := c.each(tablesQuery, func(row []string) {
 		row[1] = sqltext.SQLite.Show(row[0])
 		all.AddTable(row)
@@ -39,7 +40,7 @@ func (c *conn) catalog() ([]*engine.Table, error) {
 	for _, t := range all.Tables {
 		err := errors.Join(c.each(columnsQuery, all.AddColumn, t.Name, t.SQLName), c.each(keysQuery, all.AddKey, t.Name, t.SQLName))
 		// A broken view, or a virtual table of an unknown kind, shows its definition alone.
-		if err != nil && (t.Kind == "table" || !errors.Is(err, sqlite3.ERROR)) {
+		if err != nil && (t.Kind == dbtools.BaseTable || !errors.Is(err, sqlite3.ERROR)) {
 			return nil, err
 		}
 		for i := range t.ForeignKeys {
@@ -49,20 +50,20 @@ func (c *conn) catalog() ([]*engine.Table, error) {
 	return all.Tables, nil
 }
 
-func (c *conn) countRows(ctx context.Context, tables []*engine.Table) {
+func (c *conn) countRows(ctx context.Context, tables []*dbtools.Table) {
 	scan := ""
 	if size, err := c.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"); err != nil || size > quickCountBytes {
 		scan = " WHERE 1"
 	}
-	limited, cancel := context.WithTimeout(ctx, engine.CountTime)
+	limited, cancel := context.WithTimeout(ctx, catalog.CountTime)
 	defer cancel()
 	c.SetInterrupt(limited)
-	engine.CountRows(tables, engine.CountTime, func(t *engine.Table) (int64, error) {
+	catalog.CountRows(tables, catalog.CountTime, func(t *dbtools.Table) (int64, error) {
 		return c.number("SELECT count(*) FROM " + sqltext.SQLite.Quote(t.Name) + scan)
 	})
 	c.SetInterrupt(ctx)
 	for _, t := range tables {
-		if t.Rows != nil || t.Kind != "table" {
+		if t.Rows != nil || t.Kind != dbtools.BaseTable {
 			continue
 		}
 		if n, err := c.number("SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = ?", t.Name); err == nil {

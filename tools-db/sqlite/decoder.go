@@ -12,17 +12,33 @@ import (
 	"example.com/toolports.git/core"
 	dbtools "example.com/toolports.git/tools-db"
 	"example.com/toolports.git/tools-db/internal/engine"
+	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
+// DecoderOptions configures [NewDecoder]. Each limit has the meaning and the
+// default that it has in [dbtools.Options].
+type DecoderOptions struct {
+	MaxRows        int
+	MaxCellBytes   int
+	MaxMemoryBytes int64
+	Timeout        time.Duration
+}
+
 // NewDecoder returns a decoder that shows a database's schema with row counts,
-// one table's for the selector entry, or the rows of a read-only query. It takes
-// the limits in opts, and ignores opts.Queries.
+// one table's for the selector entry, or the rows of a read-only query. Its Data
+// is a [*dbtools.Schema] or [*dbtools.Rows].
 //
 // It reads only through the document and its FS, takes no lock and creates no
 // file. It sees the rows in a live -wal file, or says that it cannot.
-func NewDecoder(opts dbtools.Options) core.Decoder {
-	opts.Queries = nil
-	return &decoder{opts: opts, slots: engine.NewSlots()}
+func NewDecoder(opts DecoderOptions) (core.Decoder, error) {
+	d := &decoder{slots: engine.NewSlots(), opts: dbtools.Options{
+		MaxRows: opts.MaxRows, MaxCellBytes: opts.MaxCellBytes, MaxMemoryBytes: opts.MaxMemoryBytes, Timeout: opts.Timeout,
+	}}
+	db, err := d.open(snapshot{}, d.opts) // this checks the limits, and reads nothing
+	if err != nil {
+		return nil, err
+	}
+	return d, db.Close()
 }
 
 type decoder struct {
@@ -38,16 +54,11 @@ func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	}
 	s, caveat := snapshotOf(doc)
 	opts := d.opts
-	opts.MaxOutputBytes = max(min(cmp.Or(opts.MaxOutputBytes, 1<<30), core.OutputLimit(ctx))-len(caveat)-len(queryHint), 1)
+	ctx = core.WithOutputLimit(ctx, core.OutputLimit(ctx)-len(caveat)-len(queryHint))
 	if doc.Limit > 0 {
-		opts.MaxRows = min(doc.Limit, cmp.Or(opts.MaxRows, dbtools.DefaultMaxRows))
+		opts.MaxRows = min(doc.Limit, cmp.Or(opts.MaxRows, engine.DefaultMaxRows))
 	}
-	source := engine.NewSource(func(config engine.Config) (engine.Driver, error) {
-		return &driver{slots: d.slots, read: func(ctx context.Context, use func(*conn) error) error {
-			return s.readPatiently(ctx, config, use)
-		}}, nil
-	})
-	db, err := dbtools.New([]dbtools.Database{{Name: "database", Source: source}}, opts)
+	db, err := d.open(s, opts)
 	if err != nil {
 		return core.Result{}, err
 	}
@@ -67,6 +78,16 @@ func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 		caveat += queryHint
 	}
 	return core.Result{Text: schema.String() + caveat, Data: schema}, nil
+}
+
+func (d *decoder) open(s snapshot, opts dbtools.Options) (*dbtools.Databases, error) {
+	var source dbtools.Source
+	engine.Fill(&source, sqltext.SQLite, func(config engine.Config) (engine.Driver[dbtools.Table], error) {
+		return &driver{slots: d.slots, read: func(ctx context.Context, use func(*conn) error) error {
+			return s.readPatiently(ctx, config, use)
+		}}, nil
+	})
+	return dbtools.New([]dbtools.Database{{Name: "database", Source: source}}, opts)
 }
 
 const queryHint = "\n(give query for rows, or entry for one table)"

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	dbtools "example.com/toolports.git/tools-db"
 	"example.com/toolports.git/tools-db/internal/engine"
 	"example.com/toolports.git/tools-db/internal/grid"
 	"example.com/toolports.git/tools-db/internal/sqltext"
@@ -104,8 +105,8 @@ func (c *conn) change(s engine.Statement, ceiling engine.Ceiling, out *grid.Grid
 	return count, c.SetAuthorizer(nil)
 }
 
-func (d *driver) Catalog(ctx context.Context, pick func([]*engine.Table) []*engine.Table) ([]*engine.Table, error) {
-	return detached(ctx, d.slots, func(func() bool) (tables []*engine.Table, err error) {
+func (d *driver) Catalog(ctx context.Context, pick func([]*dbtools.Table) []*dbtools.Table) ([]*dbtools.Table, error) {
+	return detached(ctx, d.slots, func(func() bool) (tables []*dbtools.Table, err error) {
 		err = d.read(ctx, func(c *conn) (err error) {
 			if tables, err = c.catalog(); err == nil {
 				c.countRows(ctx, pick(tables))

@@ -26,12 +26,14 @@ import (
 	"example.com/toolports.git/core"
 	dbtools "example.com/toolports.git/tools-db"
 	"example.com/toolports.git/tools-db/internal/engine"
+	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
 // File returns the database at path, which must exist; an empty file is an empty
 // database. Links are followed once, by [dbtools.New], and never afterwards.
 func File(path string) dbtools.Source {
-	return engine.NewSource(func(config engine.Config) (engine.Driver, error) {
+	var source dbtools.Source
+	engine.Fill(&source, sqltext.SQLite, func(config engine.Config) (engine.Driver[dbtools.Table], error) {
 		physical, err := filepath.Abs(path)
 		if err == nil {
 			physical, err = filepath.EvalSymlinks(physical)
@@ -45,6 +47,7 @@ func File(path string) dbtools.Source {
 		}
 		return &driver{slots: engine.NewSlots(), read: f.read, write: f.write}, nil
 	})
+	return source
 }
 
 type file struct {

@@ -54,6 +54,14 @@ func newApp(t *testing.T, script string) app {
 	return app{conn, t, dir, filepath.Join(dir, "a.db")}
 }
 
+func TestADecodersLimitsAreCheckedAtOnce(t *testing.T) {
+	for _, opts := range []sqlite.DecoderOptions{{MaxRows: -1}, {MaxCellBytes: -1}, {MaxMemoryBytes: 1}, {Timeout: -1}} {
+		if _, err := sqlite.NewDecoder(opts); !errors.Is(err, core.ErrInvalidInput) {
+			t.Errorf("%+v: got %v", opts, err)
+		}
+	}
+}
+
 func (a app) decode(doc core.Document) string {
 	file, err := os.Open(a.path)
 	must(a.t, err)
@@ -61,7 +69,9 @@ func (a app) decode(doc core.Document) string {
 	info, err := file.Stat()
 	must(a.t, err)
 	doc.Name, doc.Content, doc.Size = "a.db", file, info.Size()
-	res, err := sqlite.NewDecoder(dbtools.Options{}).Decode(a.t.Context(), doc)
+	decoder, err := sqlite.NewDecoder(sqlite.DecoderOptions{})
+	must(a.t, err)
+	res, err := decoder.Decode(a.t.Context(), doc)
 	if err != nil {
 		return err.Error()
 	}
@@ -185,7 +195,7 @@ func TestDecoderSelectorsAndOddDatabases(t *testing.T) {
 	has(t, a.decode(core.Document{Entry: "g"}), "1 table")
 	has(t, a.decode(core.Document{Query: "SELECT * FROM notes", Limit: 1}), "(1 row; truncated")
 	has(t, a.decode(core.Document{Pages: "1"}), "invalid_input: ")
-	has(t, fmt.Sprint(a.grant(dbtools.Options{}).Exec(t.Context(), dbtools.QueryArgs{SQL: "INSERT INTO notes VALUES ('more')"})), "1 row changed")
+	has(t, fmt.Sprint(a.grant(dbtools.Options{}).Exec(t.Context(), dbtools.ExecArgs{SQL: "INSERT INTO notes VALUES ('more')"})), "1 row changed")
 }
 
 func TestLinkSwappedInIsRefused(t *testing.T) {
@@ -201,7 +211,7 @@ func TestLinkAsASideFileIsNotFollowed(t *testing.T) {
 		a, outside := newApp(t, "PRAGMA journal_mode="+mode+"; CREATE TABLE t (n)"), filepath.Join(t.TempDir(), "precious")
 		must(t, a.Close(), os.WriteFile(outside, []byte("precious"), 0o600), os.Symlink(outside, a.path+suffix))
 		insert := func() string {
-			return fmt.Sprint(a.grant(dbtools.Options{}).Exec(t.Context(), dbtools.QueryArgs{SQL: "INSERT INTO t VALUES (1)"}))
+			return fmt.Sprint(a.grant(dbtools.Options{}).Exec(t.Context(), dbtools.ExecArgs{SQL: "INSERT INTO t VALUES (1)"}))
 		}
 		has(t, insert(), "unavailable: ")
 		kept, err := os.ReadFile(outside)
@@ -215,8 +225,8 @@ func TestMemoryIsCapped(t *testing.T) {
 	dbs := newApp(t, "CREATE TABLE t (n)").grant(dbtools.Options{MaxMemoryBytes: 4 << 20})
 	const sorted = "SELECT zeroblob(1000) || value FROM generate_series(1, 100000) ORDER BY 1 DESC"
 	has(t, fmt.Sprint(dbs.Query(t.Context(), dbtools.QueryArgs{SQL: sorted})), "too_large: ")
-	has(t, fmt.Sprint(dbs.Exec(t.Context(), dbtools.QueryArgs{SQL: "INSERT INTO t SELECT * FROM (" + sorted + ")"})), "too_large: ")
-	has(t, fmt.Sprint(dbs.Exec(t.Context(), dbtools.QueryArgs{SQL: "DELETE FROM t"})), "0 rows changed") // and no lock was left
+	has(t, fmt.Sprint(dbs.Exec(t.Context(), dbtools.ExecArgs{SQL: "INSERT INTO t SELECT * FROM (" + sorted + ")"})), "too_large: ")
+	has(t, fmt.Sprint(dbs.Exec(t.Context(), dbtools.ExecArgs{SQL: "DELETE FROM t"})), "0 rows changed") // and no lock was left
 }
 
 func FuzzDecoder(f *testing.F) {
@@ -232,7 +242,10 @@ func FuzzDecoder(f *testing.F) {
 	f.Add(seed)
 	f.Add(seed[:700])
 	f.Add(seed[:16])
-	decoder := sqlite.NewDecoder(dbtools.Options{Timeout: time.Second})
+	decoder, err := sqlite.NewDecoder(sqlite.DecoderOptions{Timeout: time.Second})
+	if err != nil {
+		f.Fatal(err)
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		res, err := decoder.Decode(t.Context(), core.Document{Content: bytes.NewReader(data), Size: int64(len(data))})
 		if _, coded := errors.AsType[*core.Error](err); !coded && !strings.Contains(res.Text, "(SQLite)") {

@@ -13,24 +13,12 @@ import (
 	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
+// DefaultMaxRows is enough to see a pattern; more belongs in an aggregate.
+const DefaultMaxRows = 200
+
 // Grace is how long a driver may spend, after a call's end, on stopping the
 // work or cleaning up.
 const Grace = 2 * time.Second
-
-// A Source says where a database is. It is a closure, so that printing one
-// cannot show a password.
-type Source struct{ open func(Config) (Driver, error) }
-
-// NewSource wraps a driver's constructor, which must not connect.
-func NewSource(open func(Config) (Driver, error)) Source { return Source{open} }
-
-// Open returns the source's driver, or nil for the zero Source.
-func Open(s Source, config Config) (Driver, error) {
-	if s.open == nil {
-		return nil, nil
-	}
-	return s.open(config)
-}
 
 // Config is what the host has decided for one database.
 type Config struct {
@@ -46,7 +34,9 @@ func (c Config) MaxRowBytes() int { return int(c.MaxMemory / 4) }
 // A Driver runs statements on one database, and is called concurrently. Every
 // context has a deadline, at which the work stops in the engine too. Nothing
 // that one call does to its session is seen by another.
-type Driver interface {
+//
+// Table is that of package dbtools, which imports this one.
+type Driver[Table any] interface {
 	Dialect() sqltext.Dialect
 	// Query runs one statement, and has the engine refuse it unless it only
 	// reads. It must hold for any text: it cannot count on an earlier check.
