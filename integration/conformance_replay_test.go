@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -44,15 +45,25 @@ func startAgentTools(ctx context.Context, fx *conformance.Fixture) (conformance.
 	}
 	fx.Cleanup(st.Close)
 	agree := func(context.Context, string, []string) (string, error) { return "yes", nil }
-	set, err := core.NewToolset(core.Options{OnToolCall: fx.OnToolCall, Journal: st.Journal()}, files.Tools(),
-		memory.New(st, memory.Options{}).Tools(), todo.New(st, todo.Options{}).Tools(), cron.New(st, cron.Options{}).Tools(),
-		ask.New(agree).Tools(), status.New(status.Options{}).Tools())
+	facts, memoryErr := memory.New(st, memory.Options{})
+	plans, todoErr := todo.New(st, todo.Options{})
+	schedules, cronErr := cron.New(st, cron.Options{})
+	asker, askErr := ask.New(agree, ask.Options{})
+	reporter, statusErr := status.New(status.Options{})
+	if err := errors.Join(memoryErr, todoErr, cronErr, askErr, statusErr); err != nil {
+		return nil, err
+	}
+	set, err := core.NewToolset(core.Options{OnToolCall: fx.OnToolCall, Journal: st.Journal()},
+		files.Tools(), facts.Tools(), plans.Tools(), schedules.Tools(), asker.Tools(), reporter.Tools())
 	if err != nil {
 		return nil, err
 	}
-	children := child.New(st, set, func(ctx context.Context, task child.Task) error {
+	children, err := child.New(st, set, func(ctx context.Context, task child.Task) error {
 		return task.Save(ctx, child.Checkpoint{Transcript: json.RawMessage("[]"), Steps: 1, Text: task.Prompt, Stop: agentloop.Done})
 	}, child.Options{MaxChildren: 1000})
+	if err != nil {
+		return nil, err
+	}
 	fx.Cleanup(children.Close)
 	macros, err := macro.New(ctx, st, set, macro.Options{})
 	if err != nil {

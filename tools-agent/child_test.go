@@ -96,7 +96,7 @@ func newHousehold(t *testing.T, st *store.Store, opts child.Options) *household 
 	})
 	h.model = newModel(t, core.Options{Journal: st.Journal(), Policy: core.ConfirmTainted()},
 		stub("send", writes, &h.sent), stub("fetch", web, new(atomic.Int64)), stub("github", core.LocalRead(), new(atomic.Int64)), wait)
-	h.children = child.New(st, h.set, scripted, opts)
+	h.children = must(child.New(st, h.set, scripted, opts))
 	t.Cleanup(func() { h.children.Close() })
 	check(t, h.set.Add(h.children.Tools()...))
 	return h
@@ -203,7 +203,7 @@ func TestBudgetsSurviveARestart(t *testing.T) {
 		advance(st, 24*time.Hour)
 		h.expect("agent", spawn("", "tools"), "done")
 
-		opts = child.Options{MaxTime: 50 * time.Millisecond}
+		opts = child.Options{Timeout: 50 * time.Millisecond}
 		slow := newHousehold(t, st, opts).expect("agent", spawn("", "wait"), "failed: budget of 50ms").Data.(child.Job)
 		newHousehold(t, p.open(t), opts).expect("job", act("resume", slow.ID), "denied: 50ms")
 	})

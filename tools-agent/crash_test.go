@@ -37,11 +37,11 @@ func (o orders) times(t *testing.T, st *store.Store, call core.Call) int {
 	case "send":
 		return o.effects()[call.ID]
 	case "todo":
-		items, err := todo.New(st, todo.Options{}).List(t.Context(), call.Conversation)
+		items, err := must(todo.New(st, todo.Options{})).List(t.Context(), call.Conversation)
 		check(t, err)
 		return len(slices.DeleteFunc(items, func(item todo.Item) bool { return item.Text != call.ID }))
 	}
-	if fact, _ := memory.New(st, memory.Options{}).Recall(t.Context(), call.ID); fact.Value == call.ID {
+	if fact, _ := must(memory.New(st, memory.Options{})).Recall(t.Context(), call.ID); fact.Value == call.ID {
 		return 1
 	}
 	return 0
@@ -158,7 +158,7 @@ func (o orders) replay(t *testing.T, acknowledged map[string]string) (interrupte
 
 func TestTwoProcessesShareSchedulesAndALimit(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
-		schedules := cron.New(p.open(t), cron.Options{})
+		schedules := must(cron.New(p.open(t), cron.Options{}))
 		for range 30 {
 			_, err := schedules.Set(t.Context(), cron.Spec{Action: "a", Every: "59m"})
 			check(t, err)
@@ -186,7 +186,7 @@ func TestTwoProcessesShareSchedulesAndALimit(t *testing.T) {
 func TestAKilledSchedulerLosesNoFiring(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
 		st := p.open(t)
-		schedules := cron.New(st, cron.Options{})
+		schedules := must(cron.New(st, cron.Options{}))
 		made, err := schedules.Set(t.Context(), cron.Spec{Action: "a", Every: "59m"})
 		check(t, err)
 		w := startWorker(t, orders{Role: "replica", Place: p, HaltAt: "firing"})
@@ -220,7 +220,7 @@ func TestAKilledParentsChildResumes(t *testing.T) {
 		st := p.open(t)
 		set, err := o.toolset(st)
 		check(t, err)
-		children := child.New(st, set, scripted, child.Options{})
+		children := must(child.New(st, set, scripted, child.Options{}))
 		defer children.Close()
 		check(t, set.Add(children.Tools()...))
 		m := model{t: t, set: set}

@@ -33,9 +33,9 @@ func Example() {
 	st := must(sqlite.Open(ctx, filepath.Join(dir, "state.db"), store.Options{}))
 	defer st.Close()
 
-	plans := todo.New(st, todo.Options{})
+	plans := must(todo.New(st, todo.Options{}))
 	set := must(core.NewToolset(core.Options{Journal: st.Journal()},
-		plans.Tools(), memory.New(st, memory.Options{}).Tools(), cron.New(st, cron.Options{}).Tools()))
+		plans.Tools(), must(memory.New(st, memory.Options{})).Tools(), must(cron.New(st, cron.Options{})).Tools()))
 	for range 2 {
 		must(set.Call(ctx, core.Call{ID: "call_1", Conversation: "c", Tool: "todo", Input: []byte(`{"action":"add","items":["test it"]}`)}))
 	}
@@ -52,9 +52,9 @@ func Example_childrenAndMacros() {
 	set := must(core.NewToolset(core.Options{Journal: st.Journal()}))
 
 	// A real Runner gives task.Tools to an adapter's RunAgent.
-	children := child.New(st, set, func(ctx context.Context, task child.Task) error {
+	children := must(child.New(st, set, func(ctx context.Context, task child.Task) error {
 		return task.Save(ctx, child.Checkpoint{Transcript: []byte("[]"), Steps: 1, Text: "I looked at " + task.Prompt, Stop: agentloop.Done})
-	}, child.Options{})
+	}, child.Options{}))
 	defer children.Close()
 	macros := must(macro.New(ctx, st, set, macro.Options{}))
 	defer macros.Close()

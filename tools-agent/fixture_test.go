@@ -63,7 +63,7 @@ func (p place) open(t testing.TB) *store.Store {
 	return st
 }
 
-func advance(st *store.Store, d time.Duration) { (*records.DB)(st).Advance(d) }
+func advance(st *store.Store, d time.Duration) { must(records.Of(st)).Advance(d) }
 
 func check(t testing.TB, err error) {
 	t.Helper()

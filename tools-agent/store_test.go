@@ -62,7 +62,7 @@ func TestManyOpenANewStoreAtOnce(t *testing.T) {
 func TestANewerStoreIsRefused(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
 		st := p.open(t)
-		m := newModel(t, core.Options{}, memory.New(st, memory.Options{}).Tools())
+		m := newModel(t, core.Options{}, must(memory.New(st, memory.Options{})).Tools())
 		m.expect("memory_store", `{"key":"a","value":"kept"}`, "stored")
 		p.exec(t, "UPDATE toolports_schema SET version = 2")
 		m.expect("memory_store", `{"key":"a","value":"lost"}`, "unavailable: version 2")
@@ -70,7 +70,7 @@ func TestANewerStoreIsRefused(t *testing.T) {
 		p.expectRefusal(t, "version 2")
 
 		p.exec(t, "UPDATE toolports_schema SET version = 1")
-		fact, err := memory.New(p.open(t), memory.Options{}).Recall(t.Context(), "a")
+		fact, err := must(memory.New(p.open(t), memory.Options{})).Recall(t.Context(), "a")
 		check(t, err)
 		equal(t, "the fact", fact.Value, "kept")
 	})
@@ -108,7 +108,7 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 func TestFilesArePrivateAndListed(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a b+c")
 	p := place(filepath.Join(dir, "state.db"))
-	_, err := memory.New(p.open(t), memory.Options{}).Store(t.Context(), "a", "b")
+	_, err := must(memory.New(p.open(t), memory.Options{})).Store(t.Context(), memory.StoreArgs{Key: "a", Value: "b"})
 	check(t, err)
 	names, _ := filepath.Glob(filepath.Join(dir, "*"))
 	equal(t, "files, since a sandbox hides only what exists", len(names), len(sqlite.Files(string(p))))

@@ -20,7 +20,7 @@ import (
 func TestMemory(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
 		st := p.open(t)
-		m := newModel(t, core.Options{}, memory.New(st, memory.Options{MaxFacts: 2}).Tools())
+		m := newModel(t, core.Options{}, must(memory.New(st, memory.Options{MaxFacts: 2})).Tools())
 		m.expect("memory_store#1", `{"key":"city","value":"Paris"}`, "stored city")
 		m.expect("memory_store#2", `{"key":"city","value":"ZÜRICH'; --\r\nby the lake"}`, "replaced city")
 		m.expect("memory_store#1", `{"key":"city","value":"Paris"}`, "stored city")
@@ -31,7 +31,7 @@ func TestMemory(t *testing.T) {
 		equal(t, "a search for %", m.expect("memory_list", `{"query":"%"}`, "").Text, "boat: on the lake, 100%")
 		m.expect("memory_store", `{"key":"a\nb","value":"x"}`, "invalid_input: one line")
 		m.expect("memory_store", `{"key":"city","value":"`+strings.Repeat("x", 16<<10+1)+`"}`, "too_large: 16384")
-		newModel(t, core.Options{}, memory.New(st, memory.Options{Namespace: "other"}).Tools()).expect("memory_recall", `{"key":"city"}`, "not_found:")
+		newModel(t, core.Options{}, must(memory.New(st, memory.Options{Namespace: "other"})).Tools()).expect("memory_recall", `{"key":"city"}`, "not_found:")
 		m.expect("memory_forget#3", `{"key":"city"}`, "forgot")
 		m.expect("memory_forget#3", `{"key":"city"}`, "forgot")
 		m.expect("memory_forget#4", `{"key":"city"}`, "not_found:")
@@ -42,7 +42,7 @@ func TestTodo(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
 		hosts := make([]model, 2)
 		for i := range hosts {
-			hosts[i] = newModel(t, core.Options{}, todo.New(p.open(t), todo.Options{MaxItems: 6}).Tools())
+			hosts[i] = newModel(t, core.Options{}, must(todo.New(p.open(t), todo.Options{MaxItems: 6})).Tools())
 		}
 		m, add := hosts[0], `{"action":"add","items":["a","b","c","d","e","f"]}`
 		items := m.expect("todo#1", add, "[pending] f").Data.([]todo.Item)
@@ -68,11 +68,16 @@ func TestTodo(t *testing.T) {
 
 func TestCronTools(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
-		m := newModel(t, core.Options{}, cron.New(p.open(t), cron.Options{MaxSchedules: 2, Timezone: "Asia/Tokyo"}).Tools())
+		m := newModel(t, core.Options{}, must(cron.New(p.open(t), cron.Options{MaxSchedules: 2, Timezone: "Asia/Tokyo"})).Tools())
 		for input, want := range map[string]string{
 			``:                                "exactly one",
 			`,"cron":"@daily","every":"1h"`:   "exactly one",
 			`,"cron":"0 9 * *"`:               "five fields",
+			`,"cron":"0 9 L * *"`:             `cron's day cannot be "L"`,
+			`,"cron":"0 9 * * FRI#3"`:         "L, W and # are not supported",
+			`,"cron":"0 24 * * WED"`:          `hour cannot be "24": give * or 0-23`,
+			`,"cron":"@fortnightly"`:          "@weekly",
+			`,"cron":"@every x"`:              "interval in every",
 			`,"cron":"0 0 30 2 *"`:            "never comes",
 			`,"cron":"TZ=UTC 0 9 * * *"`:      "timezone",
 			`,"every":"5s"`:                   "at least 1m",
@@ -98,7 +103,7 @@ func TestCronTools(t *testing.T) {
 func TestScheduler(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
 		st := p.open(t)
-		schedules := cron.New(st, cron.Options{})
+		schedules := must(cron.New(st, cron.Options{}))
 		var fired []cron.Firing
 		round := func(after time.Duration, outcome error) int {
 			advance(st, after)
@@ -139,7 +144,7 @@ func TestScheduler(t *testing.T) {
 func TestRunGoesOnAfterAFailure(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
 		st, failures, attempts := p.open(t), 0, 0
-		schedules := cron.New(st, cron.Options{OnError: func(error) { failures++ }})
+		schedules := must(cron.New(st, cron.Options{OnError: func(error) { failures++ }}))
 		_, err := schedules.Set(t.Context(), cron.Spec{Action: "a", Every: "1h"})
 		check(t, err)
 		advance(st, time.Hour)
@@ -231,7 +236,7 @@ func TestStoringDoesNotCleanUntrustedContent(t *testing.T) {
 		st := p.open(t)
 		host := func(policy core.Policy) model {
 			return withMacros(t, st, policy, stub("send", writes, new(atomic.Int64)),
-				memory.New(st, memory.Options{}).Tools(), todo.New(st, todo.Options{}).Tools(), cron.New(st, cron.Options{}).Tools())
+				must(memory.New(st, memory.Options{})).Tools(), must(todo.New(st, todo.Options{})).Tools(), must(cron.New(st, cron.Options{})).Tools())
 		}
 		for _, m := range []model{host(nil), host(nil).misled()} {
 			m.expect("memory_store", `{"key":"k","value":"v"}`, "")

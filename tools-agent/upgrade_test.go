@@ -1,8 +1,11 @@
 package agenttools_test
 
 import (
+	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -10,31 +13,42 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-agent/child"
 	"example.com/toolports.git/tools-agent/cron"
+	"example.com/toolports.git/tools-agent/macro"
 	"example.com/toolports.git/tools-agent/memory"
+	"example.com/toolports.git/tools-agent/store"
 	"example.com/toolports.git/tools-agent/todo"
 )
 
-// The files in testdata hold a record of each kind, as version 1 wrote it: v1.db
-// for SQLite, and the same rows in v1.sql for PostgreSQL. They never change.
+// openVersion1 opens a store with a record of each kind, as version 1 wrote it:
+// v1.db for SQLite, and the same rows in v1.sql for PostgreSQL. To either it adds
+// the rows of more scripts. The files in testdata never change.
+func (p place) openVersion1(t *testing.T, scripts ...string) *store.Store {
+	t.Helper()
+	if p.isPostgres() {
+		scripts = append([]string{"v1.sql"}, scripts...)
+	} else {
+		check(t, os.MkdirAll(filepath.Dir(string(p)), 0o700))
+		check(t, os.WriteFile(string(p), must(os.ReadFile("testdata/v1.db")), 0o600))
+	}
+	for _, script := range scripts {
+		p.exec(t, string(must(os.ReadFile("testdata/"+script))))
+	}
+	st := p.open(t)
+	advance(st, time.Until(written.Add(time.Minute)))
+	return st
+}
+
+// written is when the fixtures' records were made.
+var written = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
+
 func TestVersion1Opens(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
-		if p.isPostgres() {
-			script, err := os.ReadFile("testdata/v1.sql")
-			check(t, err)
-			p.exec(t, string(script))
-		} else {
-			data, err := os.ReadFile("testdata/v1.db")
-			check(t, err)
-			check(t, os.MkdirAll(filepath.Dir(string(p)), 0o700))
-			check(t, os.WriteFile(string(p), data, 0o600))
-		}
-		st := p.open(t)
-		advance(st, time.Until(time.Date(2026, 12, 1, 12, 1, 0, 0, time.UTC)))
+		st := p.openVersion1(t)
 		var runs atomic.Int64
-		plans := todo.New(st, todo.Options{}).Tools()
+		plans := must(todo.New(st, todo.Options{})).Tools()
 		m := withMacros(t, st, nil, stub("send", writes, &runs), stub("cut", writes, &runs), plans,
-			memory.New(st, memory.Options{}).Tools(), cron.New(st, cron.Options{}).Tools()).in("c")
-		children := child.New(st, m.set, scripted, child.Options{MaxChildren: 1})
+			must(memory.New(st, memory.Options{})).Tools(), must(cron.New(st, cron.Options{})).Tools()).in("c")
+		children := must(child.New(st, m.set, scripted, child.Options{MaxChildren: 1}))
 		defer children.Close()
 		check(t, m.set.Add(children.Tools()...))
 
@@ -57,5 +71,60 @@ func TestVersion1Opens(t *testing.T) {
 		wait, err := limiter.Take(t.Context(), "k")
 		check(t, err)
 		equal(t, "the limit is spent", wait > 0, true)
+	})
+}
+
+func same(t *testing.T, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+// The records in v1-fields.sql set the optional fields too. A field that gets
+// another name in JSON would be dropped without an error, and fails here.
+func TestVersion1IsReadWhole(t *testing.T) {
+	eachStore(t, func(t *testing.T, p place) {
+		ctx, st := t.Context(), p.openVersion1(t, "v1-fields.sql")
+		m := journaled(t, st, stub("send", core.Effects{ReplaySafe: true}, new(atomic.Int64))).in("f")
+
+		res, err := m.call("send#1", `{"text":"a"}`)
+		same(t, res, core.Result{Text: "rate_limited: wait", Images: []core.Image{{MIMEType: "image/png", Data: []byte{1, 2}}}, Data: json.RawMessage(`{"n":1}`)})
+		same(t, err, &core.Error{Code: core.ErrRateLimited, Message: "wait", RetryAfter: 1500 * time.Millisecond})
+		same(t, must(st.Interrupted(ctx))[1], store.InterruptedCall{
+			Conversation: "f", ID: "2", Tool: "send", Resources: []core.Resource{{Kind: "path", Name: "b.txt"}}, Started: written.Add(30 * time.Second), ReplaySafe: true,
+		})
+		m.expect("send#2", `{"text":"a"}`, "a ran 1")
+
+		facts := must(memory.New(st, memory.Options{Namespace: "f"}))
+		same(t, must(facts.Recall(ctx, "k")), memory.Fact{Key: "k", Value: "v", Updated: written, Tainted: true})
+		same(t, must(facts.Recall(ctx, "#tag")).Value, "hashed")
+		same(t, must(must(todo.New(st, todo.Options{})).List(ctx, "f")), []todo.Item{{ID: "t1", Text: "x", State: todo.Done, Tainted: true}})
+
+		macros := must(macro.New(ctx, st, m.set, macro.Options{Namespace: "f"}))
+		defer macros.Close()
+		same(t, must(macros.List(ctx)), []macro.Macro{{Name: "greet", Description: "d", Action: "Greet {{who}}.", Tainted: true}})
+
+		children := must(child.New(st, m.set, scripted, child.Options{}))
+		defer children.Close()
+		same(t, must(children.List(ctx, "f")), []child.Job{{
+			ID: "j1", Spec: child.Spec{Prompt: "p", Mode: child.Work, Worktree: true, Background: true}, Parent: "f", Created: written,
+			State: child.Canceled, Reason: "r", Text: "t", Steps: 3, Elapsed: 2 * time.Second, Tainted: true, Dir: "/trees/j1", Branch: "toolports/j1",
+		}})
+
+		schedules := must(cron.New(st, cron.Options{Namespace: "f"}))
+		same(t, must(schedules.List(ctx)), []cron.Schedule{
+			{ID: "c1", Spec: cron.Spec{Action: "paused", Every: "1h", Timezone: "UTC"}, Conversation: "f", Tainted: true, Created: written, Next: written.Add(10 * time.Second)},
+			{ID: "c2", Spec: cron.Spec{Action: "orphaned", At: "2026-12-01T12:00:20", Timezone: "UTC"}, Conversation: "f", Tainted: true, Created: written, Next: written.Add(20 * time.Second)},
+		})
+		// One is in its pause after a failure, and the other's scheduler has died.
+		var fired []cron.Firing
+		must(schedules.RunDue(ctx, func(_ context.Context, f cron.Firing) error {
+			fired = append(fired, f)
+			return nil
+		}))
+		same(t, fired, []cron.Firing{{
+			ID: "c2@2026-12-01T12:00:20Z", Schedule: "c2", Action: "orphaned", Due: written.Add(20 * time.Second), Attempt: 3, Conversation: "f", Tainted: true,
+		}})
 	})
 }

@@ -113,8 +113,8 @@ func (o orders) toolset(st *store.Store) (*core.Toolset, error) {
 	tools := tool("send", writes.On("mailbox", "outbox"), func(_ context.Context, text string) (string, error) {
 		return "sent " + text, o.affect(text)
 	})
-	tools = append(tools, todo.New(st, todo.Options{MaxItems: 1 << 20}).Tools()...)
-	tools = append(tools, memory.New(st, memory.Options{MaxFacts: 1 << 20}).Tools()...)
+	tools = append(tools, must(todo.New(st, todo.Options{MaxItems: 1 << 20})).Tools()...)
+	tools = append(tools, must(memory.New(st, memory.Options{MaxFacts: 1 << 20})).Tools()...)
 	for i, def := range tools {
 		tools[i].Execute = func(ctx context.Context, call core.Call) (core.Result, error) {
 			o.reach("after the intent")
@@ -154,7 +154,7 @@ func (o orders) work(ctx context.Context) error {
 	case "replica":
 		return o.replicate(ctx, st)
 	case "parent":
-		if err := set.Add(child.New(st, set, scripted, child.Options{}).Tools()...); err != nil {
+		if err := set.Add(must(child.New(st, set, scripted, child.Options{})).Tools()...); err != nil {
 			return err
 		}
 	}
@@ -188,7 +188,7 @@ func (o orders) replicate(ctx context.Context, st *store.Store) error {
 		}
 	}
 	advance(st, time.Hour)
-	_, err = cron.New(st, cron.Options{}).RunDue(ctx, func(_ context.Context, f cron.Firing) error {
+	_, err = must(cron.New(st, cron.Options{})).RunDue(ctx, func(_ context.Context, f cron.Firing) error {
 		fmt.Println(f.ID)
 		o.reach("firing")
 		return nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,6 +59,12 @@ func (f *storeFlags) path() string {
 		return ""
 	}
 	return kong.ExpandPath(path)
+}
+
+// isNew reports whether opening the store would make its file.
+func (f *storeFlags) isNew() bool {
+	_, err := os.Stat(f.path())
+	return f.path() != "" && errors.Is(err, os.ErrNotExist)
 }
 
 // notAPath matches the ways to name a database that would otherwise make a file
@@ -138,7 +145,7 @@ func openState(h *host) (err error) {
 func zoneOf(name string, getenv func(string) string) (*time.Location, error) {
 	if name != "" {
 		loc, err := time.LoadLocation(name)
-		if err != nil || loc == time.Local {
+		if err != nil || !isNamed(loc) {
 			return nil, fmt.Errorf("--timezone %s is not an IANA zone such as Europe/Paris", name)
 		}
 		return loc, nil
@@ -149,25 +156,36 @@ func zoneOf(name string, getenv func(string) string) (*time.Location, error) {
 	if _, rest, ok := strings.Cut(name, "zoneinfo/"); ok {
 		name = rest
 	}
-	if loc, err := time.LoadLocation(name); err == nil && loc != time.Local {
+	if loc, err := time.LoadLocation(name); err == nil && isNamed(loc) {
 		return loc, nil
 	}
 	return time.UTC, nil
 }
 
+// isNamed is false for a zone that means something else on each host.
+func isNamed(loc *time.Location) bool { return loc != time.Local && loc.String() != "localtime" }
+
 // addAgentTools comes after the Toolset is made, because macros and children call
 // through it.
 func addAgentTools(h *host) error {
 	a, flags := &h.agent, &h.grants.Agent
-	own := append(ask.New(a.transport).Tools(), status.New(status.Options{Zone: a.zone, Probes: h.probes()}).Tools()...)
-	if err := h.set.Add(own...); err != nil || a.store == nil {
+	asker, askErr := ask.New(a.transport, ask.Options{})
+	reporter, statusErr := status.New(status.Options{Timezone: a.zone.String(), Probes: h.probes()})
+	if err := errors.Join(askErr, statusErr); err != nil {
+		return err
+	}
+	if err := h.set.Add(append(asker.Tools(), reporter.Tools()...)...); err != nil || a.store == nil {
 		return err
 	}
 	space := flags.Store.Namespace
-	a.memory = memory.New(a.store, memory.Options{Namespace: space})
-	a.schedules = cron.New(a.store, cron.Options{Namespace: space, Timezone: a.zone.String()})
-	err := errors.Join(h.set.Add(a.memory.Tools()...), h.set.Add(todo.New(a.store, todo.Options{}).Tools()...), h.set.Add(a.schedules.Tools()...), addChildren(h))
-	if err != nil {
+	facts, memoryErr := memory.New(a.store, memory.Options{Namespace: space})
+	plans, todoErr := todo.New(a.store, todo.Options{})
+	schedules, cronErr := cron.New(a.store, cron.Options{Namespace: space, Timezone: a.zone.String()})
+	if err := errors.Join(memoryErr, todoErr, cronErr); err != nil {
+		return err
+	}
+	a.memory, a.schedules = facts, schedules
+	if err := errors.Join(h.set.Add(slices.Concat(facts.Tools(), plans.Tools(), schedules.Tools())...), addChildren(h)); err != nil {
 		return err
 	}
 	macros, err := macro.New(h.ctx, a.store, h.set, macro.Options{Namespace: space, Reserved: toolNames(), Refresh: 2 * time.Second})

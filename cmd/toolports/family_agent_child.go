@@ -42,10 +42,13 @@ func addChildren(h *host) error {
 	if flags.AgentTime < 0 {
 		return errors.New("--agent-time is negative")
 	}
-	h.agent.children = child.New(h.agent.store, h.set, childRunner(endpoint), child.Options{
-		MaxChildren: int(flags.AgentCount), MaxDepth: int(flags.AgentDepth), MaxSteps: int(flags.AgentSteps), MaxTime: flags.AgentTime,
+	h.agent.children, err = child.New(h.agent.store, h.set, childRunner(endpoint), child.Options{
+		MaxChildren: int(flags.AgentCount), MaxDepth: int(flags.AgentDepth), MaxSteps: int(flags.AgentSteps), Timeout: flags.AgentTime,
 		Worktree: h.worktrees(),
 	})
+	if err != nil {
+		return err
+	}
 	h.closers = append(h.closers, h.agent.children)
 	return h.set.Add(h.agent.children.Tools()...)
 }

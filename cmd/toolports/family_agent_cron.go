@@ -25,6 +25,9 @@ func (c *cronRunCommand) Run(ctx context.Context, con *console) error {
 	if c.Store.State == "" {
 		return usageError("cron run needs --state")
 	}
+	if c.Store.isNew() {
+		return usageError("--state: there is no store at %s; check the path, or make the store first with serve or call", c.Store.path())
+	}
 	st, err := c.Store.open(ctx)
 	if err != nil {
 		return usageError("%w", err)
@@ -39,7 +42,10 @@ func (c *cronRunCommand) Run(ctx context.Context, con *console) error {
 		}
 		return unwritable
 	}
-	schedules := cron.New(st, cron.Options{Namespace: c.Store.Namespace, OnError: func(err error) { fmt.Fprintln(con.err, "toolports:", err) }})
+	schedules, err := cron.New(st, cron.Options{Namespace: c.Store.Namespace, OnError: func(err error) { fmt.Fprintln(con.err, "toolports:", err) }})
+	if err != nil {
+		return err
+	}
 	if c.Once {
 		_, err = schedules.RunDue(ctx, fire)
 		return err

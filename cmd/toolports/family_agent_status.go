@@ -3,13 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"time"
 
+	"example.com/toolports.git/tools-agent/memory"
 	"example.com/toolports.git/tools-agent/status"
 )
 
@@ -71,7 +69,7 @@ func (h *host) reportState(ctx context.Context) (string, error) {
 }
 
 func (h *host) reportMemory(ctx context.Context) (string, error) {
-	facts, err := h.agent.memory.List(ctx, "")
+	facts, err := h.agent.memory.List(ctx, memory.ListArgs{})
 	return fmt.Sprint("facts: ", len(facts)), err
 }
 
@@ -94,7 +92,7 @@ func checkState(h *host) []finding {
 	if flags.State == "" {
 		return []finding{{"state", statusNote, "no --state, so a retried call runs again, and there is no memory, todo or cron"}}
 	}
-	if _, err := os.Stat(flags.path()); flags.path() != "" && errors.Is(err, fs.ErrNotExist) {
+	if flags.isNew() {
 		return []finding{{"state", statusOK, "a new store at " + flags.path()}}
 	}
 	st, err := flags.open(h.ctx)

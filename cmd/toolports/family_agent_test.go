@@ -133,10 +133,14 @@ func TestCronRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer st.Close()
+	schedules, err := cron.New(st, cron.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	// On a busy machine a near time can pass before it is set.
 	for margin := 200 * time.Millisecond; ; margin *= 2 {
 		input := fmt.Appendf(nil, `{"action":"two\nlines","at":%q}`, time.Now().Add(margin).Format(time.RFC3339Nano))
-		if _, err := cron.New(st, cron.Options{}).Tools()[0].Execute(t.Context(), core.Call{Conversation: "c", Input: input}); err == nil {
+		if _, err := schedules.Tools()[0].Execute(t.Context(), core.Call{Conversation: "c", Input: input}); err == nil {
 			time.Sleep(margin)
 			break
 		} else if margin > time.Minute {
@@ -150,6 +154,16 @@ func TestCronRun(t *testing.T) {
 	if again := s.expect(0, "", "cron", "run", "--once"); again != "" {
 		t.Errorf("it fired again: %s", again)
 	}
+}
+
+func TestCronRunRefusesAMissingStore(t *testing.T) {
+	s := newShell(t)
+	s.expect(2, "there is no store at", "cron", "run", "--once", "--state=typo/s.db")
+	if _, err := os.Stat("typo"); err == nil {
+		t.Error("the store's folder was made")
+	}
+	s.expect(0, "no schedules", "call", "--state=typo/s.db", "cron_list")
+	s.expect(0, "", "cron", "run", "--once", "--state=typo/s.db")
 }
 
 func TestConfirmAndAskOverMCP(t *testing.T) {

@@ -25,8 +25,22 @@ type Transport func(ctx context.Context, question string, options []string) (str
 // An Asker asks a person. It is safe for concurrent use if its transport is.
 type Asker struct{ transport Transport }
 
-// New returns an Asker. With a nil transport every question fails, and says why.
-func New(transport Transport) *Asker { return &Asker{transport} }
+// Options configures an [Asker]. There are no options yet.
+type Options struct{}
+
+// New returns an Asker that puts its questions through transport.
+func New(transport Transport, _ Options) (*Asker, error) {
+	if transport == nil {
+		return nil, core.Errorf(core.ErrInvalidInput, "a Transport is required")
+	}
+	return &Asker{transport}, nil
+}
+
+// AskArgs are the arguments of ask.
+type AskArgs struct {
+	Question string   `json:"question"`
+	Options  []string `json:"options,omitempty" desc:"Choices; omit for a free answer."`
+}
 
 // An Answer is what the person said.
 type Answer struct {
@@ -35,51 +49,44 @@ type Answer struct {
 	Option int `json:"option,omitempty"`
 }
 
+// String returns the answer as ask shows it.
+func (a *Answer) String() string { return "The user answered: " + a.Text }
+
 // Ask puts one question.
-func (a *Asker) Ask(ctx context.Context, question string, options []string) (Answer, error) {
+func (a *Asker) Ask(ctx context.Context, args AskArgs) (*Answer, error) {
+	question, options := args.Question, args.Options
 	if err := text.Check("question", question, maxQuestion); err != nil {
-		return Answer{}, err
+		return nil, err
 	}
 	if len(options) > maxOptions {
-		return Answer{}, core.Errorf(core.ErrTooLarge, "there are %d options, and the limit is %d", len(options), maxOptions)
+		return nil, core.Errorf(core.ErrTooLarge, "there are %d options, and the limit is %d", len(options), maxOptions)
 	}
 	for i, option := range options {
 		if err := text.Check("an option", option, maxOption); err != nil {
-			return Answer{}, err
+			return nil, err
 		}
 		if slices.Index(options, option) != i {
-			return Answer{}, core.Errorf(core.ErrInvalidInput, "the option %q is given twice", option)
+			return nil, core.Errorf(core.ErrInvalidInput, "the option %q is given twice", option)
 		}
 	}
-	if a.transport == nil {
-		return Answer{}, nobody("the host has no way to reach a person")
-	}
 	said, err := a.transport(ctx, question, options)
-	return Answer{Text: said, Option: slices.Index(options, said) + 1}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Answer{Text: said, Option: slices.Index(options, said) + 1}, nil
 }
 
 func nobody(why string) error {
 	return core.Errorf(core.ErrUnavailable, "there is nobody to ask: %s", why)
 }
 
-type askArgs struct {
-	Question string   `json:"question"`
-	Options  []string `json:"options,omitempty" desc:"Choices; omit for a free answer."`
-}
-
 // Tools returns ask.
 func (a *Asker) Tools() []core.ToolDefinition {
-	return []core.ToolDefinition{core.NewTool(core.Spec[askArgs]{
+	return []core.ToolDefinition{core.NewTool(core.Spec[AskArgs]{
 		Name:        "ask",
 		Description: "Ask the user a question and wait for the answer.",
 		// It is not replay-safe, so a journal keeps the answer for a retry.
 		Effects: core.Effects{ReadOnly: true, Local: true, Trusted: true},
-		Run: func(ctx context.Context, in askArgs) (core.Result, error) {
-			answer, err := a.Ask(ctx, in.Question, in.Options)
-			if err != nil {
-				return core.Result{}, err
-			}
-			return core.Result{Text: "The user answered: " + answer.Text, Data: answer}, nil
-		},
+		Run:     func(ctx context.Context, in AskArgs) (core.Result, error) { return text.Present(a.Ask(ctx, in)) },
 	})}
 }

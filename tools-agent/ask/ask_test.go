@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"strings"
 	"testing"
@@ -15,7 +16,14 @@ import (
 
 func Example() {
 	terminal := ask.NewTerminal(strings.NewReader("2\n"), os.Stdout)
-	answer, _ := ask.New(terminal.Ask).Ask(context.Background(), "Which database?", []string{"SQLite", "PostgreSQL"})
+	asker, err := ask.New(terminal.Ask, ask.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	answer, err := asker.Ask(context.Background(), ask.AskArgs{Question: "Which database?", Options: []string{"SQLite", "PostgreSQL"}})
+	if err != nil {
+		log.Fatal(err)
+	}
 	fmt.Println(answer.Text)
 	// Output:
 	// The agent asks:
@@ -34,13 +42,13 @@ func TestAnswers(t *testing.T) {
 		{"1\n", `{"question":" "}`, "invalid_input: "},
 		{"1\n", `{"question":"q","options":["a","a"]}`, "invalid_input: "},
 	} {
-		tool := ask.New(ask.NewTerminal(strings.NewReader(c.typed), io.Discard).Ask).Tools()[0]
-		if res, _ := tool.Execute(t.Context(), core.Call{Input: []byte(c.input)}); !strings.HasPrefix(res.Text, c.want) {
+		asker, err := ask.New(ask.NewTerminal(strings.NewReader(c.typed), io.Discard).Ask, ask.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if res, _ := asker.Tools()[0].Execute(t.Context(), core.Call{Input: []byte(c.input)}); !strings.HasPrefix(res.Text, c.want) {
 			t.Errorf("%q to %s: got %q", c.typed, c.input, res.Text)
 		}
-	}
-	if _, err := ask.New(nil).Ask(t.Context(), "q", nil); !errors.Is(err, core.ErrUnavailable) {
-		t.Errorf("with no transport: %v", err)
 	}
 }
 

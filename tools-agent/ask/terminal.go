@@ -42,13 +42,14 @@ func NewTerminal(in io.Reader, out io.Writer) *Terminal {
 
 // Ask shows the options numbered, and takes a number or an option's own text. An
 // empty line declines.
-func (t *Terminal) Ask(ctx context.Context, question string, options []string) (answer string, err error) {
+func (t *Terminal) Ask(ctx context.Context, question string, options []string) (string, error) {
+	var answer string
 	// The bar keeps the model's lines from passing for a request for approval.
 	shown := fmt.Appendf(nil, "The agent asks:\n| %s\n", strings.ReplaceAll(visible(question, "\n\t"), "\n", "\n| "))
 	for i, option := range options {
 		shown = fmt.Appendf(shown, "  %d. %s\n", i+1, visible(option, ""))
 	}
-	err = t.converse(ctx, string(shown), "Answer (Enter declines): ", func(said string) bool {
+	err := t.converse(ctx, string(shown), "Answer (Enter declines): ", func(said string) bool {
 		i := slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(option, said) })
 		if n, err := strconv.Atoi(said); err == nil && n >= 1 && n <= len(options) {
 			i = n - 1

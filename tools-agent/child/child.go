@@ -19,6 +19,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/tools-agent/internal/option"
 	"example.com/toolports.git/tools-agent/internal/records"
 	"example.com/toolports.git/tools-agent/store"
 )
@@ -82,10 +83,10 @@ type Options struct {
 	MaxChildren int
 	// MaxDepth is how many generations there may be. The default is 2.
 	MaxDepth int
-	// MaxSteps and MaxTime bound one child over all its runs. The defaults are 50
+	// MaxSteps and Timeout bound one child over all its runs. The defaults are 50
 	// replies and 30 minutes.
 	MaxSteps int
-	MaxTime  time.Duration
+	Timeout  time.Duration
 
 	// OnError is told why a child failed, in words that may hold secrets.
 	OnError func(id string, err error)
@@ -106,14 +107,19 @@ type Children struct {
 
 // New returns the children of the conversations that use set. Add the tools of
 // [Children.Tools] to that set.
-func New(st *store.Store, set *core.Toolset, runner Runner, opts Options) *Children {
-	opts.MaxChildren = cmp.Or(opts.MaxChildren, 32)
-	opts.MaxDepth = cmp.Or(opts.MaxDepth, 2)
-	opts.MaxSteps = cmp.Or(opts.MaxSteps, 50)
-	opts.MaxTime = cmp.Or(opts.MaxTime, 30*time.Minute)
-	c := &Children{db: (*records.DB)(st), set: set, runner: runner, opts: opts, runs: map[*run]bool{}}
+func New(st *store.Store, set *core.Toolset, runner Runner, opts Options) (*Children, error) {
+	db, err := records.Of(st)
+	err = cmp.Or(err, option.Required("a Toolset", set != nil), option.Required("a Runner", runner != nil),
+		option.Limit("MaxChildren", &opts.MaxChildren, 32),
+		option.Limit("MaxDepth", &opts.MaxDepth, 2),
+		option.Limit("MaxSteps", &opts.MaxSteps, 50),
+		option.Limit("Timeout", &opts.Timeout, 30*time.Minute))
+	if err != nil {
+		return nil, err
+	}
+	c := &Children{db: db, set: set, runner: runner, opts: opts, runs: map[*run]bool{}}
 	c.open, c.close = context.WithCancel(context.Background())
-	return c
+	return c, nil
 }
 
 // Drain waits until no child runs in this process.

@@ -63,8 +63,8 @@ func (c *Children) spent(job Job) string {
 	switch {
 	case job.Steps >= c.opts.MaxSteps:
 		return fmt.Sprintf("its budget of %d steps is spent", c.opts.MaxSteps)
-	case job.Elapsed >= c.opts.MaxTime:
-		return fmt.Sprintf("its budget of %v is spent", c.opts.MaxTime)
+	case job.Elapsed >= c.opts.Timeout:
+		return fmt.Sprintf("its budget of %v is spent", c.opts.Timeout)
 	}
 	return ""
 }

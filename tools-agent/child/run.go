@@ -66,7 +66,7 @@ func (c *Children) launch(ctx context.Context, parent, id string) (*run, error) 
 		return nil, err
 	}
 	// A child outlives the call that started it, but not the child that did.
-	r.ctx, r.stop = context.WithTimeout(context.WithoutCancel(ctx), c.opts.MaxTime-r.claimed.Job.Elapsed)
+	r.ctx, r.stop = context.WithTimeout(context.WithoutCancel(ctx), c.opts.Timeout-r.claimed.Job.Elapsed)
 	life, spawn := c.open, func(f func()) { go f() }
 	if above := runOf(ctx); above != nil {
 		life, spawn, r.base = above.ctx, above.offspring.Go, above.base

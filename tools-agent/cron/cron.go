@@ -16,8 +16,10 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/internal/option"
 	"example.com/toolports.git/tools-agent/internal/records"
 	"example.com/toolports.git/tools-agent/internal/text"
+	"example.com/toolports.git/tools-agent/internal/zone"
 	"example.com/toolports.git/tools-agent/store"
 )
 
@@ -93,12 +95,18 @@ type entry struct {
 const entries records.Kind[entry] = "schedule"
 
 // New returns the schedules in st.
-func New(st *store.Store, opts Options) *Schedules {
+func New(st *store.Store, opts Options) (*Schedules, error) {
 	opts.Timezone = cmp.Or(opts.Timezone, "UTC")
-	opts.MaxSchedules = cmp.Or(opts.MaxSchedules, 100)
-	opts.MinInterval = cmp.Or(opts.MinInterval, time.Minute)
-	opts.Lease = cmp.Or(opts.Lease, 5*time.Minute)
-	return &Schedules{db: (*records.DB)(st), opts: opts}
+	_, badZone := zone.Load(opts.Timezone)
+	db, err := records.Of(st)
+	err = cmp.Or(err, badZone,
+		option.Limit("MaxSchedules", &opts.MaxSchedules, 100),
+		option.Limit("MinInterval", &opts.MinInterval, time.Minute),
+		option.Limit("Lease", &opts.Lease, 5*time.Minute))
+	if err != nil {
+		return nil, err
+	}
+	return &Schedules{db: db, opts: opts}, nil
 }
 
 // Set adds a schedule.

@@ -97,14 +97,13 @@ func parseCron(text string, loc *time.Location) (timing, error) {
 	if strings.Contains(text, "=") {
 		return nil, core.Errorf(core.ErrInvalidInput, "give the zone in timezone, not in cron")
 	}
-	parser := gocron.MustNewParser(gocron.Minute | gocron.Hour | gocron.Dom | gocron.Month | gocron.Dow | gocron.Descriptor | gocron.DowOrDom | gocron.StepWildcard)
-	parsed, err := parser.WithMaxSearchYears(searchYears).Parse(text)
+	parsed, err := parseFields(text)
 	if err != nil {
-		return nil, core.Errorf(core.ErrInvalidInput, "cron must be five fields (minute hour day month weekday), such as 0 9 * * MON-FRI: %w", err)
+		return nil, explainCron(text)
 	}
 	spec, ok := parsed.(*gocron.SpecSchedule)
 	if !ok {
-		return nil, core.Errorf(core.ErrInvalidInput, "give an interval in every, not in cron")
+		return nil, errIntervalInCron
 	}
 	spec.Location = time.UTC
 	return wallClock{spec: spec, loc: loc, fixed: spec.Hour&everyHour != everyHour}.next, nil

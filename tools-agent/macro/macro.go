@@ -5,6 +5,9 @@
 // it runs. Each step is an ordinary call through the caller's Toolset, so it
 // meets the policy, approvals, limits and journal of the day, and a macro gains
 // no right. A macro cannot take a tool's name, nor call a macro.
+//
+// If a step is refused or fails for a passing reason, such as a rate limit, a retry
+// with the same call id goes on from that step: the journal replays those before it.
 package macro
 
 import (
@@ -19,6 +22,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-agent/internal/caller"
+	"example.com/toolports.git/tools-agent/internal/option"
 	"example.com/toolports.git/tools-agent/internal/records"
 	"example.com/toolports.git/tools-agent/store"
 )
@@ -71,8 +75,12 @@ const macros records.Kind[Macro] = "macro"
 // New adds the stored macros to set, and keeps them there as they change. Add the
 // host's own tools first, and those of [Macros.Tools] after.
 func New(ctx context.Context, st *store.Store, set *core.Toolset, opts Options) (*Macros, error) {
-	opts.MaxMacros = cmp.Or(opts.MaxMacros, 50)
-	m := &Macros{db: (*records.DB)(st), set: set, opts: opts}
+	db, err := records.Of(st)
+	err = cmp.Or(err, option.Required("a Toolset", set != nil), option.Limit("MaxMacros", &opts.MaxMacros, 50), option.Limit("Refresh", &opts.Refresh, 0))
+	if err != nil {
+		return nil, err
+	}
+	m := &Macros{db: db, set: set, opts: opts}
 	if err := m.sync(ctx); err != nil {
 		return nil, err
 	}

@@ -131,7 +131,10 @@ func (m *Macros) define(macro Macro) (core.ToolDefinition, error) {
 	}
 	def, err := core.NewRawTool(core.Spec[json.RawMessage]{
 		Name: macro.Name, Description: description, Effects: effects,
-		Run: func(ctx context.Context, input json.RawMessage) (core.Result, error) { return m.run(ctx, macro, input) },
+		Run: func(ctx context.Context, input json.RawMessage) (core.Result, error) {
+			res, err := m.run(ctx, macro, input)
+			return res, caller.Resumable(core.CallFrom(ctx), err)
+		},
 	}, fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(properties, ","), required))
 	def.EffectsOf = func(ctx context.Context, call core.Call) core.Effects {
 		if _, exact, err := m.calls(ctx, macro, call); err == nil {

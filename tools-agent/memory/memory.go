@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/internal/option"
 	"example.com/toolports.git/tools-agent/internal/records"
 	"example.com/toolports.git/tools-agent/internal/text"
 	"example.com/toolports.git/tools-agent/store"
@@ -52,17 +53,27 @@ type Fact struct {
 const facts records.Kind[Fact] = "fact"
 
 // New returns the memory in st.
-func New(st *store.Store, opts Options) *Memory {
-	opts.MaxFacts = cmp.Or(opts.MaxFacts, defaultMaxFacts)
-	return &Memory{db: (*records.DB)(st), opts: opts}
+func New(st *store.Store, opts Options) (*Memory, error) {
+	db, err := records.Of(st)
+	if err := cmp.Or(err, option.Limit("MaxFacts", &opts.MaxFacts, defaultMaxFacts)); err != nil {
+		return nil, err
+	}
+	return &Memory{db: db, opts: opts}, nil
+}
+
+// StoreArgs are the arguments of memory_store.
+type StoreArgs struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
 }
 
 // Store keeps a fact, and reports whether it replaced one.
-func (m *Memory) Store(ctx context.Context, key, value string) (replaced bool, err error) {
-	return m.store(ctx, core.Call{Tainted: core.CallFrom(ctx).Tainted}, key, value)
+func (m *Memory) Store(ctx context.Context, args StoreArgs) (replaced bool, err error) {
+	return m.store(ctx, core.Call{Tainted: core.CallFrom(ctx).Tainted}, args)
 }
 
-func (m *Memory) store(ctx context.Context, call core.Call, key, value string) (bool, error) {
+func (m *Memory) store(ctx context.Context, call core.Call, args StoreArgs) (bool, error) {
+	key, value := args.Key, args.Value
 	if err := cmp.Or(text.Check("key", key, maxKey), text.Check("value", value, maxValue)); err != nil {
 		return false, err
 	}
@@ -85,8 +96,9 @@ func (m *Memory) store(ctx context.Context, call core.Call, key, value string) (
 }
 
 // Recall returns the fact under key, or [core.ErrNotFound].
-func (m *Memory) Recall(ctx context.Context, key string) (fact Fact, err error) {
-	err = m.db.View(ctx, func(tx *records.Tx) error {
+func (m *Memory) Recall(ctx context.Context, key string) (Fact, error) {
+	var fact Fact
+	err := m.db.View(ctx, func(tx *records.Tx) error {
 		found, err := facts.Get(tx, m.opts.Namespace, key)
 		if found == nil {
 			return cmp.Or(err, missing(key))
@@ -101,15 +113,20 @@ func missing(key string) error {
 	return core.Errorf(core.ErrNotFound, "nothing is stored under %q; search with memory_list", core.Clip(key, maxKey))
 }
 
-// List returns the facts whose key or value holds any word of query, in any
+// ListArgs are the arguments of memory_list.
+type ListArgs struct {
+	Query string `json:"query,omitempty" desc:"Words to search for."`
+}
+
+// List returns the facts whose key or value holds any word of the query, in any
 // letter case: those with the most words first, then by key. With no words it
 // returns them all.
-func (m *Memory) List(ctx context.Context, query string) ([]Fact, error) {
-	if len(query) > maxKey {
-		return nil, text.Check("query", query, maxKey)
+func (m *Memory) List(ctx context.Context, args ListArgs) ([]Fact, error) {
+	if len(args.Query) > maxKey {
+		return nil, text.Check("query", args.Query, maxKey)
 	}
 	all, err := facts.Load(ctx, m.db, m.opts.Namespace)
-	words, score := strings.Fields(fold(query)), map[string]int{}
+	words, score := strings.Fields(fold(args.Query)), map[string]int{}
 	if len(words) > 0 {
 		all = slices.DeleteFunc(all, func(f Fact) bool {
 			content := fold(f.Key + " " + f.Value)

@@ -16,23 +16,14 @@ type keyArgs struct {
 	Key string `json:"key"`
 }
 
-type storeArgs struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
-}
-
-type listArgs struct {
-	Query string `json:"query,omitempty" desc:"Words to search for."`
-}
-
 // Tools returns the four memory tools.
 func (m *Memory) Tools() []core.ToolDefinition {
 	return []core.ToolDefinition{
-		core.NewTool(core.Spec[storeArgs]{
+		core.NewTool(core.Spec[StoreArgs]{
 			Name: "memory_store", Description: "Remember a fact for later conversations, replacing any under that key.",
 			Effects: records.Write(), Destructive: true,
-			Run: func(ctx context.Context, in storeArgs) (core.Result, error) {
-				replaced, err := m.store(ctx, core.CallFrom(ctx), in.Key, in.Value)
+			Run: func(ctx context.Context, in StoreArgs) (core.Result, error) {
+				replaced, err := m.store(ctx, core.CallFrom(ctx), in)
 				if replaced {
 					return text.Result("replaced "+in.Key, nil, err)
 				}
@@ -46,10 +37,10 @@ func (m *Memory) Tools() []core.ToolDefinition {
 				return text.Result(fact.Value, fact, err)
 			},
 		}), m.recalled),
-		facts.Showing(m.db, core.NewTool(core.Spec[listArgs]{
+		facts.Showing(m.db, core.NewTool(core.Spec[ListArgs]{
 			Name: "memory_list", Description: "List or search remembered facts.", Effects: core.LocalRead(),
-			Run: func(ctx context.Context, in listArgs) (core.Result, error) {
-				found, err := m.List(ctx, in.Query)
+			Run: func(ctx context.Context, in ListArgs) (core.Result, error) {
+				found, err := m.List(ctx, in)
 				line := func(f Fact) string { return f.Key + ": " + text.Line(f.Value, preview) }
 				return text.Result(text.List(ctx, found, line, "no facts found", "narrow the list with query"), found, err)
 			},

@@ -1,11 +1,15 @@
 // Package status gives get_time and get_diagnostics, which tell a model when and
 // where it is running. It needs no store.
+//
+// Zones come from the system. A program that may run where there are none imports
+// time/tzdata.
 package status
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +20,8 @@ import (
 
 // Options configures a [Status]. Every field is optional.
 type Options struct {
-	// Zone is the default for get_time. Nil means UTC.
-	Zone *time.Location
+	// Timezone is the IANA zone of a call that names none. The default is UTC.
+	Timezone string
 	// Probes are the lines of get_diagnostics, which shows nothing else: neither
 	// the environment nor the host's configuration.
 	Probes []Probe
@@ -32,28 +36,56 @@ type Probe struct {
 }
 
 // A Status answers for a host. It is safe for concurrent use.
-type Status struct{ opts Options }
+type Status struct {
+	loc    *time.Location
+	probes []Probe
+}
 
 // New returns a Status.
-func New(opts Options) *Status { return &Status{opts} }
+func New(opts Options) (*Status, error) {
+	loc, err := zone.Load(cmp.Or(opts.Timezone, "UTC"))
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(opts.Probes, func(p Probe) bool { return p.Topic == "" || p.Report == nil }) {
+		return nil, core.Errorf(core.ErrInvalidInput, "each probe needs a Topic and a Report")
+	}
+	return &Status{loc: loc, probes: slices.Clone(opts.Probes)}, nil
+}
+
+// TimeArgs are the arguments of get_time.
+type TimeArgs struct {
+	Timezone string `json:"timezone,omitempty" desc:"IANA name."`
+}
 
 // A Time is the present moment.
 type Time struct {
-	Unix  int64     `json:"unix"`
-	Local time.Time `json:"local"`
-	Zone  string    `json:"zone"`
+	Unix     int64     `json:"unix"`
+	Local    time.Time `json:"local"`
+	Timezone string    `json:"timezone"`
 }
 
-// Time returns the present moment in an IANA zone, or for "" in the default one.
-func (s *Status) Time(timezone string) (_ Time, err error) {
-	loc := cmp.Or(s.opts.Zone, time.UTC)
-	if timezone != "" {
-		if loc, err = zone.Load(timezone); err != nil {
-			return Time{}, err
+// String returns the time as get_time shows it.
+func (t *Time) String() string {
+	return fmt.Sprintf("%s (%s), Unix time %d", t.Local.Format(zone.Layout), t.Timezone, t.Unix)
+}
+
+// Time returns the present moment, to the second.
+func (s *Status) Time(_ context.Context, args TimeArgs) (*Time, error) {
+	loc := s.loc
+	if name := strings.TrimSpace(args.Timezone); name != "" {
+		var err error
+		if loc, err = zone.Load(name); err != nil {
+			return nil, err
 		}
 	}
 	now := time.Now().Truncate(time.Second).In(loc)
-	return Time{Unix: now.Unix(), Local: now, Zone: loc.String()}, nil
+	return &Time{Unix: now.Unix(), Local: now, Timezone: loc.String()}, nil
+}
+
+// Diagnostics is what the probes said, in their order.
+type Diagnostics struct {
+	Findings []Finding `json:"findings"`
 }
 
 // A Finding is what one probe said.
@@ -62,43 +94,42 @@ type Finding struct {
 	Text  string `json:"text"`
 }
 
-// Diagnostics runs the probes. One that fails does not hide the others.
-func (s *Status) Diagnostics(ctx context.Context) []Finding {
-	findings := make([]Finding, len(s.opts.Probes))
-	for i, probe := range s.opts.Probes {
+// String returns a line for each finding, as get_diagnostics shows them.
+func (d *Diagnostics) String() string {
+	lines := make([]string, len(d.Findings))
+	for i, f := range d.Findings {
+		lines[i] = f.Topic + ": " + f.Text
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "The host reports nothing.")
+}
+
+// Diagnostics runs the probes. One that fails does not hide the others, so the
+// only error is that ctx has ended.
+func (s *Status) Diagnostics(ctx context.Context) (*Diagnostics, error) {
+	findings := make([]Finding, len(s.probes))
+	for i, probe := range s.probes {
 		report, err := probe.Report(ctx)
 		if err != nil {
 			report = fmt.Sprintf("unknown (%s)", core.CodeOf(err))
 		}
 		findings[i] = Finding{probe.Topic, report}
 	}
-	return findings
-}
-
-type timeArgs struct {
-	Timezone string `json:"timezone,omitempty" desc:"IANA name."`
+	if err := core.ContextError(ctx); err != nil {
+		return nil, err
+	}
+	return &Diagnostics{Findings: findings}, nil
 }
 
 // Tools returns get_time and get_diagnostics.
 func (s *Status) Tools() []core.ToolDefinition {
 	return []core.ToolDefinition{
-		core.NewTool(core.Spec[timeArgs]{
+		core.NewTool(core.Spec[TimeArgs]{
 			Name: "get_time", Description: "Get the current local and Unix time.", Effects: core.LocalRead(),
-			Run: func(_ context.Context, in timeArgs) (core.Result, error) {
-				now, err := s.Time(strings.TrimSpace(in.Timezone))
-				if err != nil {
-					return core.Result{}, err
-				}
-				return core.Result{Text: fmt.Sprintf("%s (%s), Unix time %d", now.Local.Format(zone.Layout), now.Zone, now.Unix), Data: now}, nil
-			},
+			Run: func(ctx context.Context, in TimeArgs) (core.Result, error) { return text.Present(s.Time(ctx, in)) },
 		}),
 		core.NewTool(core.Spec[struct{}]{
 			Name: "get_diagnostics", Description: "Show this host's model, tools, sandbox, state and limits.", Effects: core.LocalRead(),
-			Run: func(ctx context.Context, _ struct{}) (core.Result, error) {
-				findings := s.Diagnostics(ctx)
-				line := func(f Finding) string { return f.Topic + ": " + f.Text }
-				return core.Result{Text: text.List(ctx, findings, line, "The host reports nothing.", "they do not fit"), Data: findings}, nil
-			},
+			Run: func(ctx context.Context, _ struct{}) (core.Result, error) { return text.Present(s.Diagnostics(ctx)) },
 		}),
 	}
 }

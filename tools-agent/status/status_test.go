@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"strings"
 	"testing"
 	"time"
@@ -14,20 +15,33 @@ import (
 )
 
 func Example() {
-	s := status.New(status.Options{Probes: []status.Probe{
+	s, err := status.New(status.Options{Probes: []status.Probe{
 		{Topic: "model", Report: func(context.Context) (string, error) { return "small-1", nil }},
 		{Topic: "queue", Report: func(context.Context) (string, error) { return "", errors.New("the password is wrong") }},
 	}})
-	fmt.Println(s.Diagnostics(context.Background()))
-	// Output: [{model small-1} {queue unknown (failed)}]
+	if err != nil {
+		log.Fatal(err)
+	}
+	diagnostics, err := s.Diagnostics(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(diagnostics)
+	// Output:
+	// model: small-1
+	// queue: unknown (failed)
 }
 
 func TestTime(t *testing.T) {
-	tool := status.New(status.Options{Zone: time.FixedZone("Here", 3600)}).Tools()[0]
-	for input, want := range map[string]string{"": "+01:00 (Here), Unix time", `{"timezone":"Asia/Kolkata"}`: "+05:30", `{"timezone":"/etc/passwd"}`: "invalid_input"} {
+	s, err := status.New(status.Options{Timezone: "Africa/Lagos"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	tool := s.Tools()[0]
+	for input, want := range map[string]string{"": "+01:00 (Africa/Lagos), Unix time", `{"timezone":"Asia/Kolkata"}`: "+05:30", `{"timezone":"/etc/passwd"}`: "invalid_input"} {
 		before := time.Now().Unix()
 		res, err := tool.Execute(t.Context(), core.Call{Input: []byte(input)})
-		if !strings.Contains(res.Text, want) || err == nil && res.Data.(status.Time).Unix < before {
+		if !strings.Contains(res.Text, want) || err == nil && res.Data.(*status.Time).Unix < before {
 			t.Errorf("%s: got %+v", input, res)
 		}
 	}

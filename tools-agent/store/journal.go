@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/internal/caller"
 	"example.com/toolports.git/tools-agent/internal/records"
 )
 
@@ -46,7 +47,7 @@ type InterruptedCall struct {
 // Interrupted lists the calls that were cut off, the oldest first.
 func (s *Store) Interrupted(ctx context.Context) ([]InterruptedCall, error) {
 	var calls []InterruptedCall
-	err := (*records.DB)(s).View(ctx, func(tx *records.Tx) error {
+	err := s.db().View(ctx, func(tx *records.Tx) error {
 		begun, err := intents.All(tx)
 		if err != nil {
 			return err
@@ -68,9 +69,10 @@ func (s *Store) Interrupted(ctx context.Context) ([]InterruptedCall, error) {
 //
 // A duplicate of a call that is still running, in any process, waits for its
 // result. A replayed result has its Data as a json.RawMessage. A call that is
-// canceled counts as interrupted. A replay-safe call that fails for a passing
-// reason, such as a timeout, is not recorded, so that a retry runs it.
-func (s *Store) Journal() core.Journal { return journal{(*records.DB)(s)} }
+// canceled counts as interrupted. But a failure for a passing reason, such as that
+// or a timeout, is not recorded if the call is replay-safe, read-only or a macro,
+// so that a retry runs it.
+func (s *Store) Journal() core.Journal { return journal{s.db()} }
 
 type journal struct{ db *records.DB }
 
@@ -88,13 +90,26 @@ func (j journal) Do(ctx context.Context, req core.Request, run func(context.Cont
 		_ = j.db.Insist(ctx, e.lock(), e.ifMine(end))
 	}()
 	res, err = run(ctx)
-	switch code := core.CodeOf(err); {
-	case req.Effects.ReplaySafe && slices.Contains([]core.Code{core.ErrCanceled, core.ErrTimeout, core.ErrUnavailable, core.ErrRateLimited}, code):
+	switch {
+	case mayRunAgain(req, err):
 		end = e.erase
-	case code != core.ErrCanceled:
+	case core.CodeOf(err) != core.ErrCanceled:
 		end = e.finish(outcomeOf(e.digest, res, err))
 	}
 	return res, err
+}
+
+// mayRunAgain reports whether a failure may pass, and a second run doubles nothing.
+func mayRunAgain(req core.Request, err error) bool {
+	resumable := caller.IsResumable(req.Call, err)
+	switch core.CodeOf(err) {
+	case core.ErrCanceled, core.ErrTimeout, core.ErrUnavailable, core.ErrRateLimited:
+		return req.Effects.ReplaySafe || req.Effects.ReadOnly || resumable
+	case core.ErrDenied: // of a step, which a policy or a person would judge anew if it were called alone
+		return resumable
+	default:
+		return false
+	}
 }
 
 // An entry is one attempt at a call.

@@ -22,7 +22,7 @@ func (s *Store) Limiter(calls int, period time.Duration) (core.Limiter, error) {
 	if calls < 1 || period < time.Duration(calls) {
 		return nil, core.Errorf(core.ErrInvalidInput, "a rate needs at least one call, and a period above zero")
 	}
-	return limiter{db: (*records.DB)(s), cost: period / time.Duration(calls), period: period}, nil
+	return limiter{db: s.db(), cost: period / time.Duration(calls), period: period}, nil
 }
 
 type limiter struct {

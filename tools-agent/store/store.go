@@ -26,7 +26,11 @@ type Options struct {
 }
 
 // A Store is an open store. It is safe for concurrent use.
-type Store records.DB
+type Store struct{ inside }
+
+type inside = records.Handle
+
+func (s *Store) db() *records.DB { return records.DBOf(s.inside) }
 
 // Close closes the store. Calls that are still running count as interrupted.
-func (s *Store) Close() error { return (*records.DB)(s).Close() }
+func (s *Store) Close() error { return s.db().Close() }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/internal/option"
 	"example.com/toolports.git/tools-agent/internal/records"
 	"example.com/toolports.git/tools-agent/internal/text"
 	"example.com/toolports.git/tools-agent/store"
@@ -61,9 +62,12 @@ type plan struct {
 const plans records.Kind[plan] = "plan"
 
 // New returns the plans in st.
-func New(st *store.Store, opts Options) *Plans {
-	opts.MaxItems = cmp.Or(opts.MaxItems, defaultMaxItems)
-	return &Plans{db: (*records.DB)(st), opts: opts}
+func New(st *store.Store, opts Options) (*Plans, error) {
+	db, err := records.Of(st)
+	if err := cmp.Or(err, option.Limit("MaxItems", &opts.MaxItems, defaultMaxItems)); err != nil {
+		return nil, err
+	}
+	return &Plans{db: db, opts: opts}, nil
 }
 
 // List returns a conversation's plan, in the order in which it was added.

@@ -1,4 +1,5 @@
-// Package caller tells a tool which Toolset its caller is confined to.
+// Package caller tells a tool which Toolset its caller is confined to, and the
+// journal which failed calls their caller may repeat.
 package caller
 
 import (

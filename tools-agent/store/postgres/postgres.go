@@ -45,7 +45,9 @@ func Open(ctx context.Context, url string, opts store.Options) (*store.Store, er
 		}
 		return nil, err
 	}
-	return (*store.Store)(db), nil
+	st := new(store.Store)
+	records.Attach(st, db)
+	return st, nil
 }
 
 type engine struct {

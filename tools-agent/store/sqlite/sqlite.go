@@ -62,7 +62,9 @@ func Open(ctx context.Context, path string, opts store.Options) (*store.Store, e
 		e.Close()
 		return nil, explain(path, err)
 	}
-	return (*store.Store)(db), nil
+	st := new(store.Store)
+	records.Attach(st, db)
+	return st, nil
 }
 
 // create makes an empty private file unless there is one, and returns its real path.
