@@ -162,3 +162,23 @@ func TestARewriteDropsNoCode(t *testing.T) {
 		exectest.Has(t, call("ast_edit", `{"pattern":"`+c[0]+`","rewrite":"`+c[1]+`"}`), c[2])
 	}
 }
+
+func TestResultsSayWhenTheyAreCut(t *testing.T) {
+	exectest.Need(t, "ast-grep")
+	dir := exectest.Tree(t, files{"a.js": strings.Repeat("f()\n", 200)})
+	sandbox, err := exectools.NewSandbox(dir, exectools.SandboxOptions{MinLevel: exectools.UnsafeNone})
+	exectest.Must(t, err)
+	defer sandbox.Close()
+	engine, err := astgrep.New(sandbox, astgrep.Options{})
+	exectest.Must(t, err)
+	for limit, cut := range map[int]bool{1000: true, 10_000: false} {
+		ctx := core.WithOutputLimit(t.Context(), limit)
+		matches, err := engine.Grep(ctx, astgrep.GrepArgs{Pattern: "f()"})
+		exectest.Must(t, err)
+		change, err := engine.Edit(ctx, astgrep.EditArgs{Pattern: "f()", Rewrite: "g()"})
+		exectest.Must(t, err)
+		if matches.TotalMatches != 200 || matches.Truncated != cut || change.Truncated != cut || max(len(matches.String()), len(change.String())) > limit {
+			t.Errorf("under a limit of %d:\n%v\n%v", limit, matches, change)
+		}
+	}
+}

@@ -29,8 +29,10 @@ type Change struct {
 	Nested int `json:"nested,omitempty"`
 	// Notes say why matches may have been missed, such as files that were skipped.
 	Notes []string `json:"notes,omitempty"`
-	// Diff is a unified diff, cut to [core.OutputLimit].
+	// Diff is a unified diff.
 	Diff string `json:"diff"`
+	// Truncated says that Diff has lost its middle, to fit [core.OutputLimit].
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // String returns the change as ast_edit shows it.
@@ -87,7 +89,7 @@ func (e *Engine) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 		fmt.Fprint(diff, text)
 		rest = rest[n:]
 	}
-	result.Diff = diff.String()
+	result.Diff, result.Truncated = diff.String(), diff.Len() > int64(found.room(ctx))
 	if err := changes.commit(); err != nil {
 		return nil, err
 	}
