@@ -25,7 +25,7 @@ import (
 func BenchmarkGuardedGet(b *testing.B) {
 	server := httptest.NewServer(reply("text/plain", strings.Repeat("x", 1024)))
 	defer server.Close()
-	w := newWeb(b, Options{AllowAddrs: loopback, AllowHosts: []string{"*.a.test", "127.0.0.1"}, DenyHosts: []string{"b.test"}, Limiter: NewLimiter(1e9, 1e9)})
+	w := newWeb(b, Options{AllowAddrs: loopback, AllowHosts: []string{"*.a.test", "127.0.0.1"}, DenyHosts: []string{"b.test"}, Limiter: limitOf(b, 1e9, time.Second)})
 	clients := [2]*http.Client{http.DefaultClient, w.Client()}
 	url := server.URL + "/docs/page?id=1"
 	var times [2][]time.Duration

@@ -132,7 +132,7 @@ func TestAProxyGetsOnlyCheckedTargets(t *testing.T) {
 }
 
 func TestRateLimit(t *testing.T) {
-	w, _ := serve(t, Options{Limiter: NewLimiter(1.0/3600, 1)}, redirecting)
+	w, _ := serve(t, Options{Limiter: limitOf(t, 1, time.Hour)}, redirecting)
 	get(t, w, "http://a.test/1", "")
 	get(t, w, "http://b.test/1", "")
 	get(t, w, "http://A.test.:80/2", core.ErrRateLimited, "retry a.test in")
@@ -140,9 +140,14 @@ func TestRateLimit(t *testing.T) {
 	if e, ok := errors.AsType[*core.Error](err); !ok || e.RetryAfter < 50*time.Minute || e.RetryAfter > time.Hour {
 		t.Errorf("a refusal must cost nothing, and say how long to wait: %#v", err)
 	}
-	w, _ = serve(t, Options{Limiter: NewLimiter(1.0/3600, 1), LimitKey: func(*http.Request) string { return "all" }}, redirecting)
+	w, _ = serve(t, Options{Limiter: limitOf(t, 1, time.Hour), LimitKey: func(*http.Request) string { return "all" }}, redirecting)
 	get(t, w, "http://a.test", "")
 	get(t, w, "http://b.test", core.ErrRateLimited)
+	for calls, period := range map[int]time.Duration{0: time.Hour, 1: 0} {
+		if _, err := NewLimiter(calls, period); !errors.Is(err, core.ErrInvalidInput) {
+			t.Errorf("%d calls in %v gave %v", calls, period, err)
+		}
+	}
 }
 
 func TestPostIsSentOnce(t *testing.T) {

@@ -14,11 +14,15 @@ import (
 // maxLimiterKeys bounds a limiter's memory. The key unused for longest is forgotten.
 const maxLimiterKeys = 4096
 
-// NewLimiter returns a limiter that gives each key a burst of calls at once,
-// and perSecond more each second. It also suits [core.Options.Limiter].
-func NewLimiter(perSecond float64, burst int) core.Limiter {
+// NewLimiter returns a limit of so many calls in each period, for each key, kept
+// in memory. The calls may come in one burst, and are earned back evenly over the
+// period. It also suits [core.Options.Limiter].
+func NewLimiter(calls int, period time.Duration) (core.Limiter, error) {
+	if calls < 1 || period <= 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "a rate needs at least one call, and a period above zero")
+	}
 	buckets, _ := simplelru.NewLRU[string, *rate.Limiter](maxLimiterKeys, nil) // the size is positive
-	return &limiter{perSecond: rate.Limit(perSecond), burst: burst, buckets: buckets}
+	return &limiter{perSecond: rate.Limit(float64(calls) / period.Seconds()), burst: calls, buckets: buckets}, nil
 }
 
 type limiter struct {
@@ -30,9 +34,6 @@ type limiter struct {
 }
 
 func (l *limiter) Take(_ context.Context, key string) (time.Duration, error) {
-	if !(l.perSecond > 0) || l.burst < 1 {
-		return 0, core.Errorf(core.ErrInvalidInput, "a limiter's rate and burst must be positive")
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	bucket, ok := l.buckets.Get(key)

@@ -37,7 +37,7 @@ type Options struct {
 	Credentials []Credential
 
 	// Limiter is charged for each request, a redirect's hops included. The
-	// default is NewLimiter(10, 100).
+	// default is a [NewLimiter] of 100 calls in 10 seconds.
 	Limiter core.Limiter
 	// LimitKey chooses the limiter's key. The default is the origin.
 	LimitKey func(*http.Request) string
@@ -112,7 +112,7 @@ func (o *Options) setDefaults() {
 	o.UserAgent = cmp.Or(o.UserAgent, "toolports")
 	o.Decoders = slices.Clone(o.Decoders)
 	if o.Limiter == nil {
-		o.Limiter = NewLimiter(10, 100)
+		o.Limiter, _ = NewLimiter(100, 10*time.Second) // the rate is valid
 	}
 	if o.LimitKey == nil {
 		o.LimitKey = func(req *http.Request) string { return weburl.Origin(req.URL) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"example.com/toolports.git/core"
 )
@@ -63,6 +64,15 @@ func newWeb(t testing.TB, opts Options) *Web {
 	}
 	t.Cleanup(func() { w.Close() })
 	return w
+}
+
+func limitOf(t testing.TB, calls int, period time.Duration) core.Limiter {
+	t.Helper()
+	l, err := NewLimiter(calls, period)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
 }
 
 // serve returns a Web on a network where a.test and b.test are public.

@@ -43,7 +43,7 @@ func (b *bench) guardedGet() {
 	defer site.Close()
 	web := must(httptools.New(httptools.Options{
 		AllowAddrs: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, AllowHosts: []string{site.URL}, DenyHosts: []string{"*.test"},
-		Limiter: httptools.NewLimiter(1e9, 1e9), // charged, and never empty
+		Limiter: must(httptools.NewLimiter(1e9, time.Second)), // charged, and never empty
 	}))
 	defer web.Close()
 	get := func(client *http.Client) func() {
