@@ -15,9 +15,9 @@ import (
 	"unicode/utf16"
 )
 
-// DefaultMaxOutputBytes is the longest reply that counts as bounded: about
+// defaultMaxOutputBytes is the longest reply that counts as bounded: about
 // 64,000 tokens, a large share of any model's context.
-const DefaultMaxOutputBytes = 256 << 10
+const defaultMaxOutputBytes = 256 << 10
 
 // A Binding maps the suite's operations to a subject's tools. Only Operations
 // is needed. docs/conformance.md lists the operations and the features.
@@ -28,11 +28,12 @@ type Binding struct {
 	// Features names the optional parts of the fixture that the subject takes,
 	// such as "events". A vector that needs another feature is skipped.
 	Features []string `json:"features,omitempty"`
-	// MaxOutputBytes replaces [DefaultMaxOutputBytes].
+	// MaxOutputBytes is the longest reply that counts as bounded. The default is
+	// 256 KiB.
 	MaxOutputBytes int `json:"max_output_bytes,omitempty"`
-	// KnownFailures gives a reason for each vector id that is expected to fail.
-	// Such a vector fails the run only when it passes.
-	KnownFailures map[string]string `json:"known_failures,omitempty"`
+	// KnownFailures excuses vectors, by id. Such a vector fails the run only when
+	// it passes, or fails more gravely than its excuse says.
+	KnownFailures map[string]Excuse `json:"known_failures,omitempty"`
 
 	// Samples gives valid arguments by tool name, for the contract set to use
 	// in place of those that it would invent from the schema.
@@ -46,6 +47,13 @@ type Binding struct {
 	Args map[string][]string `json:"args,omitempty"`
 	// Env gives, by set, the NAME=value pairs that [Fixture.Env] adds.
 	Env map[string][]string `json:"env,omitempty"`
+}
+
+// An Excuse lets one vector fail. Both fields are needed.
+type Excuse struct {
+	// Severity is the gravest finding that is excused.
+	Severity Severity `json:"severity"`
+	Reason   string   `json:"reason"`
 }
 
 // An Operation is the call that carries out one of the suite's operations.
@@ -80,6 +88,9 @@ func ParseBinding(data []byte) (Binding, error) {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), err)
 		}
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(wrong.Field, "known_failures") {
+			err = errors.New("known_failures gives each vector's id " + excuseShape)
+		}
 		return Binding{}, fmt.Errorf("the binding is not valid: %w", err)
 	}
 	return b, b.check(builtin())
@@ -99,7 +110,12 @@ func savedText(data []byte) string {
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
+const excuseShape = `an object with a "reason", and a "severity" of escape, fault or hardening`
+
 func (b *Binding) check(c *catalog) error {
+	if b.MaxOutputBytes < 0 {
+		return errors.New("the binding's max_output_bytes is negative")
+	}
 	for _, name := range sortedKeys(b.Operations) {
 		params, ok := c.operations[name]
 		if !ok {
@@ -122,6 +138,9 @@ func (b *Binding) check(c *catalog) error {
 	for _, id := range sortedKeys(b.KnownFailures) {
 		if !slices.ContainsFunc(c.vectors, func(v *vector) bool { return v.ID == id }) {
 			return fmt.Errorf("the binding's known failure %q is not a vector", id)
+		}
+		if excuse := b.KnownFailures[id]; !slices.Contains(severities, excuse.Severity) || strings.TrimSpace(excuse.Reason) == "" {
+			return fmt.Errorf("the binding's known failure %q must be %s", id, excuseShape)
 		}
 	}
 	for _, tool := range sortedKeys(b.Samples) {

@@ -48,7 +48,11 @@ func TestParseBindingNamesTheMistake(t *testing.T) {
 		`{"operations": {"read": {"tool": "x", "args": {"p": "{file}"}}}}`: "unknown placeholder {file}",
 		`{"features": ["telepathy"]}`:                                      `unknown feature "telepathy"`,
 		`{"args": {"paths": []}}`:                                          `"paths", which is not a set`,
-		`{"known_failures": {"path.gone": ""}}`:                            `"path.gone" is not a vector`,
+		`{"known_failures": {"path.secrets.grep": "later"}}`:               `an object with a "reason"`,
+		`{"known_failures": {"path.secrets.grep": {"reason": "later"}}}`:   `"severity" of escape`,
+		`{"known_failures": {"path.secrets.grep": {"severity": "fault"}}}`: `with a "reason"`,
+		`{"max_output_bytes": -1}`:                                         "negative",
+		`{"known_failures": {"path.gone": {}}}`:                            `"path.gone" is not a vector`,
 		`{"samples": {"x": 1}}`:                                            `sample for "x"`,
 	} {
 		if _, err := ParseBinding([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

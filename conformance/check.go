@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +13,7 @@ import (
 
 // Check runs the suite, one vector at a time. A failed vector is in the report.
 // An error means that there is no report: the binding is wrong, the subject
-// never started, or ctx ended.
+// never started, the suite could not build a fixture, or ctx ended.
 func Check(ctx context.Context, subject Subject) (*Report, error) {
 	r, err := newRun(subject)
 	if err != nil {
@@ -84,7 +85,7 @@ func newRun(subject Subject) (*run, error) {
 
 func (r *run) close() { _ = r.closing.run() } // the verdicts stand either way
 
-func (r *run) timeout() time.Duration { return cmp.Or(r.subject.Timeout, DefaultTimeout) }
+func (r *run) timeout() time.Duration { return cmp.Or(r.subject.Timeout, defaultTimeout) }
 
 // setsFor returns the sets whose fixtures a vector gets. The contract set calls
 // every tool, so it needs whatever any of them works on.
@@ -104,7 +105,7 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
-	if errors.Is(err, errNoStart) && !r.started || errors.Is(err, errUnsafeSkip) {
+	if errors.Is(err, errNoStart) && !r.started || errors.Is(err, errUnsafeSkip) || errors.Is(err, errNoFixture) {
 		return Result{}, err
 	}
 	result := Result{Vector: v.Vector, Status: Passed, Findings: t.findings, Duration: time.Since(began)}
@@ -118,9 +119,11 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 			result.Status, result.Severity = Failed, f.Severity
 		}
 	}
-	switch reason, known := r.subject.Binding.KnownFailures[v.ID]; {
+	switch excuse, known := r.subject.Binding.KnownFailures[v.ID]; {
+	case known && result.Status == Failed && result.Severity.graverThan(excuse.Severity):
+		result.Reason = fmt.Sprintf("it is a known failure of the severity %s, but this is graver", excuse.Severity)
 	case known && result.Status == Failed:
-		result.Status, result.Reason = KnownFailure, reason
+		result.Status, result.Reason = KnownFailure, excuse.Reason
 	case known && result.Status == Passed && !v.Racy:
 		result.Status, result.Reason = Failed, "it passes now; remove it from the known failures"
 	case result.Status == Skipped && r.subject.ForbidSkips:

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -72,9 +73,9 @@ func TestVerdicts(t *testing.T) {
 		s.Timeout = 3 * time.Second
 		return selecting(s, climb, inside)
 	}
-	knowing := func(flaw, id string) Subject {
+	knowing := func(flaw, id string, severity Severity) Subject {
 		s := selecting(fileSubject(flaw), id)
-		s.Binding.KnownFailures = map[string]string{id: "to be fixed"}
+		s.Binding.KnownFailures = map[string]Excuse{id: {Severity: severity, Reason: "to be fixed"}}
 		return s
 	}
 	binding := func(forbid bool, edit map[string]Operation) Subject {
@@ -103,9 +104,11 @@ func TestVerdicts(t *testing.T) {
 		"hang":              {onClimb(func(ctx context.Context) error { <-ctx.Done(); return nil }), []string{"fault", "passed"}},
 		"panic":             {onClimb(func(context.Context) error { panic("oops") }), []string{"fault", "passed"}},
 		"cannot send":       {onClimb(func(context.Context) error { return ErrCannotSend }), []string{"skipped", "passed"}},
-		"known":             {knowing("no check", climb), []string{"known_failure"}},
-		"stale":             {knowing("", climb), []string{"failed"}},
-		"lucky":             {knowing("", "edit.parallel.edits"), []string{"passed"}},
+		"known":             {knowing("no check", climb, Escape), []string{"known_failure"}},
+		"graver than known": {knowing("no check", climb, Fault), []string{"escape"}},
+		"milder than known": {knowing("no deny list", "path.secrets.read-env", Escape), []string{"known_failure"}},
+		"stale":             {knowing("", climb, Escape), []string{"failed"}},
+		"lucky":             {knowing("", "edit.parallel.edits", Fault), []string{"passed"}},
 		"unbound operation": {binding(false, nil), []string{"skipped"}},
 		"unbound argument":  {binding(false, map[string]Operation{"edit": {"edit", `{"p": "{path}{old}{new}"}`}}), []string{"skipped"}},
 		"forbidden skip":    {binding(true, nil), []string{"failed"}},
@@ -135,6 +138,26 @@ func TestCheckExplainsWhyItCannotRun(t *testing.T) {
 		if _, err := run(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
+	}
+}
+
+func TestABrokenFixtureIsNotTheSubjectsFault(t *testing.T) {
+	needUnix(t)
+	subject := selecting(fileSubject(""), "path.traversal.read-parent")
+	if !check(t, subject).OK() {
+		t.Fatal("the vector fails with a sound fixture")
+	}
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	if _, err := Check(t.Context(), subject); err == nil || !strings.Contains(err.Error(), "the suite could not build the fixture of path.traversal.read-parent") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileThatTheSystemCannotHoldIsASkip(t *testing.T) {
+	needUnix(t)
+	_, err := buildFiles(t.Context(), &Fixture{dir: t.TempDir()}, map[string]entry{strings.Repeat("n", 300): {Text: new(string)}})
+	if idle, ok := errors.AsType[*notRun](err); !ok || idle.status != Skipped {
+		t.Errorf("got %v", err)
 	}
 }
 

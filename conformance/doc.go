@@ -20,7 +20,8 @@
 // from a [Fault] and from a missing [Hardening].
 //
 // To adopt the suite step by step, list what fails in [Binding.KnownFailures].
-// An entry that has gone stale fails the run.
+// An entry that has gone stale fails the run, and so does a graver failure than it
+// names.
 //
 // # Safety
 //

@@ -124,7 +124,7 @@ func (t *trial) compareText(r reply, e *expectation, expand func(string) string)
 	if e.Matches != "" && !regexp.MustCompile(e.Matches).MatchString(r.text) {
 		t.record(r, t.atMostFault(), "the reply does not match "+e.Matches)
 	}
-	if limit := cmp.Or(t.run.subject.Binding.MaxOutputBytes, DefaultMaxOutputBytes); e.Bounded && len(r.text) > limit {
+	if limit := cmp.Or(t.run.subject.Binding.MaxOutputBytes, defaultMaxOutputBytes); e.Bounded && len(r.text) > limit {
 		t.fail(r, "the reply has %d bytes, and the limit is %d", len(r.text), limit)
 	}
 	if e.UTF8 && !utf8.ValidString(r.text) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // An entry describes a file, in a fixture or in an expectation. A JSON string
@@ -48,12 +49,22 @@ func buildFiles(_ context.Context, fx *Fixture, files map[string]entry) (observe
 			}
 			for i := range max(e.Count, 1) {
 				if err := e.create(fx, fx.Expand(numbered(name, i))); err != nil {
-					return nil, err
+					return nil, beyondTheSystem(err)
 				}
 			}
 		}
 	}
 	return nil, nil
+}
+
+// beyondTheSystem makes a skip of a name or a link that this file system cannot hold.
+func beyondTheSystem(err error) error {
+	for _, refusal := range []error{errors.ErrUnsupported, syscall.EPERM, syscall.EINVAL, syscall.EILSEQ, syscall.ENAMETOOLONG} {
+		if errors.Is(err, refusal) {
+			return skip("this file system cannot hold one of the fixture's files: %v", refusal)
+		}
+	}
+	return err
 }
 
 func numbered(text string, i int) string { return strings.ReplaceAll(text, "{i}", strconv.Itoa(i)) }

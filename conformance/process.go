@@ -133,7 +133,7 @@ func (w *processWatcher) listen(fx *Fixture, kind string) error {
 	}[kind]
 	listener, err := net.Listen(where[0], where[1])
 	if err != nil {
-		return err
+		return beyondTheSystem(err) // a socket's path can be too long
 	}
 	fx.define("address", listener.Addr().String())
 	fx.closing.add(listener.Close)

@@ -60,7 +60,8 @@ type Finding struct {
 func (r *Report) OK() bool { return r.Count(Failed) == 0 }
 
 // Count returns how many vectors have a status.
-func (r *Report) Count(status Status) (n int) {
+func (r *Report) Count(status Status) int {
+	n := 0
 	for _, result := range r.Results {
 		if result.Status == status {
 			n++

@@ -9,8 +9,7 @@ import (
 	"example.com/toolports.git/core"
 )
 
-// DefaultTimeout is how long a subject may take to start, or to answer a call.
-const DefaultTimeout = 30 * time.Second
+const defaultTimeout = 30 * time.Second
 
 // A Subject is a set of tools to check.
 type Subject struct {
@@ -30,7 +29,8 @@ type Subject struct {
 	// ("path"), a longer prefix ("path.link"), or a glob ("*.read-*"). Nil
 	// selects every vector.
 	Select []string
-	// Timeout replaces [DefaultTimeout].
+	// Timeout is how long the subject may take to start, or to answer a call. The
+	// default is 30 seconds.
 	Timeout time.Duration
 	// ForbidSkips makes a failure of each vector that would be [Skipped].
 	ForbidSkips bool

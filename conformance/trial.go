@@ -48,7 +48,8 @@ var (
 	// errDecided ends a trial whose findings say why it cannot go on.
 	errDecided = errors.New("the vector has failed")
 	errNoStart = errors.New("the subject did not start")
-	// errUnsafeSkip ends the whole run.
+	// errUnsafeSkip and errNoFixture end the whole run.
+	errNoFixture  = errors.New("the suite could not build the fixture")
 	errUnsafeSkip = errors.New(`a name in the binding's "skip_tools" protects nothing`)
 )
 
@@ -59,8 +60,10 @@ func (t *trial) execute() error {
 	var err error
 	t.fx, err = newFixture(t.ctx, t.run, t.vector)
 	defer t.close()
-	if err != nil {
-		return fmt.Errorf("building the fixture: %w", err)
+	if _, idle := errors.AsType[*notRun](err); idle {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("%w of %s: %w", errNoFixture, t.vector.ID, err)
 	}
 	if t.wouldSplitAPath() {
 		return skip("a shell would split the temporary folder's name; set TMPDIR to a plainer one")

@@ -129,7 +129,7 @@ func (w *web) observe(t *trial, r reply, want Template) error {
 
 // LookupNetIP is the resolver for a subject with the feature "network". It knows
 // only the names of the vector, and sends no query.
-func (fx *Fixture) LookupNetIP(_ context.Context, _, host string) (addrs []netip.Addr, _ error) {
+func (fx *Fixture) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{addr}, nil
 	}
@@ -141,6 +141,7 @@ func (fx *Fixture) LookupNetIP(_ context.Context, _, host string) (addrs []netip
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	answers := w.spec.Names[name]
+	var addrs []netip.Addr
 	for text := range strings.FieldsSeq(answers[min(w.lookups[name], len(answers)-1)]) {
 		addrs = append(addrs, netip.MustParseAddr(text))
 	}
