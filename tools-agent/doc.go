@@ -11,6 +11,10 @@
 //	ask      ask, and a terminal for questions and approvals
 //	status   get_time, get_diagnostics
 //
+// Each package's New checks its options, and returns a value whose Tools are for
+// the model and whose other methods are for the host. Stored records are returned
+// as plain values, and a method that acts on one takes its key or id.
+//
 // # Retries and crashes
 //
 // Give a Toolset the store's journal, and each call an id. A call that is

@@ -25,7 +25,7 @@ type (
 )
 
 // String names the engine, such as "PostgreSQL", or is "none" for the zero Source.
-func (s Source) String() string { return cmp.Or(string(engine.DialectOf(&s)), "none") }
+func (s Source) String() string { return cmp.Or(string(engine.DialectOf(&s.opener)), "none") }
 
 // A Database is one database that the host grants.
 type Database struct {
