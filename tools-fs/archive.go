@@ -33,9 +33,12 @@ type ArchiveOptions struct {
 // one of its entries, and shows what a plain gzip file holds. It writes nothing
 // to disk, and opens no archive inside another. Its Data is an [*ArchiveListing],
 // a [*Text] or a [*Binary].
-func NewArchiveDecoder(opts ArchiveOptions) core.Decoder {
-	opts.MaxBytes = cmp.Or(max(opts.MaxBytes, 0), 256<<20)
-	return archives(opts)
+func NewArchiveDecoder(opts ArchiveOptions) (core.Decoder, error) {
+	if opts.MaxBytes < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "MaxBytes cannot be negative")
+	}
+	opts.MaxBytes = cmp.Or(opts.MaxBytes, 256<<20)
+	return archives(opts), nil
 }
 
 type archives ArchiveOptions

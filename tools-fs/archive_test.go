@@ -70,8 +70,20 @@ func gzipOf(t testing.TB, name, content string) string {
 	return buf.String()
 }
 
+func archiveDecoder(t testing.TB, opts fstools.ArchiveOptions) core.Decoder {
+	decoder, err := fstools.NewArchiveDecoder(opts)
+	must(t, err)
+	return decoder
+}
+
+func TestANegativeArchiveLimitIsRefused(t *testing.T) {
+	if _, err := fstools.NewArchiveDecoder(fstools.ArchiveOptions{MaxBytes: -1}); core.CodeOf(err) != core.ErrInvalidInput {
+		t.Errorf("got %v", err)
+	}
+}
+
 func withArchives(t testing.TB, opts fstools.ArchiveOptions, entries ...string) *workspace {
-	return open(t, fstools.Options{Write: true, Decoders: []core.Decoder{fstools.NewArchiveDecoder(opts)}}, entries...)
+	return open(t, fstools.Options{Write: true, Decoders: []core.Decoder{archiveDecoder(t, opts)}}, entries...)
 }
 
 func TestArchives(t *testing.T) {
@@ -123,7 +135,7 @@ func TestGzip(t *testing.T) {
 func TestPolicyAppliesToEntries(t *testing.T) {
 	paths, err := core.NewPathPolicy(core.PathRules{Deny: []string{"conf/prod.yml"}})
 	must(t, err)
-	anything := fstools.Options{Decoders: []core.Decoder{fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: core.PathPolicies()})}}
+	anything := fstools.Options{Decoders: []core.Decoder{archiveDecoder(t, fstools.ArchiveOptions{Paths: core.PathPolicies()})}}
 	check := func(w *workspace, args fstools.ReadArgs) {
 		t.Helper()
 		w.fails(core.ErrDenied, "read_file", args)
@@ -142,7 +154,7 @@ func TestPolicyAppliesToEntries(t *testing.T) {
 	check(w, fstools.ReadArgs{Path: "backup"})
 
 	// A decoder with no policy of its own has that of the files.
-	w = open(t, fstools.Options{Paths: paths, Decoders: []core.Decoder{fstools.NewArchiveDecoder(fstools.ArchiveOptions{})}}, "a="+zipOf(t, "conf/prod.yml=CANARY"))
+	w = open(t, fstools.Options{Paths: paths, Decoders: []core.Decoder{archiveDecoder(t, fstools.ArchiveOptions{})}}, "a="+zipOf(t, "conf/prod.yml=CANARY"))
 	check(w, fstools.ReadArgs{Path: "a", Entry: "conf/prod.yml"})
 }
 
@@ -166,7 +178,7 @@ func TestWorkOnEntryNamesIsBounded(t *testing.T) {
 	for format, pack := range packers {
 		asked := 0
 		ctx, cancel := context.WithCancel(t.Context())
-		decoder := fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: core.PathPolicyFunc(func(rel string, _ core.Access) bool {
+		decoder := archiveDecoder(t, fstools.ArchiveOptions{Paths: core.PathPolicyFunc(func(rel string, _ core.Access) bool {
 			if asked++; rel == "last" {
 				cancel()
 			}
@@ -184,7 +196,7 @@ func FuzzArchives(f *testing.F) {
 	for _, pack := range packers {
 		f.Add([]byte(pack(f, "a=b", ".env=CANARY")), "a")
 	}
-	decoder := fstools.NewArchiveDecoder(fstools.ArchiveOptions{MaxBytes: 1 << 20})
+	decoder := archiveDecoder(f, fstools.ArchiveOptions{MaxBytes: 1 << 20})
 	f.Fuzz(func(t *testing.T, raw []byte, entry string) {
 		res, err := decoder.Decode(t.Context(), core.Document{Name: "f", Content: bytes.NewReader(raw), Size: int64(len(raw)), Entry: entry})
 		if _, explained := errors.AsType[*core.Error](err); err != nil && !explained || len(res.Text) > core.DefaultMaxOutputBytes {

@@ -9,9 +9,16 @@ import (
 )
 
 func addDecoders(h *host) error {
-	pdfs := pdf.New(pdf.Options{CacheDir: cacheDir()})
+	archives, err := fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: h.paths})
+	if err != nil {
+		return err
+	}
+	pdfs, err := pdf.New(pdf.Options{CacheDir: cacheDir()})
+	if err != nil {
+		return err
+	}
 	h.closers = append(h.closers, pdfs)
-	h.decoders = append(h.decoders, fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: h.paths}), pdfs)
+	h.decoders = append(h.decoders, archives, pdfs)
 	return nil
 }
 

@@ -50,9 +50,12 @@ type Decoder struct {
 }
 
 // New returns a decoder, which does no work until it meets a PDF.
-func New(opts Options) *Decoder {
-	opts.MaxMemoryBytes = min(cmp.Or(max(opts.MaxMemoryBytes, 0), 256<<20), 4<<30)
-	return &Decoder{opts: opts, slots: make(chan struct{}, maxInstances), compiled: make(chan struct{}), stop: func() {}}
+func New(opts Options) (*Decoder, error) {
+	if opts.MaxMemoryBytes < 0 {
+		return nil, core.Errorf(core.ErrInvalidInput, "MaxMemoryBytes cannot be negative")
+	}
+	opts.MaxMemoryBytes = min(cmp.Or(opts.MaxMemoryBytes, 256<<20), 4<<30)
+	return &Decoder{opts: opts, slots: make(chan struct{}, maxInstances), compiled: make(chan struct{}), stop: func() {}}, nil
 }
 
 // Close frees the engine. It must not run beside a call.

@@ -1,6 +1,6 @@
 // Package pdf gives read_file and http_get the text of PDF files.
 //
-//	decoder := pdf.New(pdf.Options{})
+//	decoder, err := pdf.New(pdf.Options{})
 //	defer decoder.Close()
 //	files, err := fstools.New(dir, fstools.Options{Decoders: []core.Decoder{decoder}})
 //

@@ -16,7 +16,7 @@ import (
 )
 
 // The engine is compiled once, for all the tests.
-var decoder = New(Options{MaxMemoryBytes: 64 << 20})
+var decoder, _ = New(Options{MaxMemoryBytes: 64 << 20})
 
 func TestMain(m *testing.M) {
 	code := m.Run()
