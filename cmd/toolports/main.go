@@ -95,6 +95,14 @@ func message(err error) string {
 	return err.Error()
 }
 
+// onlyFor keeps the parser from building the grants again for each command that
+// is not being run, which would be a third of all that a server allocates to
+// start. Serve always stays, since it knows the keys of a configuration file.
+func onlyFor(command string) kong.Option {
+	others := map[string]string{"serve": "Call|List|Doctor", "call": "List|Doctor"}[command]
+	return kong.IgnoreFields(`^commands\.(` + others + `)$`)
+}
+
 // parse reads the command line, and then again with the settings of the
 // configuration file and the environment placed before the user's own flags.
 func parse(args []string, con *console) (*kong.Context, error) {
@@ -107,7 +115,7 @@ func parse(args []string, con *console) (*kong.Context, error) {
 	helped := false
 	parser, err := kong.New(new(commands), kong.Name("toolports"), kong.Description(description),
 		kong.Writers(con.out, con.err), kong.Exit(func(int) { helped = true }),
-		kong.NamedMapper("path", kong.MapperFunc(decodePath)),
+		kong.NamedMapper("path", kong.MapperFunc(decodePath)), onlyFor(args[0]),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
 	if err != nil {
 		return nil, err
