@@ -3,7 +3,7 @@ module example.com/toolports.git/adapters/otel
 go 1.26.0
 
 require (
-	example.com/toolports.git/core v0.0.0-20261225094331-df2ac3f61e4b
+	example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/metric v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0
