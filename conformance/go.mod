@@ -3,6 +3,6 @@ module example.com/toolports.git/conformance
 go 1.26.0
 
 require (
-	example.com/toolports.git/core v0.0.0-20261225094331-df2ac3f61e4b
+	example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
 	github.com/google/go-cmp v0.7.0
 )
