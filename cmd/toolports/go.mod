@@ -3,16 +3,16 @@ module example.com/toolports.git/cmd/toolports
 go 1.26.0
 
 require (
-	example.com/toolports.git/adapters/mcp v0.0.0-20261225100830-4d8ed0c33852
-	example.com/toolports.git/conformance v0.0.0-20261225100833-2b481923ca71
-	example.com/toolports.git/core v0.0.0-20261225094331-df2ac3f61e4b
-	example.com/toolports.git/tools-agent v0.0.0-20261225100834-ca00840b8f53
-	example.com/toolports.git/tools-db v0.0.0-20261225100835-57a1644b3cf3
-	example.com/toolports.git/tools-exec v0.0.0-20261225100836-bb8b0692e2ed
-	example.com/toolports.git/tools-fs v0.0.0-20261225100838-860c2ef40605
-	example.com/toolports.git/tools-git v0.0.0-20261225100838-38e8fcdec0ed
-	example.com/toolports.git/tools-http v0.0.0-20261225100839-88050dad3cf5
-	example.com/toolports.git/tools-search v0.0.0-20261225100839-3ae5739944d8
+	example.com/toolports.git/adapters/mcp v0.0.0-20261225112336-54142936cb33
+	example.com/toolports.git/conformance v0.0.0-20261225112339-e4e44fbe3a0f
+	example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
+	example.com/toolports.git/tools-agent v0.0.0-20261225112340-1daf2f01d5da
+	example.com/toolports.git/tools-db v0.0.0-20261225112341-fd0b926d899c
+	example.com/toolports.git/tools-exec v0.0.0-20261225112342-86f3cbc0bd44
+	example.com/toolports.git/tools-fs v0.0.0-20261225112344-a7e69efb3a39
+	example.com/toolports.git/tools-git v0.0.0-20261225112344-42e0c7d5a364
+	example.com/toolports.git/tools-http v0.0.0-20261225112346-f49a841f8ba7
+	example.com/toolports.git/tools-search v0.0.0-20261225112346-f9e2779031ef
 	github.com/alecthomas/kong v1.17.0
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pelletier/go-toml/v2 v2.4.3
