@@ -230,6 +230,23 @@ func TestHintsNameTheNetwork(t *testing.T) {
 	has(t, out.String(), "--exec-net")
 }
 
+func TestHintsNameGosModuleCache(t *testing.T) {
+	dir := tree(t, files{"go.mod": "module a.test/a\nrequire b.test/b v1.0.0\n"})
+	goroot, err := exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	opts := SandboxOptions{ReadDirs: []string{strings.TrimSpace(string(goroot))}, Env: []string{"GOPROXY=http://" + listen(t, "tcp", "127.0.0.1:0")}}
+	job := Job{Path: opts.ReadDirs[0] + "/bin/go", Args: []string{"mod", "download"}}
+	out, _ := open(t, Full, dir, opts).Capture(t.Context(), job)
+	has(t, out.String(), "--exec-env GOMODCACHE=DIR")
+
+	opts.Env = append(opts.Env, "GOMODCACHE=/tmp/modules")
+	if out, _ = open(t, Full, dir, opts).Capture(t.Context(), job); out.Exit.Code == 0 || strings.Contains(out.String(), "module cache") {
+		t.Errorf("with a cache granted: %s", out)
+	}
+}
+
 func TestHintsBlameOnlyWhatApplies(t *testing.T) {
 	dir := tree(t, files{"sub/.env": "", "plain.sh": "", ".git/": ""})
 	s := open(t, Full, dir, SandboxOptions{Write: true, ReadDirs: []string{self(t)}})

@@ -44,6 +44,10 @@ func (s *Sandbox) hints(p *process, output string) (hints []string) {
 	} else {
 		add(!s.opts.Network && (nobodyListens || says(noNetwork...)), "there is no network. The user can grant it with --exec-net (Network in Go).")
 	}
+	// Go asks a proxy for what the user has already, and sharing that grants far less.
+	sharesModules := slices.ContainsFunc(s.opts.Env, func(v string) bool { return strings.HasPrefix(v, "GOMODCACHE") })
+	add(!s.opts.Network && !sharesModules && says("/@v/") && says(noNetwork...),
+		"Go's module cache here is a private one. The user can share theirs, with no network: --exec-read DIR --exec-env GOMODCACHE=DIR (ReadDirs and Env in Go).")
 
 	hidden, denied, git := s.protectedIn(output, p.cmd.Dir)
 	add(hidden != "", fmt.Sprintf("%q is hidden from commands, and no grant lifts that.", core.Clip(hidden, 100)))
