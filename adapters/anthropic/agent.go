@@ -53,15 +53,7 @@ func replyOf(message *anthropic.Message, callID func(string) string) (reply agen
 	if message == nil || message.StopReason == "" {
 		return reply, errors.New("the reply ended before it gave a stop reason")
 	}
-	switch message.StopReason {
-	case anthropic.StopReasonPauseTurn:
-	case anthropic.StopReasonMaxTokens, anthropic.StopReasonModelContextWindowExceeded:
-		reply.Stop = agentloop.MaxTokens
-	case anthropic.StopReasonRefusal:
-		reply.Stop = agentloop.Refused
-	default:
-		reply.Stop = agentloop.Done
-	}
+	reply.Stop = stopOf(message)
 	if len(message.Content) > 0 { // the API would refuse an empty message in a later request
 		param := message.ToParam()
 		for _, block := range param.OfAssistant.Content {
@@ -80,4 +72,19 @@ func replyOf(message *anthropic.Message, callID func(string) string) (reply agen
 	reply.Usage.InputTokens = used.InputTokens + used.CacheCreationInputTokens + used.CacheReadInputTokens
 	reply.Usage.OutputTokens = used.OutputTokens
 	return reply, nil
+}
+
+func stopOf(message *anthropic.Message) agentloop.Stop {
+	switch message.StopReason {
+	case "":
+		return agentloop.Failed
+	case anthropic.StopReasonPauseTurn:
+		return ""
+	case anthropic.StopReasonMaxTokens, anthropic.StopReasonModelContextWindowExceeded:
+		return agentloop.MaxTokens
+	case anthropic.StopReasonRefusal:
+		return agentloop.Refused
+	default:
+		return agentloop.Done
+	}
 }

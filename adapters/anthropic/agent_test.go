@@ -19,7 +19,15 @@ const echoSchema = `{"type":"object","properties":{"text":{"type":"string"},"not
 
 var prompt = []Message{anthropic.NewUserMessage(anthropic.NewTextBlock("go"))}
 
-var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages}
+var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages, Call: call}
+
+func call(ctx context.Context, set *core.Toolset, body []byte) ([]Message, error) {
+	var res anthropic.Message
+	if err := json.Unmarshal(body, &res); err != nil {
+		return nil, err
+	}
+	return CallTools(ctx, set, &res, CallOptions{}), nil
+}
 
 func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
 	client := anthropic.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))
@@ -113,7 +121,7 @@ func TestLargeMaxTokensStreams(t *testing.T) {
 func runToEnd(t *testing.T, set *core.Toolset, steps ...looptest.Step) {
 	client := anthropic.NewClient(option.WithBaseURL(looptest.Serve(t, steps...)), option.WithAPIKey("none"))
 	params := anthropic.BetaMessageNewParams{Model: "m", MaxTokens: 100, Messages: []anthropic.BetaMessageParam{anthropic.NewBetaUserMessage(anthropic.NewBetaTextBlock("go"))}}
-	runner := client.Beta.Messages.NewToolRunner(RunnerTools(set, "c"), anthropic.BetaToolRunnerParams{BetaMessageNewParams: params})
+	runner := client.Beta.Messages.NewToolRunner(RunnerTools(set, CallOptions{}), anthropic.BetaToolRunnerParams{BetaMessageNewParams: params})
 	if last, err := runner.RunToCompletion(t.Context()); err != nil || last.Content[0].Text != "bye" {
 		t.Errorf("got %+v, %v", last, err)
 	}
@@ -127,6 +135,22 @@ func TestRunner(t *testing.T) {
 			`{"type":"tool_result","tool_use_id":"b","content":[{"type":"text","text":"<hi>"}]}`,
 			`{"type":"tool_result","tool_use_id":"c","is_error":true,"content":[{"type":"text","text":"Error: denied: this session is read-only"}]}`,
 		}})
+}
+
+func TestRunnerOptions(t *testing.T) {
+	var seen core.Call
+	look := core.NewTool(core.Spec[struct{}]{Name: "look", Run: func(ctx context.Context, _ struct{}) (core.Result, error) {
+		seen = core.CallFrom(ctx)
+		return core.Result{Images: []core.Image{{MIMEType: "image/png"}}}, nil
+	}})
+	set, err := core.NewToolset(core.Options{}, []core.ToolDefinition{look})
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks, err := RunnerTools(set, CallOptions{Conversation: "c", Tainted: true, TextOnly: true})[0].Execute(t.Context(), nil)
+	if err != nil || len(blocks) != 1 || blocks[0].OfText == nil || seen.Conversation != "c" || !seen.Tainted {
+		t.Errorf("got %+v, %v from %+v", blocks, err, seen)
+	}
 }
 
 func TestRunnerOverlapsOnlyParallelSafeCalls(t *testing.T) {

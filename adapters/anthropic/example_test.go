@@ -49,7 +49,7 @@ func ExampleCallTools() {
 		if err != nil {
 			panic(err)
 		}
-		results := anthropictools.CallTools(ctx, set, "chat-1", reply)
+		results := anthropictools.CallTools(ctx, set, reply, anthropictools.CallOptions{Conversation: "chat-1"})
 		if results == nil {
 			fmt.Println(reply.Content[0].Text)
 			break

@@ -15,20 +15,20 @@ import (
 // through the Toolset, but have no ids and so are not journaled. The runner
 // starts all the calls of a reply at once: those that are not parallel-safe take
 // turns, in no fixed order.
-func RunnerTools(set *core.Toolset, conversation string) []anthropic.BetaTool {
+func RunnerTools(set *core.Toolset, opts CallOptions) []anthropic.BetaTool {
 	turns := new(sync.RWMutex)
 	var tools []anthropic.BetaTool
 	for _, def := range set.Tools() {
-		tools = append(tools, &runnerTool{set: set, def: def, conversation: conversation, turns: turns})
+		tools = append(tools, &runnerTool{set: set, def: def, opts: opts, turns: turns})
 	}
 	return tools
 }
 
 type runnerTool struct {
-	set          *core.Toolset
-	def          core.ToolDefinition
-	conversation string
-	turns        *sync.RWMutex
+	set   *core.Toolset
+	def   core.ToolDefinition
+	opts  CallOptions
+	turns *sync.RWMutex
 }
 
 func (t *runnerTool) Name() string        { return t.def.Name }
@@ -40,7 +40,7 @@ func (t *runnerTool) InputSchema() anthropic.BetaToolInputSchemaParam {
 }
 
 func (t *runnerTool) Execute(ctx context.Context, input json.RawMessage) (blocks []anthropic.BetaToolResultBlockParamContentUnion, err error) {
-	call := core.Call{Conversation: t.conversation, Tool: t.def.Name, Input: input}
+	call := core.Call{Conversation: t.opts.Conversation, Tainted: t.opts.Tainted, Tool: t.def.Name, Input: input}
 	turn := sync.Locker(t.turns)
 	if t.parallelSafe(ctx, call) {
 		turn = t.turns.RLocker()
@@ -50,6 +50,9 @@ func (t *runnerTool) Execute(ctx context.Context, input json.RawMessage) (blocks
 	res, err := t.set.Call(ctx, call)
 	if err != nil {
 		return nil, &failure{text: res.Text, cause: err}
+	}
+	if t.opts.TextOnly {
+		res = agentloop.KeepImages(res)
 	}
 	if res = agentloop.KeepImages(res, imageTypes...); hasText(res) {
 		blocks = append(blocks, anthropic.BetaToolResultBlockParamContentUnion{OfText: &anthropic.BetaTextBlockParam{Text: res.Text}})

@@ -24,10 +24,17 @@ var (
 // Tools returns the tools in set, for a request's Tools.
 func Tools(set *core.Toolset) []anthropic.ToolUnionParam { return declare(set.Tools()) }
 
+// CallOptions configures [CallTools] and [RunnerTools].
+type CallOptions = agentloop.CallOptions
+
 // CallTools runs the calls in a reply and returns the message that follows it in
-// the transcript, or nil if it has no calls.
-func CallTools(ctx context.Context, set *core.Toolset, conversation string, reply *anthropic.Message) []Message {
-	return codec.Call(ctx, set, conversation, reply.ToParam())
+// the transcript, or nil if it has no calls. If the reply ended early, as at a
+// token limit, no call runs and each result says so.
+func CallTools(ctx context.Context, set *core.Toolset, reply *anthropic.Message, opts CallOptions) []Message {
+	if reply == nil {
+		return nil
+	}
+	return codec.Call(ctx, set, agentloop.Reply[Message]{Messages: []Message{reply.ToParam()}, Stop: stopOf(reply)}, opts)
 }
 
 // DecodeMessages loads a transcript that was saved with encoding/json.

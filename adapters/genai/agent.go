@@ -55,8 +55,8 @@ func replyOf(response *genai.GenerateContentResponse, callID func(string) string
 		return reply, errors.New("the response has no candidates")
 	}
 	candidate := response.Candidates[0]
-	if reply.Stop, err = stopOf(candidate); err != nil {
-		return reply, err
+	if reply.Stop = stopOf(candidate); reply.Stop == agentloop.Failed {
+		return reply, fmt.Errorf("the reply ended with %s", strings.TrimSpace(string(candidate.FinishReason)+" "+candidate.FinishMessage))
 	}
 	parts := partsOf(candidate.Content)
 	for _, part := range parts {
@@ -74,18 +74,18 @@ func replyOf(response *genai.GenerateContentResponse, callID func(string) string
 	return reply, nil
 }
 
-func stopOf(candidate *genai.Candidate) (agentloop.Stop, error) {
+func stopOf(candidate *genai.Candidate) agentloop.Stop {
 	switch candidate.FinishReason {
 	case genai.FinishReasonStop, genai.FinishReasonUnspecified, "":
-		return agentloop.Done, nil
+		return agentloop.Done
 	case genai.FinishReasonMaxTokens, genai.FinishReasonContinuation:
-		return agentloop.MaxTokens, nil
+		return agentloop.MaxTokens
 	case genai.FinishReasonSafety, genai.FinishReasonRecitation, genai.FinishReasonLanguage, genai.FinishReasonBlocklist,
 		genai.FinishReasonProhibitedContent, genai.FinishReasonSPII, genai.FinishReasonModelArmor,
 		genai.FinishReasonImageSafety, genai.FinishReasonImageProhibitedContent, genai.FinishReasonImageRecitation:
-		return agentloop.Refused, nil
+		return agentloop.Refused
 	}
-	return "", fmt.Errorf("the reply ended with %s", strings.TrimSpace(string(candidate.FinishReason)+" "+candidate.FinishMessage))
+	return agentloop.Failed
 }
 
 // withoutMadeIDs returns a copy of the transcript that has only the ids that

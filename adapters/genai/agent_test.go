@@ -2,6 +2,7 @@ package genaitools
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -14,7 +15,15 @@ const echoSchema = `{"type":"object","properties":{"text":{"type":"string"},"not
 
 var prompt = genai.Text("go")
 
-var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages}
+var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages, Call: call}
+
+func call(ctx context.Context, set *core.Toolset, body []byte) ([]Message, error) {
+	var res genai.GenerateContentResponse
+	if err := json.Unmarshal(body, &res); err != nil || len(res.Candidates) == 0 {
+		return nil, err
+	}
+	return CallTools(ctx, set, res.Candidates[0], CallOptions{}), nil
+}
 
 func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
 	client, err := genai.NewClient(ctx, &genai.ClientConfig{Backend: genai.BackendGeminiAPI, APIKey: "none", HTTPOptions: genai.HTTPOptions{BaseURL: url}})
@@ -54,7 +63,7 @@ func TestStops(t *testing.T) {
 	adapter.CheckStop(t, agentloop.MaxTokens, reply("MAX_TOKENS", oneCall))
 	adapter.CheckStop(t, agentloop.Refused, reply("SAFETY", oneCall))
 	adapter.CheckStop(t, agentloop.Refused, `{"promptFeedback":{"blockReason":"SAFETY"}}`)
-	adapter.CheckStop(t, agentloop.Failed, reply("MALFORMED_FUNCTION_CALL", ""))
+	adapter.CheckStop(t, agentloop.Failed, reply("MALFORMED_FUNCTION_CALL", oneCall))
 	adapter.CheckStop(t, agentloop.Failed, `{}`)
 }
 

@@ -48,13 +48,13 @@ func ExampleCallTools() {
 		if err != nil {
 			panic(err)
 		}
-		reply := response.Candidates[0].Content
-		results := genaitools.CallTools(ctx, set, "chat-1", reply)
+		reply := response.Candidates[0]
+		results := genaitools.CallTools(ctx, set, reply, genaitools.CallOptions{Conversation: "chat-1"})
 		if results == nil {
 			fmt.Println(response.Text())
 			break
 		}
-		contents = append(append(contents, reply), results...)
+		contents = append(append(contents, reply.Content), results...)
 	}
 	// Output: It said hi.
 }

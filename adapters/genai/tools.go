@@ -17,10 +17,17 @@ var codec = agentloop.Model[Message]{Read: read, Results: results}
 // Tools returns the tools in set, for a configuration's Tools.
 func Tools(set *core.Toolset) []*genai.Tool { return declare(set.Tools()) }
 
+// CallOptions configures [CallTools].
+type CallOptions = agentloop.CallOptions
+
 // CallTools runs the calls in a reply and returns the message that follows it in
-// the transcript, or nil if it has no calls.
-func CallTools(ctx context.Context, set *core.Toolset, conversation string, reply *genai.Content) []Message {
-	return codec.Call(ctx, set, conversation, reply)
+// the transcript, or nil if it has no calls. If the reply ended early, as at a
+// token limit, no call runs and each result says so.
+func CallTools(ctx context.Context, set *core.Toolset, reply *genai.Candidate, opts CallOptions) []Message {
+	if reply == nil {
+		return nil
+	}
+	return codec.Call(ctx, set, agentloop.Reply[Message]{Messages: []Message{reply.Content}, Stop: stopOf(reply)}, opts)
 }
 
 // DecodeMessages loads a transcript that was saved with encoding/json.

@@ -35,28 +35,35 @@ func RunAgent(ctx context.Context, client openai.Client, set *core.Toolset, para
 	return agentloop.Run(ctx, model, set, params.Messages, opts)
 }
 
-// brokenOff holds the finish reasons with which compatible servers report, under
-// status 200, that they could not finish a reply.
-var brokenOff = []string{"error", "abort", "insufficient_system_resource"}
-
 func replyOf(completion *openai.ChatCompletion, callID func(string) string) (agentloop.Reply[Message], error) {
 	if completion == nil || len(completion.Choices) == 0 {
 		return agentloop.Reply[Message]{}, errors.New("the response has no choices")
 	}
 	choice := completion.Choices[0]
-	reply := agentloop.Reply[Message]{
+	stop := stopOf(choice)
+	if stop == agentloop.Failed {
+		return agentloop.Reply[Message]{}, fmt.Errorf("the server broke off the reply, with the reason %q", choice.FinishReason)
+	}
+	return agentloop.Reply[Message]{
 		Messages: []Message{messageOf(choice.Message, callID)},
 		Text:     cmp.Or(choice.Message.Content, choice.Message.Refusal),
 		Usage:    agentloop.Usage{InputTokens: completion.Usage.PromptTokens, OutputTokens: completion.Usage.CompletionTokens},
-		Stop:     agentloop.Done,
-	}
+		Stop:     stop,
+	}, nil
+}
+
+// brokenOff holds the finish reasons with which compatible servers report, under
+// status 200, that they could not finish a reply.
+var brokenOff = []string{"error", "abort", "insufficient_system_resource"}
+
+func stopOf(choice openai.ChatCompletionChoice) agentloop.Stop {
 	switch {
 	case slices.Contains(brokenOff, choice.FinishReason):
-		return agentloop.Reply[Message]{}, fmt.Errorf("the server broke off the reply, with the reason %q", choice.FinishReason)
+		return agentloop.Failed
 	case choice.FinishReason == "length" || choice.FinishReason == "model_length":
-		reply.Stop = agentloop.MaxTokens
+		return agentloop.MaxTokens
 	case choice.FinishReason == "content_filter" || choice.Message.Refusal != "":
-		reply.Stop = agentloop.Refused
+		return agentloop.Refused
 	}
-	return reply, nil
+	return agentloop.Done
 }

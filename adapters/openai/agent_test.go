@@ -2,6 +2,7 @@ package openaitools
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -15,7 +16,15 @@ const echoSchema = `{"type":"object","properties":{"text":{"type":"string"},"not
 
 var prompt = []Message{openai.UserMessage("go")}
 
-var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages}
+var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages, Call: call}
+
+func call(ctx context.Context, set *core.Toolset, body []byte) ([]Message, error) {
+	var res openai.ChatCompletion
+	if err := json.Unmarshal(body, &res); err != nil || len(res.Choices) == 0 {
+		return nil, err
+	}
+	return CallTools(ctx, set, res.Choices[0], CallOptions{}), nil
+}
 
 func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
 	client := openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))

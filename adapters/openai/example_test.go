@@ -47,13 +47,13 @@ func ExampleCallTools() {
 		if err != nil {
 			panic(err)
 		}
-		reply := completion.Choices[0].Message
-		results := openaitools.CallTools(ctx, set, "chat-1", reply)
+		reply := completion.Choices[0]
+		results := openaitools.CallTools(ctx, set, reply, openaitools.CallOptions{Conversation: "chat-1"})
 		if results == nil {
-			fmt.Println(reply.Content)
+			fmt.Println(reply.Message.Content)
 			break
 		}
-		params.Messages = append(append(params.Messages, reply.ToParam()), results...)
+		params.Messages = append(append(params.Messages, reply.Message.ToParam()), results...)
 	}
 	// Output: It said hi.
 }

@@ -19,10 +19,15 @@ var codec = agentloop.Model[Message]{Read: read, Results: results}
 // Tools returns the tools in set, for a request's Tools.
 func Tools(set *core.Toolset) []openai.ChatCompletionToolUnionParam { return declare(set.Tools()) }
 
+// CallOptions configures [CallTools].
+type CallOptions = agentloop.CallOptions
+
 // CallTools runs the calls in a reply and returns the messages that follow it in
-// the transcript, or nil if it has no calls.
-func CallTools(ctx context.Context, set *core.Toolset, conversation string, reply openai.ChatCompletionMessage) []Message {
-	return codec.Call(ctx, set, conversation, messageOf(reply, func(id string) string { return id }))
+// the transcript, or nil if it has no calls. If the reply ended early, as at a
+// token limit, no call runs and each result says so.
+func CallTools(ctx context.Context, set *core.Toolset, reply openai.ChatCompletionChoice, opts CallOptions) []Message {
+	message := messageOf(reply.Message, func(id string) string { return id })
+	return codec.Call(ctx, set, agentloop.Reply[Message]{Messages: []Message{message}, Stop: stopOf(reply)}, opts)
 }
 
 func declare(defs []core.ToolDefinition) (tools []openai.ChatCompletionToolUnionParam) {

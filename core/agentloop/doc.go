@@ -1,7 +1,7 @@
 // Package agentloop is the loop behind every adapter's RunAgent: ask the model,
 // run its calls through a [core.Toolset], give it the results, and repeat. Hosts
-// meet its [Options], [Result] and [Stop]; only the author of an adapter needs
-// [Run] and [Model].
+// meet its [Options], [CallOptions], [Result] and [Stop]; only the author of an
+// adapter needs [Run] and [Model].
 //
 // # Saving and resuming
 //

@@ -123,12 +123,8 @@ func (r *run[M]) ask(ctx context.Context) ([]core.Call, error) {
 	calls := r.model.callsIn(reply.Messages)
 	if len(calls) > 0 && r.Stop == Done {
 		r.Stop = ""
-	} else if len(calls) > 0 && r.Stop != "" {
-		// The arguments may be cut short, so the calls must not run, now or on
-		// resuming. Providers insist that each has a result all the same.
-		err := core.Errorf(core.ErrCanceled, "this call did not run, because its reply ended early (%s)", r.Stop)
-		unrun := core.Outcome{Result: core.Result{Text: err.Error()}, Err: err}
-		r.Messages = append(r.Messages, r.model.Results(calls, slices.Repeat([]core.Outcome{unrun}, len(calls)))...)
+	} else if len(calls) > 0 && reply.endedEarly() {
+		r.Messages = append(r.Messages, r.model.decline(calls, r.Stop)...)
 	}
 	return calls, r.save(ctx)
 }
@@ -138,16 +134,8 @@ func (r *run[M]) answer(ctx context.Context, calls []core.Call, at int) error {
 	if len(calls) == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	for i := range calls {
-		calls[i].Conversation, calls[i].Tainted = r.opts.Conversation, r.opts.Tainted
-	}
-	outcomes := r.set.CallAll(ctx, calls)
-	if r.opts.TextOnly {
-		for i := range outcomes {
-			outcomes[i].Result = KeepImages(outcomes[i].Result)
-		}
-	}
-	r.Messages = slices.Concat(r.Messages[:at], r.model.Results(calls, outcomes), r.Messages[at:])
+	results := r.model.run(ctx, r.set, calls, CallOptions{Conversation: r.opts.Conversation, Tainted: r.opts.Tainted, TextOnly: r.opts.TextOnly})
+	r.Messages = slices.Concat(r.Messages[:at], results, r.Messages[at:])
 	return cmp.Or(r.save(ctx), ctx.Err())
 }
 

@@ -174,12 +174,24 @@ func TestCanceledStepIsSaved(t *testing.T) {
 }
 
 func TestCall(t *testing.T) {
-	w := newWorld(t)
-	if got := scripted().Call(t.Context(), w.set, "c", "bye"); got != nil {
-		t.Errorf("a message without calls gave %q", got)
-	}
-	if got := scripted().Call(t.Context(), w.set, "c", "call a write"); !slices.Equal(got, []string{"result a written"}) || w.ran[0].Conversation != "c" {
-		t.Errorf("got %q from %+v", got, w.ran)
+	for name, c := range map[string]struct {
+		reply Reply[string]
+		opts  CallOptions
+		want  []string
+		ran   int
+	}{
+		"no calls":  {reply: says("bye")},
+		"a call":    {says("call a write"), CallOptions{Conversation: "c"}, []string{"result a written"}, 1},
+		"tainted":   {says("call a write"), CallOptions{Tainted: true}, []string{"result a denied"}, 0},
+		"an image":  {says("call a look"), CallOptions{}, []string{"result a seen +image"}, 1},
+		"text only": {says("call a look"), CallOptions{TextOnly: true}, []string{"result a seen\n[an image"}, 1},
+		"cut short": {Reply[string]{Messages: []string{"call a write"}, Stop: MaxTokens}, CallOptions{}, []string{"result a canceled"}, 0},
+	} {
+		w := newWorld(t)
+		got := scripted().Call(t.Context(), w.set, c.reply, c.opts)
+		if !slices.EqualFunc(got, c.want, strings.HasPrefix) || len(w.ran) != c.ran || c.ran > 0 && w.ran[0].Conversation != c.opts.Conversation {
+			t.Errorf("%s: got %q from %+v", name, got, w.ran)
+		}
 	}
 }
 

@@ -44,17 +44,49 @@ type Reply[M any] struct {
 	Stop Stop
 }
 
-// Call runs the calls in messages and returns the messages that answer them, or
-// nil if there are none. It is one step, for a host that has its own loop.
-func (m Model[M]) Call(ctx context.Context, set *core.Toolset, conversation string, messages ...M) []M {
-	calls := m.callsIn(messages)
-	if len(calls) == 0 {
+// CallOptions is the part of [Options] that applies to a host with its own loop.
+// Every field is optional, and means what it does there.
+type CallOptions struct {
+	Conversation string
+	Tainted      bool
+	TextOnly     bool
+}
+
+// Call runs the calls in a reply and returns the messages that answer them, or
+// nil if there are none. It is one step, for a host that has its own loop. If the
+// reply's Stop is neither [Done] nor empty, no call runs and each is told why.
+func (m Model[M]) Call(ctx context.Context, set *core.Toolset, reply Reply[M], opts CallOptions) []M {
+	calls := m.callsIn(reply.Messages)
+	switch {
+	case len(calls) == 0:
 		return nil
+	case reply.endedEarly():
+		return m.decline(calls, reply.Stop)
 	}
+	return m.run(ctx, set, calls, opts)
+}
+
+func (r Reply[M]) endedEarly() bool { return r.Stop != Done && r.Stop != "" }
+
+func (m Model[M]) run(ctx context.Context, set *core.Toolset, calls []core.Call, opts CallOptions) []M {
 	for i := range calls {
-		calls[i].Conversation = conversation
+		calls[i].Conversation, calls[i].Tainted = opts.Conversation, opts.Tainted
 	}
-	return m.Results(calls, set.CallAll(ctx, calls))
+	outcomes := set.CallAll(ctx, calls)
+	if opts.TextOnly {
+		for i := range outcomes {
+			outcomes[i].Result = KeepImages(outcomes[i].Result)
+		}
+	}
+	return m.Results(calls, outcomes)
+}
+
+// decline answers calls whose arguments may be cut short. They must not run, now
+// or on resuming, and providers insist that each has a result all the same.
+func (m Model[M]) decline(calls []core.Call, why Stop) []M {
+	err := core.Errorf(core.ErrCanceled, "this call did not run, because its reply ended early (%s)", why)
+	unrun := core.Outcome{Result: core.Result{Text: err.Error()}, Err: err}
+	return m.Results(calls, slices.Repeat([]core.Outcome{unrun}, len(calls)))
 }
 
 func (m Model[M]) callsIn(messages []M) (all []core.Call) {

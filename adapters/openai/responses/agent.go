@@ -62,6 +62,7 @@ func replyOf(response *responses.Response, callID func(string) string) (agentloo
 	case response.Status == responses.ResponseStatusIncomplete:
 		reply.Stop = agentloop.MaxTokens
 	case response.Status != responses.ResponseStatusCompleted:
+		reply.Stop = agentloop.Failed
 		return reply, fmt.Errorf("the response has the status %q: %s", response.Status, response.Error.Message)
 	}
 	for _, item := range response.Output {

@@ -2,6 +2,7 @@ package responsestools
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -16,7 +17,15 @@ const echoSchema = `{"type":"object","properties":{"text":{"type":"string"},"not
 
 var prompt = []Message{responses.ResponseInputItemParamOfMessage("go", responses.EasyInputMessageRoleUser)}
 
-var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages}
+var adapter = looptest.Adapter[Message]{Prompt: prompt, Run: run, Decode: DecodeMessages, Call: call}
+
+func call(ctx context.Context, set *core.Toolset, body []byte) ([]Message, error) {
+	var res responses.Response
+	if err := json.Unmarshal(body, &res); err != nil {
+		return nil, err
+	}
+	return CallTools(ctx, set, &res, CallOptions{}), nil
+}
 
 func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
 	client := openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))

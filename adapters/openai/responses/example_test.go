@@ -48,7 +48,7 @@ func ExampleCallTools() {
 		if err != nil {
 			panic(err)
 		}
-		results := responsestools.CallTools(ctx, set, "chat-1", reply)
+		results := responsestools.CallTools(ctx, set, reply, responsestools.CallOptions{Conversation: "chat-1"})
 		if results == nil {
 			fmt.Println(reply.OutputText())
 			break

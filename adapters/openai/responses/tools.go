@@ -24,10 +24,15 @@ var codec = agentloop.Model[Message]{Read: read, Results: results}
 // Tools returns the tools in set, for a request's Tools.
 func Tools(set *core.Toolset) []responses.ToolUnionParam { return declare(set.Tools()) }
 
+// CallOptions configures [CallTools].
+type CallOptions = agentloop.CallOptions
+
 // CallTools runs the calls in a response and returns the items that answer them,
-// or nil if it has no calls.
-func CallTools(ctx context.Context, set *core.Toolset, conversation string, reply *responses.Response) []Message {
-	return codec.Call(ctx, set, conversation, messagesOf(reply, func(id string) string { return id })...)
+// or nil if it has no calls. If the response ended early, as at a token limit, no
+// call runs and each result says so.
+func CallTools(ctx context.Context, set *core.Toolset, reply *responses.Response, opts CallOptions) []Message {
+	step, _ := replyOf(reply, func(id string) string { return id }) // its Stop tells of a failure
+	return codec.Call(ctx, set, step, opts)
 }
 
 // DecodeMessages loads a transcript that was saved with encoding/json. It keeps

@@ -18,10 +18,12 @@ type Adapter[M any] struct {
 	Run func(ctx context.Context, url string, set *core.Toolset, start []M, opts agentloop.Options[M]) (agentloop.Result[M], error)
 	// Decode loads a transcript that was saved with encoding/json.
 	Decode func(data []byte) ([]M, error)
+	// Call, if set, calls CallTools on the reply in the body of a response.
+	Call func(ctx context.Context, set *core.Toolset, body []byte) ([]M, error)
 }
 
 // Serve starts a [Server] for one test, which fails if the script is not followed.
-func Serve(t *testing.T, steps ...Step) (url string) {
+func Serve(t testing.TB, steps ...Step) (url string) {
 	server := NewServer(steps...)
 	t.Cleanup(func() {
 		if err := server.Close(); err != nil {
@@ -69,7 +71,8 @@ func (a Adapter[M]) CheckRun(t *testing.T, text string, perStep agentloop.Usage,
 }
 
 // CheckStop checks how a run of one step ends on the given reply. The reply's
-// calls must run if, and only if, it is the step limit that ends it.
+// calls must run if, and only if, it is the step limit that ends it. The same
+// goes for CallTools.
 func (a Adapter[M]) CheckStop(t *testing.T, want agentloop.Stop, reply string) {
 	t.Helper()
 	called := make(chan bool, 1)
@@ -80,8 +83,18 @@ func (a Adapter[M]) CheckStop(t *testing.T, want agentloop.Stop, reply string) {
 		}
 	}})
 	res, err := a.Run(t.Context(), Serve(t, Step{Reply: reply}), set, a.Prompt, agentloop.Options[M]{MaxSteps: 1})
-	if ran := len(called) > 0; res.Stop != want || (err != nil) != (want == agentloop.Failed) || ran != (want == agentloop.MaxSteps) {
+	ran := len(called) > 0
+	if res.Stop != want || (err != nil) != (want == agentloop.Failed) || ran != (want == agentloop.MaxSteps) {
 		t.Errorf("%s gave %q, %v, and calls ran: %v; want %q", reply, res.Stop, err, ran, want)
+	}
+	if a.Call == nil {
+		return
+	}
+	if ran {
+		<-called
+	}
+	if _, err := a.Call(t.Context(), set, []byte(reply)); err != nil || (len(called) > 0) != ran {
+		t.Errorf("CallTools on %s gave %v, and calls ran: %v; want %v", reply, err, len(called) > 0, ran)
 	}
 }
 
