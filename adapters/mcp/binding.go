@@ -30,7 +30,7 @@ type binding struct {
 }
 
 func bind(sdk *mcp.Server, set *core.Toolset, opts Options) *binding {
-	if opts.AnswerTimeout <= 0 {
+	if opts.AnswerTimeout == 0 {
 		opts.AnswerTimeout = defaultAnswerTimeout
 	}
 	b := &binding{sdk: sdk, set: set, opts: opts}

@@ -31,7 +31,10 @@ func newToolset() *core.Toolset {
 func Example() {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	server := mcptools.NewServer(newToolset(), mcptools.Options{Name: "ops"})
+	server, err := mcptools.NewServer(newToolset(), mcptools.Options{Name: "ops"})
+	if err != nil {
+		panic(err)
+	}
 	url := make(chan string)
 	go func() {
 		if err := server.ListenAndServe(ctx, ":0", mcptools.HTTPOptions{OnListen: func(u string) { url <- u }}); err != nil {
@@ -63,7 +66,10 @@ func Example() {
 }
 
 func ExampleServer_ServeStdio() {
-	server := mcptools.NewServer(newToolset(), mcptools.Options{Name: "ops", Version: "1.0.0"})
+	server, err := mcptools.NewServer(newToolset(), mcptools.Options{Name: "ops", Version: "1.0.0"})
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer server.Close()
 	if err := server.ServeStdio(context.Background()); err != nil {
 		log.Print(err)

@@ -9,7 +9,31 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"example.com/toolports.git/core"
 )
+
+// check refuses options that no request could match, which would otherwise show
+// only as a client that is turned away.
+func (o *HTTPOptions) check() error {
+	if o.MaxBodyBytes < 0 || o.MaxCalls < 0 || o.ShutdownTimeout < 0 {
+		return core.Errorf(core.ErrInvalidInput, "MaxBodyBytes, MaxCalls and ShutdownTimeout cannot be negative")
+	}
+	if strings.ContainsFunc(o.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return core.Errorf(core.ErrInvalidInput, "the token must be printable ASCII, with no spaces or line ending")
+	}
+	for _, name := range o.Hosts {
+		if name == "" || strings.ContainsAny(name, "/*[") || strings.Count(name, ":") == 1 {
+			return core.Errorf(core.ErrInvalidInput, "the host %q must be one name or address, with no port", name)
+		}
+	}
+	for _, origin := range o.Origins {
+		if u, err := url.Parse(origin); err != nil || u.Host == "" || strings.Contains(origin, "*") || origin != u.Scheme+"://"+u.Host {
+			return core.Errorf(core.ErrInvalidInput, "the origin %q must be a scheme and one host, such as https://app.example", origin)
+		}
+	}
+	return nil
+}
 
 // admit checks who is calling, before any of the body is read. If it returns
 // false it has answered.
@@ -23,8 +47,8 @@ func (o *HTTPOptions) admit(w http.ResponseWriter, r *http.Request) bool {
 		w.Header().Set("Access-Control-Expose-Headers", "Mcp-Session-Id, Retry-After")
 	}
 	switch {
-	case o.Token == "" && !local:
-		http.Error(w, "this server has no token, so it serves only on a loopback address", http.StatusForbidden)
+	case len(o.Token) < minTokenBytes && !local:
+		http.Error(w, "this server has no token, or one that is too short, so it serves only on a loopback address", http.StatusForbidden)
 	case !o.allowsHost(hostname(r.Host), local):
 		http.Error(w, "this server does not answer to the name in the Host header", http.StatusForbidden)
 	case origin != "" && !listed && !isOwnOrigin(origin, r.Host):

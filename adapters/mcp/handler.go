@@ -19,7 +19,8 @@ import (
 // HTTPOptions configures streamable HTTP. Every field is optional.
 type HTTPOptions struct {
 	// Token, if set, must come with each request as "Authorization: Bearer".
-	// Without one, only connections to a loopback address are served.
+	// It is printable ASCII with no spaces. Without one of at least 16 bytes, only
+	// connections to a loopback address are served.
 	Token string
 	// Hosts are the names, without ports, that a request's Host may have besides
 	// localhost and loopback addresses. By default those alone are accepted on a
@@ -61,8 +62,11 @@ const (
 
 // Handler returns the MCP endpoint, for a host that runs its own HTTP server.
 // It serves every protocol version at whichever path it is mounted on.
-func (s *Server) Handler(opts HTTPOptions) http.Handler {
-	return s.newEndpoint(context.Background(), opts)
+func (s *Server) Handler(opts HTTPOptions) (http.Handler, error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	return s.newEndpoint(context.Background(), opts), nil
 }
 
 // An endpoint needs two of the SDK's handlers: the newest protocol works only
@@ -78,7 +82,7 @@ type endpoint struct {
 }
 
 func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoint {
-	opts.MaxBodyBytes = cmp.Or(max(opts.MaxBodyBytes, 0), maxMessageBytes)
+	opts.MaxBodyBytes = cmp.Or(opts.MaxBodyBytes, maxMessageBytes)
 	sdkHandler := func(stateless bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
 			Stateless:                    stateless,
@@ -88,7 +92,7 @@ func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoin
 			DisableLocalhostProtection:   true, // admit does this, and knows of opts.Hosts
 		})
 	}
-	maxCalls := cmp.Or(max(opts.MaxCalls, 0), defaultMaxCalls)
+	maxCalls := cmp.Or(opts.MaxCalls, defaultMaxCalls)
 	return &endpoint{
 		server:      s,
 		opts:        opts,

@@ -36,6 +36,13 @@ func listen(t *testing.T, f *fixture, opts HTTPOptions) (url string, stop func()
 	return receive(t, urls), stop
 }
 
+func handlerOf(t *testing.T, s *Server, opts HTTPOptions) http.Handler {
+	t.Helper()
+	handler, err := s.Handler(opts)
+	must(t, err)
+	return handler
+}
+
 func asJSON(r *http.Request, header ...string) *http.Request {
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("Accept", "application/json, text/event-stream")
@@ -100,6 +107,8 @@ func TestGuards(t *testing.T) {
 		"wrong scheme":             {opts: locked, auth: "Basic " + token, want: 401},
 		"public, open":             {addr: public, want: 403},
 		"public, token":            {opts: locked, addr: public, host: "tools.test", auth: bearer, want: 200},
+		"short token":              {opts: HTTPOptions{Token: "abc"}, auth: "Bearer abc", want: 200},
+		"public, short token":      {opts: HTTPOptions{Token: "abc"}, addr: public, auth: "Bearer abc", want: 403},
 		"public, no token":         {opts: locked, addr: public, host: "tools.test", want: 401},
 		"public, rebound origin":   {opts: locked, addr: public, host: "evil.test", origin: "http://evil.test", auth: bearer, want: 403},
 		"public, name not in list": {opts: HTTPOptions{Token: token, Hosts: []string{"a.test"}}, addr: public, host: "b.test", auth: bearer, want: 403},
@@ -111,7 +120,7 @@ func TestGuards(t *testing.T) {
 			r := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", strings.NewReader(callMessage(1, "write", "{}")))
 			r.Host = cmp.Or(c.host, "127.0.0.1:80")
 			w := httptest.NewRecorder()
-			f.server.Handler(c.opts).ServeHTTP(w, asJSON(r, "Origin", c.origin, "Authorization", c.auth))
+			handlerOf(t, f.server, c.opts).ServeHTTP(w, asJSON(r, "Origin", c.origin, "Authorization", c.auth))
 			if w.Code != c.want || (f.writes.Load() == 1) != (c.want == 200) {
 				t.Errorf("got %d %s after %d writes, want %d", w.Code, w.Body, f.writes.Load(), c.want)
 			}
@@ -119,8 +128,32 @@ func TestGuards(t *testing.T) {
 	}
 }
 
+func TestBadOptionsAreRefused(t *testing.T) {
+	f := newFixture(t, core.Options{}, Options{})
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, opts := range []HTTPOptions{
+		{MaxBodyBytes: -1}, {MaxCalls: -1}, {ShutdownTimeout: -1}, {Token: token + "\n"},
+		{Hosts: []string{"tools.test:443"}}, {Hosts: []string{"*.test"}}, {Hosts: []string{"https://tools.test"}},
+		{Origins: []string{"https://app.test/"}}, {Origins: []string{"app.test"}}, {Origins: []string{"https://*.test"}},
+	} {
+		if _, err := f.server.Handler(opts); !errors.Is(err, core.ErrInvalidInput) {
+			t.Errorf("Handler(%+v) gave %v", opts, err)
+		}
+		if err := f.server.ListenAndServe(ended, ":0", opts); !errors.Is(err, core.ErrInvalidInput) {
+			t.Errorf("ListenAndServe(%+v) gave %v", opts, err)
+		}
+	}
+	if _, err := NewServer(f.set, Options{AnswerTimeout: -1}); !errors.Is(err, core.ErrInvalidInput) {
+		t.Errorf("NewServer gave %v", err)
+	}
+	if _, err := AddTools(f.server.sdk, f.set, Options{AnswerTimeout: -1}); !errors.Is(err, core.ErrInvalidInput) {
+		t.Errorf("AddTools gave %v", err)
+	}
+}
+
 func TestPreflight(t *testing.T) {
-	handler := newFixture(t, core.Options{}, Options{}).server.Handler(HTTPOptions{Token: token, Origins: []string{"https://app.test"}})
+	handler := handlerOf(t, newFixture(t, core.Options{}, Options{}).server, HTTPOptions{Token: token, Origins: []string{"https://app.test"}})
 	for origin, want := range map[string]string{"https://app.test": "https://app.test", "https://evil.test": ""} {
 		w := httptest.NewRecorder()
 		handler.ServeHTTP(w, asJSON(httptest.NewRequest(http.MethodOptions, "/", nil), "Origin", origin))
@@ -290,7 +323,7 @@ func TestOldestSessionGivesWay(t *testing.T) {
 }
 
 func TestLargeBodiesInFlightAreBounded(t *testing.T) {
-	handler := newFixture(t, core.Options{}, Options{}).server.Handler(HTTPOptions{Token: token, MaxCalls: 1})
+	handler := handlerOf(t, newFixture(t, core.Options{}, Options{}).server, HTTPOptions{Token: token, MaxCalls: 1})
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	padding := strings.Repeat(" ", 2*smallBody)
 	send := func(body io.Reader) response {

@@ -35,6 +35,9 @@ const (
 // When ctx is done it stops listening, gives the calls in progress
 // [HTTPOptions.ShutdownTimeout] to finish, closes the Server and returns nil.
 func (s *Server) ListenAndServe(ctx context.Context, addr string, opts HTTPOptions) error {
+	if err := opts.check(); err != nil {
+		return err
+	}
 	addr, err := listenAddress(addr, opts.Token)
 	if err != nil {
 		return err

@@ -35,6 +35,13 @@ type Options struct {
 	StructuredContent bool
 }
 
+func (o *Options) check() error {
+	if o.AnswerTimeout < 0 {
+		return core.Errorf(core.ErrInvalidInput, "AnswerTimeout is negative")
+	}
+	return nil
+}
+
 // A Server offers a Toolset to MCP clients. It is safe for concurrent use.
 type Server struct {
 	sdk   *mcp.Server
@@ -42,7 +49,10 @@ type Server struct {
 }
 
 // NewServer returns a server for the tools in set, now and as the set changes.
-func NewServer(set *core.Toolset, opts Options) *Server {
+func NewServer(set *core.Toolset, opts Options) (*Server, error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
 	sdk := mcp.NewServer(
 		&mcp.Implementation{Name: cmp.Or(opts.Name, "toolports"), Version: cmp.Or(opts.Version, "devel")},
 		&mcp.ServerOptions{
@@ -51,7 +61,7 @@ func NewServer(set *core.Toolset, opts Options) *Server {
 		})
 	s := &Server{sdk: sdk, tools: bind(sdk, set, opts)}
 	sdk.AddReceivingMiddleware(toolsOnly, s.catchUnknownTools)
-	return s
+	return s, nil
 }
 
 // AddTools adds the tools in set to a host's own server, and keeps them current.
@@ -60,12 +70,15 @@ func NewServer(set *core.Toolset, opts Options) *Server {
 //
 // The remove function takes the tools away, cancels their calls and waits for
 // those to return.
-func AddTools(server *mcp.Server, set *core.Toolset, opts Options) (remove func()) {
+func AddTools(server *mcp.Server, set *core.Toolset, opts Options) (remove func(), err error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
 	b := bind(server, set, opts)
 	return func() {
 		b.close()
 		b.advertise(func() []core.ToolDefinition { return nil })
-	}
+	}, nil
 }
 
 // Close cancels the calls in progress, those that wait for an answer too, and

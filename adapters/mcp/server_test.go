@@ -84,7 +84,8 @@ func newFixture(t *testing.T, setOpts core.Options, opts Options) *fixture {
 		}),
 	})
 	must(t, err)
-	f.server = NewServer(f.set, opts)
+	f.server, err = NewServer(f.set, opts)
+	must(t, err)
 	t.Cleanup(func() { f.server.Close() })
 	return f
 }
@@ -119,7 +120,7 @@ func eachRoute(t *testing.T, test func(*testing.T, route)) {
 func (r route) connect(t *testing.T, s *Server, opts *mcp.ClientOptions) *mcp.ClientSession {
 	t.Helper()
 	if r.http {
-		web := httptest.NewServer(s.Handler(HTTPOptions{}))
+		web := httptest.NewServer(handlerOf(t, s, HTTPOptions{}))
 		t.Cleanup(web.Close)
 		return dial(t, &mcp.StreamableClientTransport{Endpoint: web.URL}, r.version, opts)
 	}
@@ -348,9 +349,10 @@ func TestAddToolsLeavesTheHostsOwn(t *testing.T) {
 	mcp.AddTool(host, &mcp.Tool{Name: "own"}, func(context.Context, *mcp.CallToolRequest, textInput) (*mcp.CallToolResult, any, error) {
 		return nil, nil, nil
 	})
-	remove := AddTools(host, f.set, Options{})
+	remove, err := AddTools(host, f.set, Options{})
+	must(t, err)
 	near, far := mcp.NewInMemoryTransports()
-	_, err := host.Connect(t.Context(), far, nil)
+	_, err = host.Connect(t.Context(), far, nil)
 	must(t, err)
 	session := dial(t, near, previous, nil)
 	wantResult(t, call(t, session, params("echo", "hi")), "", "hi")

@@ -175,7 +175,11 @@ func TestConfirmAndAskOverMCP(t *testing.T) {
 	}
 	defer h.Close()
 	server := mcp.NewServer(&mcp.Implementation{Name: "server"}, nil)
-	defer mcptools.AddTools(server, h.set, mcptools.Options{})()
+	remove, err := mcptools.AddTools(server, h.set, mcptools.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer remove()
 	near, far := mcp.NewInMemoryTransports()
 	if _, err := server.Connect(t.Context(), far, nil); err != nil {
 		t.Fatal(err)

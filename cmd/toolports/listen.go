@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"unicode"
 
@@ -46,16 +45,6 @@ func (f *listenFlags) serve(ctx context.Context, con *console, server *mcptools.
 func (f *listenFlags) options(getenv func(string) string) (opts mcptools.HTTPOptions, err error) {
 	if f.MaxCalls < 1 {
 		return opts, errors.New("--max-calls must be at least 1")
-	}
-	for _, name := range f.ListenHost {
-		if name == "" || strings.ContainsAny(name, "/*[") || strings.Count(name, ":") == 1 {
-			return opts, fmt.Errorf("--listen-host %q must be one name or address, with no port", name)
-		}
-	}
-	for _, origin := range f.ListenOrigin {
-		if u, err := url.Parse(origin); err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host {
-			return opts, fmt.Errorf("--listen-origin %q must be a scheme and a host, such as https://app.example", origin)
-		}
 	}
 	token, err := f.token(getenv)
 	return mcptools.HTTPOptions{Token: token, Hosts: f.ListenHost, Origins: f.ListenOrigin, MaxCalls: f.MaxCalls, Stateless: f.Stateless}, err

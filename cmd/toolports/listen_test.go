@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestListenServesWithATokenThatToolsCannotRead(t *testing.T) {
@@ -60,6 +61,21 @@ func TestListenServesWithATokenThatToolsCannotRead(t *testing.T) {
 	}
 }
 
+func TestListenRefusesWhatNoRequestCouldMatch(t *testing.T) {
+	for flag, want := range map[string]string{
+		"--listen-host=a.test:80":         `the host "a.test:80" must be one name or address, with no port`,
+		"--listen-origin=https://a.test/": `the origin "https://a.test/" must be`,
+	} {
+		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+		var stderr strings.Builder
+		code := run(ctx, []string{"serve", "--root", t.TempDir(), "--listen", "0", flag},
+			&console{out: io.Discard, err: &stderr, getenv: func(string) string { return "" }})
+		if stop(); code != 2 || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%s gave %d, %q", flag, code, &stderr)
+		}
+	}
+}
+
 func TestListenOptions(t *testing.T) {
 	for _, c := range []struct {
 		flags      listenFlags
@@ -71,8 +87,6 @@ func TestListenOptions(t *testing.T) {
 		{listenFlags{MaxCalls: 1}, "two words", tokenVariable},
 		{listenFlags{MaxCalls: 1, TokenFile: os.DevNull}, "abc", "one token"},
 		{listenFlags{MaxCalls: 1, TokenFile: filepath.Join(t.TempDir(), "missing")}, "abc", "--token-file"},
-		{listenFlags{MaxCalls: 1, ListenHost: []string{"a.test:80"}}, "", "no port"},
-		{listenFlags{MaxCalls: 1, ListenOrigin: []string{"https://a.test/"}}, "", "--listen-origin"},
 	} {
 		opts, err := c.flags.options(func(string) string { return c.env })
 		if c.fault == "" && (err != nil || opts.Token != c.env) || c.fault != "" && (err == nil || !strings.Contains(err.Error(), c.fault)) {

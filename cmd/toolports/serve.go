@@ -29,7 +29,10 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer h.Close()
-	server := mcptools.NewServer(h.set, mcptools.Options{Version: version(), Instructions: instructions, Conversation: c.Grants.Agent.Conversation})
+	server, err := mcptools.NewServer(h.set, mcptools.Options{Version: version(), Instructions: instructions, Conversation: c.Grants.Agent.Conversation})
+	if err != nil {
+		return err
+	}
 	defer server.Close()
 	if c.HTTP.Listen != "" {
 		return c.HTTP.serve(ctx, con, server)
