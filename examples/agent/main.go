@@ -40,7 +40,8 @@ func run(ctx context.Context, client openai.Client, model, task string, out io.W
 	}
 	defer files.Close()
 
-	// Basic is the least that this agent accepts. It gets the best that the system has.
+	// The agent gets the best level that the system has. It accepts Basic, which is
+	// all that most containers give; there, commands can read .env and change .git.
 	commands, err := exectools.New(".", exectools.Allow("go"), exectools.Options{
 		Sandbox: exectools.SandboxOptions{Write: true, MinLevel: exectools.Basic},
 	})
