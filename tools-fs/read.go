@@ -157,5 +157,6 @@ func (t *Text) fill(ctx context.Context, open func() (io.Reader, error), format 
 	for _, line := range page.Lines {
 		t.Lines = append(t.Lines, Line(line))
 	}
+	t.NextOffset = t.nextOffset()
 	return nil
 }

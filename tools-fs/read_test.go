@@ -38,6 +38,28 @@ func TestReadRanges(t *testing.T) {
 	w.fails(core.ErrInvalidInput, "read_file", `{"path":"f","pages":"1"}`, "is text")
 }
 
+func TestNextOffsetLeadsThroughEveryLine(t *testing.T) {
+	const total = 10_000
+	w := writable(t, "f="+numbered(total))
+	for _, limit := range []int{0, 700} { // with none, the first page has a gap
+		seen, pages := map[int]bool{}, 0
+		for offset := 0; pages == 0 || offset > 0; pages++ {
+			res, _ := w.call("read_file", fstools.ReadArgs{Path: "f", Offset: offset, Limit: limit})
+			page := res.Data.(*fstools.Text)
+			for _, line := range page.Lines {
+				seen[line.Number] = true
+			}
+			if page.NextOffset != 0 && page.NextOffset <= offset {
+				t.Fatalf("offset %d leads back to %d", offset, page.NextOffset)
+			}
+			offset = page.NextOffset
+		}
+		if len(seen) != total || pages < 2 {
+			t.Errorf("limit %d gave %d lines in %d pages", limit, len(seen), pages)
+		}
+	}
+}
+
 func TestReadAnyRangeOfALongFile(t *testing.T) {
 	const total = 40_000
 	w, random := writable(t, "f="+numbered(total)), rand.New(rand.NewPCG(2, 1))

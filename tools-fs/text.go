@@ -25,6 +25,9 @@ type Text struct {
 	TotalLines int `json:"total_lines"`
 	// Lines are in order. A file that did not fit has a gap in its middle.
 	Lines []Line `json:"lines"`
+	// NextOffset is the number of the first line that a gap or the page's end
+	// leaves out, or zero if there is none.
+	NextOffset int `json:"next_offset,omitempty"`
 
 	anchored bool
 }
@@ -54,6 +57,16 @@ func (l Line) append(out []byte, anchored bool) []byte {
 		out = fmt.Appendf(out, clipMark, l.Clipped)
 	}
 	return append(out, '\n')
+}
+
+func (t *Text) nextOffset() int {
+	for i, line := range t.Lines {
+		isLast := i == len(t.Lines)-1
+		if isLast && line.Number != t.TotalLines || !isLast && t.Lines[i+1].Number > line.Number+1 {
+			return line.Number + 1
+		}
+	}
+	return 0
 }
 
 // cost is the length of what [Line.append] gives.
