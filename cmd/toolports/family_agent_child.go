@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"example.com/toolports.git/cmd/toolports/internal/chat"
@@ -55,11 +56,15 @@ func addChildren(h *host) error {
 
 // endpoint sends OpenAI's key from the environment to OpenAI alone.
 func (f *modelFlags) endpoint(getenv func(string) string) (chat.Endpoint, error) {
-	key, base := getenv(modelKeyVariable), f.ModelURL
+	// A key that came from a file mostly ends in a newline.
+	key, base := strings.TrimSpace(getenv(modelKeyVariable)), f.ModelURL
 	if base == "" {
-		if key, base = cmp.Or(key, getenv("OPENAI_API_KEY")), "https://api.openai.com/v1"; key == "" {
+		if key, base = cmp.Or(key, strings.TrimSpace(getenv("OPENAI_API_KEY"))), "https://api.openai.com/v1"; key == "" {
 			return chat.Endpoint{}, fmt.Errorf("--model needs --model-url, or a key in %s or OPENAI_API_KEY", modelKeyVariable)
 		}
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return chat.Endpoint{}, errors.New("the model's key has a line break or another character that a header cannot carry")
 	}
 	u, err := url.Parse(base)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
