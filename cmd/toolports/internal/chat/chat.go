@@ -12,7 +12,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -21,6 +20,7 @@ import (
 
 const (
 	maxResponseBytes = 32 << 20
+	maxRedirects     = 5
 	maxAttempts      = 3
 	firstPause       = 500 * time.Millisecond
 	// A server that asks for a longer pause has refused. The child can be resumed.
@@ -50,7 +50,7 @@ func (e Endpoint) ask(ctx context.Context, req agentloop.Request[Message]) (none
 		return none, err
 	}
 	var res response
-	if json.Unmarshal(data, &res) != nil || len(res.Choices) == 0 {
+	if json.Unmarshal(data, &res) != nil || len(res.Choices) == 0 || res.Choices[0].Message == nil {
 		return none, core.Errorf(core.ErrUnavailable, "the model's server did not answer with a chat completion")
 	}
 	return res.reply(req.CallID)
@@ -71,36 +71,37 @@ func (e Endpoint) postWithRetries(ctx context.Context, body []byte) ([]byte, err
 	}
 }
 
+// httpClient follows a redirect only if it repeats the request at the same origin.
+// The default one would take the key to another port, scheme or subdomain.
+var httpClient = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	if first := via[0]; len(via) > maxRedirects || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}}
+
 // post sends one request. A failure that may pass has RetryAfter set, to the
 // server's own figure or else to pause.
 func (e Endpoint) post(ctx context.Context, body []byte, pause time.Duration) ([]byte, error) {
-	unreachable := &core.Error{Code: core.ErrUnavailable, Message: "the model's server cannot be reached", RetryAfter: pause}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.URL, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return nil, unreachable(ctx, err, 0)
 	}
 	req.Header.Set("Content-Type", "application/json")
 	if e.Key != "" {
 		req.Header.Set("Authorization", "Bearer "+e.Key)
 	}
-	res, err := http.DefaultClient.Do(req)
+	res, err := httpClient.Do(req)
 	if err != nil {
-		return nil, unreachable
+		return nil, unreachable(ctx, err, pause)
 	}
 	defer res.Body.Close()
-	if status := res.StatusCode; status != http.StatusOK {
-		failure := &core.Error{Code: core.ErrUnavailable, Message: "the model's server answered with status " + strconv.Itoa(status)}
-		if status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 {
-			failure.RetryAfter = pause
-			if seconds, err := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 32); err == nil {
-				failure.RetryAfter = max(time.Duration(seconds)*time.Second, time.Millisecond)
-			}
-		}
-		return nil, failure
+	if res.StatusCode != http.StatusOK {
+		return nil, refusal(res, pause)
 	}
 	data, err := io.ReadAll(io.LimitReader(res.Body, maxResponseBytes+1))
 	if err != nil {
-		return nil, unreachable
+		return nil, unreachable(ctx, err, pause)
 	}
 	if len(data) > maxResponseBytes {
 		return nil, core.Errorf(core.ErrTooLarge, "the model's reply is over %d MiB", maxResponseBytes>>20)

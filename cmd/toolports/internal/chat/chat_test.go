@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -26,17 +29,17 @@ var client = looptest.Adapter[Message]{
 }
 
 func completion(finish, message string) string {
-	return fmt.Sprintf(`{"choices":[{"finish_reason":%q,"message":%s}],"usage":{"prompt_tokens":7,"completion_tokens":3}}`, finish, message)
+	return fmt.Sprintf(`{"choices":[{"finish_reason":%q,"message":%s}],"usage":{"prompt_tokens":7,"completion_tokens":3.0}}`, finish, message)
 }
 
 func TestRunAndResume(t *testing.T) {
 	// As local servers write it: no role or type, and an object or nothing for the arguments.
-	const loose = `{"content":null,"reasoning_content":"so","reasoning_details":null,"tool_calls":[
+	const sloppy = `{"content":null,"reasoning_content":"so","reasoning_details":null,"tool_calls":[
 		{"id":"1","function":{"name":"echo","arguments":{"text":"<hi>"}},"extra_content":{"sig":"s"}},
-		{"id":"2","function":{"name":"look"}},
+		{"id":2,"function":{"name":"look"}},
 		{"id":"3","function":{"name":"write","arguments":"{}"}}]}`
 	client.CheckRun(t, "all done", agentloop.Usage{InputTokens: 7, OutputTokens: 3},
-		looptest.Step{Want: []string{`"model":"m"`, `"name":"echo"`, `"required":["text"]`}, Reply: completion("stop", loose)},
+		looptest.Step{Want: []string{`"model":"m"`, `"name":"echo"`, `"required":["text"]`}, Reply: completion("stop", sloppy)},
 		looptest.Step{Reply: completion("stop", `{"content":[{"type":"text","text":"all "},{"type":"text","text":"done"}]}`), Want: []string{`[
 			{"role":"user","content":"go"},
 			{"role":"assistant","reasoning_content":"so","tool_calls":[
@@ -60,6 +63,7 @@ func TestStops(t *testing.T) {
 	}
 	client.CheckStop(t, agentloop.Refused, completion("stop", `{"refusal":"no"}`))
 	client.CheckStop(t, agentloop.Failed, `{"error":{"message":"no such model"}}`)
+	client.CheckStop(t, agentloop.Failed, `{"choices":[{"text":"not a chat"}]}`)
 	client.CheckCancel(t)
 }
 
@@ -89,10 +93,86 @@ func TestRetries(t *testing.T) {
 				t.Errorf("%v: one request too many", c.statuses)
 			}
 		}))
-		res, err := client.Run(t.Context(), server.URL, looptest.NewToolset(core.Options{}), client.Prompt, agentloop.Options[Message]{})
+		got := outcome(t, server.URL)
 		server.Close()
-		if got := fmt.Sprint(res.Text, err); !strings.Contains(got, c.want) || strings.Contains(got, "CANARY") || len(statuses) > 0 {
+		if !strings.Contains(got, c.want) || strings.Contains(got, "CANARY") || len(statuses) > 0 {
 			t.Errorf("%v: got %q with %d requests unmade, want %q", c.statuses, got, len(statuses), c.want)
+		}
+	}
+}
+
+// outcome returns the answer or the error of one run.
+func outcome(t *testing.T, url string) string {
+	res, err := client.Run(t.Context(), url, looptest.NewToolset(core.Options{}), client.Prompt, agentloop.Options[Message]{})
+	return fmt.Sprint(res.Text, err)
+}
+
+func TestRedirectsStayAtTheOrigin(t *testing.T) {
+	var leaked atomic.Bool
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+		leaked.Store(req.Header.Get("Authorization") != "")
+	}))
+	defer other.Close()
+	mux := http.NewServeMux()
+	mux.Handle("/away", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
+	mux.Handle("/moved", http.RedirectHandler("/here", http.StatusPermanentRedirect))
+	mux.Handle("/as-get", http.RedirectHandler("/here", http.StatusFound))
+	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusTemporaryRedirect))
+	mux.HandleFunc("/here", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, completion("stop", `{"content":"arrived"}`))
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	for path, want := range map[string]string{"/away": "307: the redirect", "/moved": "arrived", "/as-get": "302: the redirect", "/loop": "307: the redirect"} {
+		if got := outcome(t, server.URL+path); !strings.Contains(got, want) || leaked.Load() {
+			t.Errorf("%s: got %q, want %q; the key left: %v", path, got, want, leaked.Load())
+		}
+	}
+
+	control, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+"/away", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	control.Header.Set("Authorization", "Bearer CANARY")
+	res, err := http.DefaultClient.Do(control)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if res.Body.Close(); !leaked.Load() {
+		t.Error("the default client keeps the key too, so this proves nothing")
+	}
+}
+
+func TestFailuresNameTheirCause(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		code, want string
+	}{
+		{400, `"context_length_exceeded"`, "400: context_length_exceeded"},
+		{429, `"insufficient_quota"`, "429: insufficient_quota"},
+		{401, `"CANARY"`, "401: the key"},
+		{404, `404`, "404: the model's name"},
+	} {
+		var requests atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			w.WriteHeader(c.status)
+			fmt.Fprintf(w, `{"error":{"message":"CANARY","code":%s}}`, c.code)
+		}))
+		if got := outcome(t, server.URL); !strings.Contains(got, c.want) || strings.Contains(got, "CANARY") || requests.Load() != 1 {
+			t.Errorf("got %q after %d requests, want %q after one", got, requests.Load(), c.want)
+		}
+		server.Close()
+	}
+
+	plain, secure := httptest.NewServer(http.NotFoundHandler()), httptest.NewUnstartedServer(http.NotFoundHandler())
+	defer plain.Close()
+	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+	secure.StartTLS()
+	defer secure.Close()
+	for url, want := range map[string]string{strings.Replace(plain.URL, "http", "https", 1): "not https", secure.URL: "certificate"} {
+		if got := outcome(t, url+"?key=CANARY"); !strings.Contains(got, want) || strings.Contains(got, "CANARY") {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -25,21 +25,22 @@ type Message struct {
 }
 
 type toolCall struct {
-	ID       string `json:"id"`
+	ID       loose  `json:"id"`
 	Type     string `json:"type"`
 	Function struct {
-		Name      string    `json:"name"`
-		Arguments arguments `json:"arguments"`
+		Name      string `json:"name"`
+		Arguments loose  `json:"arguments"`
 	} `json:"function"`
 	Signature *json.RawMessage `json:"extra_content,omitempty"`
 }
 
-// arguments is JSON text, which some servers send as the object itself.
-type arguments string
+// loose is a string that some servers send bare: the arguments as an object, or
+// an id as a number.
+type loose string
 
-func (a *arguments) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*string)(a)) != nil {
-		*a = arguments(data)
+func (l *loose) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(l)) != nil {
+		*l = loose(data)
 	}
 	return nil
 }
@@ -75,7 +76,7 @@ func (m Message) read() (calls []core.Call, answered []string) {
 		return nil, []string{m.ToolCallID}
 	}
 	for _, call := range m.ToolCalls {
-		calls = append(calls, core.Call{ID: call.ID, Tool: call.Function.Name, Input: []byte(call.Function.Arguments)})
+		calls = append(calls, core.Call{ID: string(call.ID), Tool: call.Function.Name, Input: []byte(call.Function.Arguments)})
 	}
 	return calls, nil
 }
@@ -126,19 +127,19 @@ func newRequest(model string, req agentloop.Request[Message]) request {
 
 type response struct {
 	Choices []struct {
-		Message Message `json:"message"`
-		Finish  string  `json:"finish_reason"`
+		Message *Message `json:"message"`
+		Finish  string   `json:"finish_reason"`
 	} `json:"choices"`
 	Usage struct {
-		InputTokens  int64 `json:"prompt_tokens"`
-		OutputTokens int64 `json:"completion_tokens"`
+		InputTokens  float64 `json:"prompt_tokens"`
+		OutputTokens float64 `json:"completion_tokens"`
 	} `json:"usage"`
 }
 
 // reply fills in what compatible servers leave out, so that the message can be
 // sent back to a strict one.
 func (r response) reply(callID func(string) string) (agentloop.Reply[Message], error) {
-	m, stop := r.Choices[0].Message, agentloop.Done
+	m, stop := *r.Choices[0].Message, agentloop.Done
 	switch finish := r.Choices[0].Finish; {
 	case finish == "error" || finish == "abort" || finish == "insufficient_system_resource":
 		return agentloop.Reply[Message]{}, core.Errorf(core.ErrUnavailable, "the model's server broke off the reply (%s)", finish)
@@ -153,7 +154,8 @@ func (r response) reply(callID func(string) string) (agentloop.Reply[Message], e
 	}
 	for i := range m.ToolCalls {
 		call := &m.ToolCalls[i]
-		call.ID, call.Type, call.Function.Arguments = callID(call.ID), "function", cmp.Or(call.Function.Arguments, "{}")
+		call.ID, call.Type, call.Function.Arguments = loose(callID(string(call.ID))), "function", cmp.Or(call.Function.Arguments, "{}")
 	}
-	return agentloop.Reply[Message]{Messages: []Message{m}, Text: cmp.Or(text, m.Refusal), Usage: agentloop.Usage(r.Usage), Stop: stop}, nil
+	usage := agentloop.Usage{InputTokens: int64(r.Usage.InputTokens), OutputTokens: int64(r.Usage.OutputTokens)}
+	return agentloop.Reply[Message]{Messages: []Message{m}, Text: cmp.Or(text, m.Refusal), Usage: usage, Stop: stop}, nil
 }

@@ -1,0 +1,73 @@
+package chat
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"example.com/toolports.git/core"
+)
+
+const maxErrorBytes = 64 << 10
+
+// knownCodes are the only words of a server that an error repeats. Asking again
+// helps with none of them.
+var knownCodes = []string{"context_length_exceeded", "insufficient_quota", "invalid_api_key", "invalid_function_parameters", "model_not_found"}
+
+// unreachable names the cause in words of its own, since err holds the address.
+func unreachable(ctx context.Context, err error, pause time.Duration) error {
+	if ctx.Err() != nil {
+		return core.ContextError(ctx)
+	}
+	why := ""
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		why = ": nothing listens at its address"
+	case errors.As(err, new(*net.DNSError)):
+		why = ": its name does not resolve"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		why = ": it closed the connection"
+	case errors.Is(err, http.ErrSchemeMismatch):
+		why, pause = ": it speaks http, not https", 0
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		why, pause = ": its certificate is not trusted", 0
+	}
+	return &core.Error{Code: core.ErrUnavailable, Message: "the model's server cannot be reached" + why, RetryAfter: pause}
+}
+
+// refusal describes an answer whose status is not 200.
+func refusal(res *http.Response, pause time.Duration) error {
+	var body struct {
+		Error struct {
+			Code string `json:"code"`
+		} `json:"error"`
+	}
+	_ = json.NewDecoder(io.LimitReader(res.Body, maxErrorBytes)).Decode(&body) // any other body leaves the status to speak
+
+	status := res.StatusCode
+	failure := &core.Error{Code: core.ErrUnavailable, Message: "the model's server answered with status " + strconv.Itoa(status)}
+	switch {
+	case slices.Contains(knownCodes, body.Error.Code):
+		failure.Message += ": " + body.Error.Code
+	case status/100 == 3:
+		failure.Message += ": the redirect is not followed, so the user must give the final address"
+	case status == http.StatusUnauthorized:
+		failure.Message += ": the key is missing or wrong"
+	case status == http.StatusNotFound:
+		failure.Message += ": the model's name is wrong, or the address, which mostly ends in /v1"
+	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500:
+		failure.RetryAfter = pause
+		if seconds, err := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 32); err == nil {
+			failure.RetryAfter = max(time.Duration(seconds)*time.Second, time.Millisecond)
+		}
+	}
+	return failure
+}
