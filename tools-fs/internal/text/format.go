@@ -157,12 +157,12 @@ func (f Format) transcode(dst, raw []byte, atEnd bool) ([]byte, int) {
 		end -= utf8.UTFMax
 	}
 	for at < end {
-		r, size := step(raw[at:])
-		if at += size; f.CR && !f.Wide() && r != '\n' { // only the endings change
-			dst = append(dst, raw[at-size:at]...)
-		} else {
-			dst = utf8.AppendRune(dst, r)
+		var size int
+		if dst, size = f.appendEasy(dst, raw[at:end]); at+size < end {
+			r, more := step(raw[at+size:])
+			dst, size = utf8.AppendRune(dst, r), size+more
 		}
+		at += size
 	}
 	return dst, at
 }
