@@ -72,11 +72,32 @@ func TestGrepLongLines(t *testing.T) {
 		pad := strings.Repeat("x", size)
 		w := open(t, fstools.Options{}, "f=first\n"+pad+"needle"+pad[:1000]+"\r\nneedle\n"+pad)
 		clipped := "…" + pad[:125] + "needle" + pad[:369] + "…"
-		if size > 4<<20 {
-			clipped = pad[:500] + "…"
+		if size > 4<<20 { // only the end of the match is known
+			clipped = "…" + pad[:119] + "needle" + pad[:375] + "…"
 		}
 		w.gives("grep", `{"pattern":"needle","context":1}`, "f-1-first", "f:2:"+clipped, "f:3:needle", "f-4-"+pad[:500]+"…")
 		w.gives("grep", `{"pattern":"^x+$","mode":"count"}`, "1 matching lines in 1 files", "f:1")
+	}
+}
+
+// Neither the first string that any match must hold, nor the end of the part
+// that regexp is shown, is taken for the match.
+func TestGrepShowsAFarMatch(t *testing.T) {
+	for _, size := range []int{2_000_000, 5_000_000} {
+		w := open(t, fstools.Options{}, "f=key=x "+strings.Repeat("é,", size/3)+" key=42,é,\r\n")
+		for _, pattern := range []string{`key=\d+`, `\w+=\d`, `[^a-z ]{2}$`, `[^é]\d`} {
+			contains(t, w.ok("grep", fstools.GrepArgs{Pattern: pattern}), "f:1:…", " key=42,é,")
+		}
+	}
+}
+
+// Each byte of a line that matches comes to lie on the edge of the first block.
+func TestGrepAcrossBlockEdges(t *testing.T) {
+	const block, lines = 128 << 10, "a\u212aé語🙂\r\nak\xe9語🙂\r\naKé語🙂x\r\n"
+	w := open(t, fstools.Options{})
+	for shift := range len(lines) {
+		w.put("f=" + strings.Repeat("x", block-shift-1) + "\n" + lines)
+		w.gives("grep", fstools.GrepArgs{Pattern: "(?i)^akÉ語.$"}, "f:2:a\u212aé語🙂", "f:3:aké語🙂")
 	}
 }
 

@@ -55,6 +55,9 @@ func (d *dfa) start() int32 {
 	return 0
 }
 
+// midLine returns a state inside a line, with no match under way.
+func (d *dfa) midLine() int32 { return d.intern([]byte{afterOther}) }
+
 // search returns an offset in the first of the lines that matches, or -1.
 func (d *dfa) search(lines []byte) int {
 	if len(lines) == 0 {

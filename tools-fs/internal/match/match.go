@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"regexp"
 	"regexp/syntax"
 	"strings"
@@ -26,6 +25,7 @@ type Pattern struct {
 	alphabet *alphabet
 	sieve    *sieve // nil if no byte string is both required and rare
 	plain    bool   // what passes the sieve is a match
+	longest  int    // no match has more bytes
 	regexp   func() *regexp.Regexp
 }
 
@@ -43,7 +43,7 @@ func Compile(expr string) (*Pattern, error) {
 	if len(prog.Inst) > maxInstructions {
 		return nil, errors.New("the expression is too large")
 	}
-	p := &Pattern{prog: prog, alphabet: newAlphabet(prog), sieve: newSieve(requiredNeedles(tree))}
+	p := &Pattern{prog: prog, alphabet: newAlphabet(prog), sieve: newSieve(requiredNeedles(tree)), longest: longestMatch(tree)}
 	p.plain = p.sieve != nil && tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 &&
 		len(string(tree.Rune)) <= maxNeedleBytes && !strings.ContainsAny(string(tree.Rune), "\r\n\uFFFD")
 	p.regexp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
@@ -54,19 +54,6 @@ func Compile(expr string) (*Pattern, error) {
 // that is not UTF-8.
 func (p *Pattern) TellsApart(r rune) bool {
 	return p.alphabet.classOf(r) != p.alphabet.classOf(utf8.RuneError)
-}
-
-// Locate returns about where the first match lies in a line that has one, so
-// that a long line can be clipped around it.
-func (p *Pattern) Locate(line []byte) int {
-	// regexp takes time in proportion to both the text and the program.
-	if at := p.regexp().FindIndex(line[:min(len(line), (4<<20)/len(p.prog.Inst))]); at != nil {
-		return at[0]
-	}
-	if p.sieve != nil {
-		return max(p.sieve.find(line), 0)
-	}
-	return 0
 }
 
 // A Finder searches with a pattern, on one goroutine.
@@ -103,26 +90,15 @@ func (f *Finder) FindLine(lines []byte) (at, end int) {
 	}
 }
 
-// MatchStream reports whether the one line that r holds matches. It is for a
-// line too long to keep in memory, and may stop before its end.
-func (f *Finder) MatchStream(r io.Reader) (bool, error) {
-	buf, kept, state := make([]byte, 64<<10), 0, f.dfa.start()
-	for {
-		n, err := io.ReadFull(r, buf[kept:])
-		n += kept
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return f.dfa.finish(buf[:n], state) >= 0, nil
-		}
-		if err != nil {
-			return false, err
-		}
-		var used int
-		// The last bytes wait, since they may be half a character or line ending.
-		if used, state = f.dfa.run(buf, n-utf8.UTFMax, state); state < 0 {
-			return state == matched, nil
-		}
-		kept = copy(buf, buf[used:])
+// Locate returns about where the first match lies in a line that has one, so
+// that a long line can be clipped around it.
+func (f *Finder) Locate(line []byte) int {
+	// regexp takes time in proportion to both the text and the program.
+	head := line[:min(len(line), (4<<20)/len(f.prog.Inst))]
+	if at := f.regexp().FindIndex(head); at != nil && (at[1] < len(head) || len(head) == len(line)) {
+		return at[0]
 	}
+	return max(f.dfa.search(line), 0) // the automaton knows only where a match ends
 }
 
 // LineStart returns the start of the line that holds an offset.

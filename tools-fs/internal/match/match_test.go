@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode/utf8"
+
+	"golang.org/x/sys/cpu"
 )
 
 // expected returns the end of each line that regexp matches.
@@ -59,12 +62,36 @@ func compare(t *testing.T, expr string, text []byte) (sieved bool) {
 			t.Fatalf("%s: %q in %q: lines end at %v, want %v", name, expr, text, got, want)
 		}
 	}
-	if line := text[:lineEnd(text, 0)]; len(line) > 0 {
-		if got, err := p.NewFinder(t.Context()).MatchStream(bytes.NewReader(line)); err != nil || got != slices.Contains(want, len(line)) {
-			t.Fatalf("stream: %q in %q: %v, %v", expr, line, got, err)
+	if got := foundPortably(t, p.NewFinder(t.Context()), text); !slices.Equal(got, want) {
+		t.Fatalf("portable: %q in %q: lines end at %v, want %v", expr, text, got, want)
+	}
+	compareStream(t, re, p, text[:lineEnd(text, 0)])
+	compareStream(t, re, p, bytes.ReplaceAll(text, []byte("\n"), nil))
+	return p.sieve != nil
+}
+
+func foundPortably(t *testing.T, f *Finder, text []byte) []int {
+	defer func(had bool) { cpu.X86.HasAVX2 = had }(cpu.X86.HasAVX2)
+	cpu.X86.HasAVX2 = false
+	return found(t, f, text)
+}
+
+// compareStream uses windows so small that a line has many edges. The second
+// margin is the least that lets the sieve skip a window.
+func compareStream(t *testing.T, re *regexp.Regexp, p *Pattern, line []byte) {
+	t.Helper()
+	if len(line) == 0 {
+		return
+	}
+	want, f := expected(re, line) != nil, p.NewFinder(t.Context())
+	for _, margin := range []int{utf8.UTFMax, min(p.longest, 100) + utf8.UTFMax + 1} {
+		for _, step := range []int{1, 7, 40} {
+			_, at, err := f.findInWindow(bytes.NewReader(line), make([]byte, 2*margin+step), margin)
+			if err != nil || at >= 0 != want {
+				t.Fatalf("stream, margin %d, step %d: %q in %q: %d, %v", margin, step, re, line, at, err)
+			}
 		}
 	}
-	return p.sieve != nil
 }
 
 var (
@@ -148,10 +175,11 @@ func TestCacheOverflow(t *testing.T) {
 
 func TestStreamAcrossBufferEdges(t *testing.T) {
 	p, _ := Compile(`é語$`)
-	for pad := 64<<10 - 12; pad < 64<<10+2; pad++ {
+	for shift := range 28 {
+		pad := windowBytes - shift/14*marginBytes - shift%14 + 1
 		for ending, want := range map[string]bool{"": true, "\n": true, "\r\n": true, "\r": false, "x\n": false} {
 			line := strings.Repeat("x", pad) + "é語" + ending
-			if got, err := p.NewFinder(t.Context()).MatchStream(iotest.HalfReader(strings.NewReader(line))); got != want || err != nil {
+			if _, got, err := p.NewFinder(t.Context()).FindInStream(iotest.HalfReader(strings.NewReader(line))); got >= 0 != want || err != nil {
 				t.Errorf("after %d bytes, ending %q: %v, %v", pad, ending, got, err)
 			}
 		}

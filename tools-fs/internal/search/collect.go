@@ -21,7 +21,7 @@ func (s *scanner) linesBefore(lines []byte, start int) []Line {
 	var before []Line
 	for end := start; end > 0 && len(before) < s.context; end = start {
 		start = match.LineStart(lines, end-1)
-		before = append(before, Line{Number: s.number - 1 - len(before), Text: s.show(lines[start:end], false), Context: true})
+		before = append(before, Line{Number: s.number - 1 - len(before), Text: show(lines[start:end], 0), Context: true})
 	}
 	slices.Reverse(before)
 	return append(slices.Clip(lastOf(s.previous, s.context-len(before))), before...)
@@ -47,7 +47,7 @@ func (s *scanner) collectTrailing(lines []byte, from, to int) {
 			return
 		}
 		s.countTo(lines, from)
-		s.collect(Line{Number: s.number, Text: s.show(line, false), Context: true})
+		s.collect(Line{Number: s.number, Text: show(line, 0), Context: true})
 		s.trailing--
 		from += len(line)
 	}
@@ -58,23 +58,33 @@ func (s *scanner) collect(line Line) {
 	s.size += len(line.Text) + len("p:1:\n")
 }
 
-// show returns a line without its ending. A long one is clipped around its match.
-func (s *scanner) show(line []byte, matches bool) string {
-	if body, ended := bytes.CutSuffix(line, []byte{'\n'}); ended {
-		line = bytes.TrimSuffix(body, []byte{'\r'})
+// showMatch returns a line that matches. A long one is clipped around its match.
+func (s *scanner) showMatch(line []byte) string {
+	if body := withoutEnding(line); len(body) > shownBytes {
+		return show(line, s.finder.Locate(body))
 	}
-	lead := ""
-	if matches && len(line) > shownBytes {
-		if start := s.finder.Locate(line) - shownBytes/4; start > 0 {
-			for i := 0; i < utf8.UTFMax-1 && !utf8.RuneStart(line[start]); i++ {
-				start++
-			}
-			lead, line = "…", line[start:]
+	return show(line, 0)
+}
+
+// show returns a line without its ending, clipped around an offset.
+func show(line []byte, at int) string {
+	line, lead := withoutEnding(line), ""
+	if start := at - shownBytes/4; start > 0 {
+		for i := 0; i < utf8.UTFMax-1 && !utf8.RuneStart(line[start]); i++ {
+			start++
 		}
+		lead, line = "…", line[start:]
 	}
 	shown, used := text.Clip(line, shownBytes)
 	if used < len(line) {
 		return lead + shown + "…"
 	}
 	return lead + shown
+}
+
+func withoutEnding(line []byte) []byte {
+	if body, ended := bytes.CutSuffix(line, []byte{'\n'}); ended {
+		return bytes.TrimSuffix(body, []byte{'\r'})
+	}
+	return line
 }

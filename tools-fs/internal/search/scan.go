@@ -18,7 +18,7 @@ import (
 const (
 	// blockBytes is small enough to stay in the processor's cache.
 	blockBytes = 128 << 10
-	// A longer line than maxLineBytes is streamed, and shown from its start.
+	// A longer line than maxLineBytes is streamed.
 	maxLineBytes = 4 << 20
 	// shownBytes is how much of a line a result holds.
 	shownBytes = 500
@@ -175,7 +175,7 @@ func (s *scanner) searchLines(lines []byte, last bool) {
 		if s.Count++; s.room > 0 && s.Count > s.skip {
 			start := from + match.LineStart(lines[from:], at)
 			s.collectTrailing(lines, from, start)
-			s.collectMatch(s.linesBefore(lines, start), s.show(lines[start:from+end], true))
+			s.collectMatch(s.linesBefore(lines, start), s.showMatch(lines[start:from+end]))
 		}
 		from += end
 	}
@@ -186,12 +186,13 @@ func (s *scanner) searchLines(lines []byte, last bool) {
 
 // searchLongLine streams the line that fills the buffer, and leaves what follows it.
 func (s *scanner) searchLongLine() error {
-	shown, rest := s.show(s.buf, false), &lineReader{s: s}
+	shown, rest := show(s.buf, 0), &lineReader{s: s}
 	var line io.Reader = rest
 	if s.legacy {
 		line = text.UTF8Reader(line)
 	}
-	found, err := s.finder.MatchStream(line)
+	piece, at, err := s.finder.FindInStream(line)
+	found := at >= 0
 	if err == nil {
 		_, err = io.Copy(io.Discard, rest)
 	}
@@ -201,7 +202,7 @@ func (s *scanner) searchLongLine() error {
 	}
 	switch {
 	case found && s.room > 0 && s.Count > s.skip:
-		s.collectMatch(s.previous, shown)
+		s.collectMatch(s.previous, show(piece, at))
 	case s.trailing > 0:
 		s.trailing--
 		s.collect(Line{Number: s.number, Text: shown, Context: true})
