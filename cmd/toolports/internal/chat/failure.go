@@ -35,8 +35,8 @@ func unreachable(ctx context.Context, err error, pause time.Duration) error {
 		why = ": its name does not resolve"
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		why = ": it closed the connection"
-	case errors.Is(err, http.ErrSchemeMismatch):
-		why, pause = ": it speaks http, not https", 0
+	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
+		why, pause = ": what it speaks is not https", 0
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		why, pause = ": its certificate is not trusted", 0
 	}
