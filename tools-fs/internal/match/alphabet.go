@@ -18,6 +18,8 @@ const (
 // keeps the automaton's table narrow.
 type alphabet struct {
 	ofByte [256]int32
+	// ofShort spares a search for Greek, Cyrillic and all else that takes two bytes.
+	ofShort [0x800]int32
 	// Each range of characters begins at one of starts, and has one class.
 	starts  []rune
 	classes []int32
@@ -59,9 +61,13 @@ func newAlphabet(prog *syntax.Prog) *alphabet {
 		}
 		a.classes[r] = dense[class]
 	}
-	for b := range rune(utf8.RuneSelf) {
-		a.ofByte[b] = a.classOf(b)
+	for r, at := rune(0), 0; int(r) < len(a.ofShort); r++ {
+		if at+1 < len(a.starts) && a.starts[at+1] == r {
+			at++
+		}
+		a.ofShort[r] = a.classes[at]
 	}
+	copy(a.ofByte[:utf8.RuneSelf], a.ofShort[:])
 	a.ofByte['\r'], a.ofByte['\n'] = classDecode, classLineEnd
 	return a
 }
@@ -102,7 +108,12 @@ func (a *alphabet) rangeOf(r rune) int {
 	return i
 }
 
-func (a *alphabet) classOf(r rune) int32 { return a.classes[a.rangeOf(r)] }
+func (a *alphabet) classOf(r rune) int32 {
+	if int(r) < len(a.ofShort) {
+		return a.ofShort[r]
+	}
+	return a.classes[a.rangeOf(r)]
+}
 
 // next returns the class and size of the character, or line ending, that starts text.
 func (a *alphabet) next(text []byte) (class int32, size int) {
