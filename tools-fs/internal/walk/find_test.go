@@ -1,13 +1,17 @@
 package walk
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
@@ -39,29 +43,35 @@ func randomTree(t *testing.T, seed uint64) string {
 	return dirs[0]
 }
 
+func openTree(t *testing.T, seed uint64) (*confine.Root, *confine.Place) {
+	t.Helper()
+	root, err := confine.Open(randomTree(t, seed), core.DefaultPaths(), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { root.Close() })
+	top, err := root.Find(".", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(top.Close)
+	return root, top
+}
+
+func choose(item *Item) Action {
+	switch {
+	case item.Ignored:
+		return Next
+	case item.Type.IsDir():
+		return Enter
+	}
+	return Keep
+}
+
 func TestFindAgreesWithWalk(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(maxWalkers))
-	choose := func(item *Item) Action {
-		switch {
-		case item.Ignored:
-			return Next
-		case item.Type.IsDir():
-			return Enter
-		}
-		return Keep
-	}
 	for seed := range uint64(4) {
-		root, err := confine.Open(randomTree(t, seed), core.DefaultPaths(), false)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { root.Close() })
-		top, err := root.Find(".", 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(top.Close)
-
+		root, top := openTree(t, seed)
 		var want []string
 		wantSkipped, err := Walk(t.Context(), root, top, func(item *Item) Action {
 			if action := choose(item); action != Keep {
@@ -84,4 +94,32 @@ func TestFindAgreesWithWalk(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A walk that is cut short must say so, and synctest fails it if a walker is left waiting.
+func TestFindEndsWhereverItIsCut(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(maxWalkers))
+	root, top := openTree(t, 0)
+	cutAt := func(ctx context.Context, visits int32, cut func()) (crash any, err error) {
+		defer func() { crash = recover() }()
+		var seen atomic.Int32
+		_, err = Find(ctx, root, top, func(item *Item) Action {
+			if seen.Add(1) == visits {
+				cut()
+			}
+			return choose(item)
+		}, func(string) bool { return true })
+		return nil, err
+	}
+	synctest.Test(t, func(t *testing.T) {
+		for visits := int32(1); visits < 2*maxAhead; visits += 37 {
+			ctx, cancel := context.WithCancel(t.Context())
+			if crash, err := cutAt(ctx, visits, cancel); crash != nil || !errors.Is(err, core.ErrCanceled) {
+				t.Errorf("canceled at visit %d: got %v, %v", visits, crash, err)
+			}
+			if crash, _ := cutAt(t.Context(), visits, func() { panic("policy") }); crash != "policy" {
+				t.Errorf("a panic at visit %d came back as %v", visits, crash)
+			}
+		}
+	})
 }
