@@ -40,19 +40,48 @@ func ripgrep(dir string, args ...string) string {
 
 var asciiClasses = strings.NewReplacer(`\w`, `(?-u:\w)`, `\s`, `(?-u:\s)`, `\b`, `(?-u:\b)`)
 
+// results returns the lines of one of our pages, without its closing notes.
+func results(page string) []string {
+	page, _, _ = strings.Cut(page, "\n[")
+	return strings.Split(page, "\n")
+}
+
+// agreeOnLines compares a whole page with what rg printed, in whatever order.
+func agreeOnLines(what, ours, theirs string) {
+	peer := strings.Split(strings.TrimSuffix(theirs, "\n"), "\n")
+	for i := range peer {
+		peer[i] = strings.TrimPrefix(peer[i], "./")
+	}
+	sorted := func(lines []string) string { return strings.Join(slices.Sorted(slices.Values(lines)), "\n") }
+	agree(what, sorted(results(ours)), sorted(peer))
+}
+
+// linesBoth times the default mode, for a pattern whose lines fit one page.
+func (b *bench) linesBoth(s *server, dir, pattern string, rounds int, work string, target float64) {
+	var ours, theirs string
+	times := inTurn(rounds,
+		func() { ours = s.call("grep", fstools.GrepArgs{Pattern: pattern}) },
+		func() { theirs = ripgrep(dir, "--line-number", "-e", pattern) })
+	agreeOnLines(pattern, ours, theirs)
+	b.compare(work+", with line numbers", versionOf("rg"), times, target)
+}
+
 // countBoth times a count of the matching lines, which leaves neither side any work to skip.
 func (b *bench) countBoth(s *server, dir, pattern string, rounds int, work string, target float64) float64 {
 	var ours, theirs string
 	times := inTurn(rounds,
 		func() { ours = s.call("grep", fstools.GrepArgs{Pattern: pattern, Mode: fstools.GrepCount}) },
 		func() { theirs = ripgrep(dir, "--count", "-e", asciiClasses.Replace(pattern)) })
-	lines, files := 0, 0
+	lines, counts := 0, map[string]bool{}
 	for line := range strings.Lines(theirs) {
 		lines += must(strconv.Atoi(strings.TrimSpace(line[strings.LastIndexByte(line, ':')+1:])))
-		files++
+		counts[strings.TrimPrefix(strings.TrimSpace(line), "./")] = true
 	}
-	ours, _, _ = strings.Cut(ours, "\n")
-	agree(pattern, ours, fmt.Sprintf("%d matching lines in %d files", lines, files))
+	page := results(ours)
+	agree(pattern, page[0], fmt.Sprintf("%d matching lines in %d files", lines, len(counts)))
+	for _, count := range page[1:] {
+		agree(pattern+" gives "+count, true, counts[count])
+	}
 	return b.compare(fmt.Sprintf("%s `%s`", work, pattern), versionOf("rg"), times, target)
 }
 
@@ -64,6 +93,7 @@ func (b *bench) grepTree() {
 		logSum += math.Log(b.countBoth(s, b.goSource, p.pattern, 11, "grep, "+p.kind, 2))
 	}
 	b.row("**grep of the Go source tree, geometric mean**", versionOf("rg"), "", "", math.Exp(logSum/float64(len(treePatterns))), 1)
+	b.linesBoth(s, b.goSource, `(?i)deadline exceeded`, 11, "grep of the Go source tree", 2)
 }
 
 func (b *bench) glob() {
@@ -75,8 +105,7 @@ func (b *bench) glob() {
 		times := inTurn(31,
 			func() { ours = s.call("glob", fstools.GlobArgs{Pattern: "**/" + name}) },
 			func() { theirs = ripgrep(b.goSource, "--files", "-g", name) })
-		ours, _, _ = strings.Cut(ours, "\n[left out")
-		agree(name, ours, strings.ReplaceAll(strings.Join(slices.Sorted(strings.FieldsSeq(theirs)), "\n"), "./", ""))
+		agreeOnLines(name, ours, theirs)
 		b.compare("glob `**/"+name+"`", "`rg --files -g`", times, 1)
 	}
 }
@@ -89,12 +118,7 @@ func (b *bench) bigLog() {
 	for _, pattern := range []string{`connection reset`, `(?i)error.*status=5\d\d`} {
 		b.countBoth(s, dir, pattern, 5, "grep of a 1 GB log", 1.5)
 	}
-	var ours, theirs string
-	times := inTurn(5,
-		func() { ours = s.call("grep", fstools.GrepArgs{Pattern: "panic:"}) },
-		func() { theirs = ripgrep(dir, "--line-number", "panic:") })
-	agree("the lines of the log", ours, strings.ReplaceAll(strings.TrimSpace(theirs), "./", ""))
-	b.compare("grep of a 1 GB log, with line numbers", versionOf("rg"), times, 1.5)
+	b.linesBoth(s, dir, "panic:", 5, "grep of a 1 GB log", 1.5)
 
 	end := s.call("read_file", fstools.ReadArgs{Path: "app.log", Offset: -20})
 	agree("the end of the log", strings.HasSuffix(end, "\tpanic: the end"), true)
