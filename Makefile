@@ -16,6 +16,7 @@ demo: build ## drive the binary with a real MCP client, on a copy of a Go packag
 test: ## run every module's tests
 	go test $(RACE) -timeout 30m work
 	go test $(RACE) -tags shell -run 'Shell|Manual' ./cmd/toolports
+	go test -tags toolports_portable ./tools-fs ./tools-fs/internal/confine ./tools-fs/internal/walk
 
 conformance: ## run the conformance suite on our families, and the example that checks another tool set
 	go test -timeout 30m -run '^TestConformance' ./integration
