@@ -33,6 +33,9 @@ func serve(t *testing.T) (dir string) {
 	}
 	me, err := user.Current()
 	exectest.Must(t, err)
+	if entry, _ := exec.Command("getent", "passwd", me.Uid).Output(); strings.HasSuffix(string(entry), "/nologin\n") && os.Getenv("CI") != "true" {
+		t.Skipf("%s has no login shell for sshd to run", me.Username)
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	exectest.Must(t, err)
 	t.Cleanup(func() { listener.Close() })
@@ -111,6 +114,12 @@ func TestAgainstSSHD(t *testing.T) {
 	_, err := hosts(t, dir, exectools.SandboxOptions{}).Exec(t.Context(), ssh.ExecArgs{Host: "known", Command: "true"})
 	exectest.Has(t, fmt.Sprint(err), string(core.ErrDenied), "no network")
 
-	control, _ := exec.Command("ssh", "-F", dir+"/config", "stranger", look).CombinedOutput()
-	exectest.Has(t, string(control), "terminal", "forwarded", "local-command")
+	control, _ := exec.Command("ssh", "-F", dir+"/config", "-T", "stranger", look).CombinedOutput()
+	exectest.Has(t, string(control), "forwarded", "local-command")
+	if os.Geteuid() != 0 {
+		t.Log("no control for the terminal: another user's sshd drops a session that asks for one")
+		return
+	}
+	control, _ = exec.Command("ssh", "-F", dir+"/config", "stranger", look).CombinedOutput()
+	exectest.Has(t, string(control), "terminal")
 }
