@@ -3,6 +3,6 @@ module example.com/toolports.git/conformance
 go 1.26.0
 
 require (
-	example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
+	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
 	github.com/google/go-cmp v0.7.0
 )
