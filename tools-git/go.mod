@@ -2,4 +2,4 @@ module example.com/toolports.git/tools-git
 
 go 1.26.0
 
-require example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
+require example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
