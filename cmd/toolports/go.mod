@@ -3,16 +3,16 @@ module example.com/toolports.git/cmd/toolports
 go 1.26.0
 
 require (
-	example.com/toolports.git/adapters/mcp v0.0.0-20261225112336-54142936cb33
-	example.com/toolports.git/conformance v0.0.0-20261225112339-e4e44fbe3a0f
-	example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
-	example.com/toolports.git/tools-agent v0.0.0-20261225112340-1daf2f01d5da
-	example.com/toolports.git/tools-db v0.0.0-20261225112341-fd0b926d899c
-	example.com/toolports.git/tools-exec v0.0.0-20261225112342-86f3cbc0bd44
-	example.com/toolports.git/tools-fs v0.0.0-20261225112344-a7e69efb3a39
-	example.com/toolports.git/tools-git v0.0.0-20261225112344-42e0c7d5a364
-	example.com/toolports.git/tools-http v0.0.0-20261225112346-f49a841f8ba7
-	example.com/toolports.git/tools-search v0.0.0-20261225112346-f9e2779031ef
+	example.com/toolports.git/adapters/mcp v0.0.0-20261225115835-f124d1bd1c97
+	example.com/toolports.git/conformance v0.0.0-20261225115839-274e691c5742
+	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
+	example.com/toolports.git/tools-agent v0.0.0-20261225115840-29baa7f67160
+	example.com/toolports.git/tools-db v0.0.0-20261225115842-6c48f0cd2586
+	example.com/toolports.git/tools-exec v0.0.0-20261225115842-2f0da63f9154
+	example.com/toolports.git/tools-fs v0.0.0-20261225115845-c0a71a1f5a52
+	example.com/toolports.git/tools-git v0.0.0-20261225115845-3a59051edc52
+	example.com/toolports.git/tools-http v0.0.0-20261225115846-f72ca3cffee7
+	example.com/toolports.git/tools-search v0.0.0-20261225115846-16e2c01e7b67
 	github.com/alecthomas/kong v1.17.0
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pelletier/go-toml/v2 v2.4.3
