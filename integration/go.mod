@@ -35,7 +35,7 @@ replace example.com/toolports.git/tools-search => ../tools-search
 
 require (
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
+	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
 	example.com/toolports.git/tools-agent v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-db v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-exec v0.0.0-00010101000000-000000000000

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261225111411-d52f8261ca3f
+	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0
 )
 
