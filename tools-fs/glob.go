@@ -50,12 +50,7 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, err := atExisting(ctx, f, cmp.Or(args.Path, "."), 0, func(_ context.Context, p *confine.Place) (string, error) {
-		if !p.Info.Mode.IsDir() {
-			return "", core.Errorf(core.ErrInvalidInput, "%s is a file, not a folder", confine.Quote(p.Path))
-		}
-		return p.Path, nil
-	})
+	from, err := f.startFolder(ctx, args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +64,19 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 			return found, nil
 		}
 		return found, f.glob(ctx, p, glob, page, found)
+	})
+}
+
+// startFolder checks the folder that a pattern starts from, and returns its path.
+func (f *Files) startFolder(ctx context.Context, given string) (string, error) {
+	if given == "" {
+		return ".", nil
+	}
+	return atExisting(ctx, f, given, 0, func(_ context.Context, p *confine.Place) (string, error) {
+		if !p.Info.Mode.IsDir() {
+			return "", core.Errorf(core.ErrInvalidInput, "%s is a file, not a folder", confine.Quote(p.Path))
+		}
+		return p.Path, nil
 	})
 }
 
