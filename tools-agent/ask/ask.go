@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/internal/option"
 	"example.com/toolports.git/tools-agent/internal/text"
 )
 
@@ -30,8 +31,8 @@ type Options struct{}
 
 // New returns an Asker that puts its questions through transport.
 func New(transport Transport, _ Options) (*Asker, error) {
-	if transport == nil {
-		return nil, core.Errorf(core.ErrInvalidInput, "a Transport is required")
+	if err := option.Required("a Transport", transport != nil); err != nil {
+		return nil, err
 	}
 	return &Asker{transport}, nil
 }
@@ -61,12 +62,12 @@ func (a *Asker) Ask(ctx context.Context, args AskArgs) (*Answer, error) {
 	if len(options) > maxOptions {
 		return nil, core.Errorf(core.ErrTooLarge, "there are %d options, and the limit is %d", len(options), maxOptions)
 	}
-	for i, option := range options {
-		if err := text.Check("an option", option, maxOption); err != nil {
+	for i, choice := range options {
+		if err := text.Check("an option", choice, maxOption); err != nil {
 			return nil, err
 		}
-		if slices.Index(options, option) != i {
-			return nil, core.Errorf(core.ErrInvalidInput, "the option %q is given twice", option)
+		if slices.Index(options, choice) != i {
+			return nil, core.Errorf(core.ErrInvalidInput, "the option %q is given twice", choice)
 		}
 	}
 	said, err := a.transport(ctx, question, options)
