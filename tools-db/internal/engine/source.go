@@ -10,26 +10,22 @@ type Opener[Table any] struct {
 	open    func(Config) (Driver[Table], error)
 }
 
-func (o *Opener[Table]) set(to Opener[Table]) { *o = to }
-func (o *Opener[Table]) get() Opener[Table]   { return *o }
+func (o *Opener[Table]) inside() *Opener[Table] { return o }
 
 // A holder is a pointer to a Source.
-type holder[Table any] interface {
-	set(Opener[Table])
-	get() Opener[Table]
-}
+type holder[Table any] interface{ inside() *Opener[Table] }
 
 // Fill gives a source its driver's constructor, which must not connect.
 func Fill[Table any](source holder[Table], dialect sqltext.Dialect, open func(Config) (Driver[Table], error)) {
-	source.set(Opener[Table]{dialect, open})
+	*source.inside() = Opener[Table]{dialect, open}
 }
 
 // DialectOf returns "" for the zero Source.
-func DialectOf[Table any](source holder[Table]) sqltext.Dialect { return source.get().dialect }
+func DialectOf[Table any](source holder[Table]) sqltext.Dialect { return source.inside().dialect }
 
 // Open returns the driver, or nil for the zero Source.
 func Open[Table any](source holder[Table], config Config) (Driver[Table], error) {
-	o := source.get()
+	o := source.inside()
 	if o.open == nil {
 		return nil, nil
 	}
