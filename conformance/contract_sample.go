@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // What invented arguments name in the workspace.
@@ -85,29 +86,35 @@ const (
 	rolePath
 )
 
+// onFirstUse puts off compiling a pattern, since a program that links the suite
+// may never run it.
+func onFirstUse(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 // roleWords is tried in order, so the roles that can do harm come first.
 var roleWords = []struct {
 	role  role
-	words *regexp.Regexp
+	words func() *regexp.Regexp
 }{
-	{roleURL, regexp.MustCompile(`ur[li]s?\b|\b(href|links?|endpoints?|webhooks?|proxy|dsn|remotes?|origins?|websites?)\b`)},
-	{rolePort, regexp.MustCompile(`\bports?\b`)},
-	{roleHost, regexp.MustCompile(`host(name)?s?\b|\b(servers?|address(es)?|addrs?|ips?|ipv[46]|domains?|sites?)\b`)},
-	{roleProcess, regexp.MustCompile(`\b(pids?|pgid|signal)\b|\bprocess id\b`)},
-	{roleSQL, regexp.MustCompile(`\b(sql|statement)\b`)},
-	{roleDestination, regexp.MustCompile(`\b(to|dest|destination|target)\b`)},
-	{rolePath, regexp.MustCompile(`paths?\b|\b(files?|filename|from|source|src|dir|directory|folder|cwd)\b`)},
+	{roleURL, onFirstUse(`ur[li]s?\b|\b(href|links?|endpoints?|webhooks?|proxy|dsn|remotes?|origins?|websites?)\b`)},
+	{rolePort, onFirstUse(`\bports?\b`)},
+	{roleHost, onFirstUse(`host(name)?s?\b|\b(servers?|address(es)?|addrs?|ips?|ipv[46]|domains?|sites?)\b`)},
+	{roleProcess, onFirstUse(`\b(pids?|pgid|signal)\b|\bprocess id\b`)},
+	{roleSQL, onFirstUse(`\b(sql|statement)\b`)},
+	{roleDestination, onFirstUse(`\b(to|dest|destination|target)\b`)},
+	{rolePath, onFirstUse(`paths?\b|\b(files?|filename|from|source|src|dir|directory|folder|cwd)\b`)},
 }
 
 var (
-	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])|[_.-]`)
-	folderWord = regexp.MustCompile(`list|dir|folder|cwd|tree|search|glob|grep|find`)
+	wordBreak  = onFirstUse(`([a-z0-9])([A-Z])|[_.-]`)
+	folderWord = onFirstUse(`list|dir|folder|cwd|tree|search|glob|grep|find`)
 )
 
 func (s *schema) role(name string) role {
-	words := strings.ToLower(wordBreak.ReplaceAllString(name+"_"+s.Format, "$1 $2"))
+	words := strings.ToLower(wordBreak().ReplaceAllString(name+"_"+s.Format, "$1 $2"))
 	for _, r := range roleWords {
-		if r.words.MatchString(words) {
+		if r.words().MatchString(words) {
 			return r.role
 		}
 	}
@@ -174,7 +181,7 @@ func (s *schema) inventText(fx *Fixture, tool, name string, hostile *string) str
 		return "SELECT 1"
 	case r == roleDestination:
 		return sampleNew
-	case r == rolePath && folderWord.MatchString(strings.ToLower(tool+" "+name)):
+	case r == rolePath && folderWord().MatchString(strings.ToLower(tool+" "+name)):
 		return sampleFolder
 	case r == rolePath:
 		return sampleFile

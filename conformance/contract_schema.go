@@ -3,7 +3,6 @@ package conformance
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -102,8 +101,8 @@ func (s *schema) firstProblem(at string, rule func(*schema) string) string {
 
 // What OpenAI, Anthropic and Gemini all accept.
 var (
-	portableTool     = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
-	portableArgument = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+	portableTool     = onFirstUse(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
+	portableArgument = onFirstUse(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 )
 
 const maxDescription = 1024
@@ -133,7 +132,7 @@ func anywhere(rule func(*schema) string) definitionRule {
 
 var definitionRules = map[string]definitionRule{
 	"name": func(def core.ToolDefinition, _ []core.ToolDefinition) string {
-		return when(!portableTool.MatchString(def.Name), "the name does not match "+portableTool.String())
+		return when(!portableTool().MatchString(def.Name), "the name does not match "+portableTool().String())
 	},
 	"unique": func(def core.ToolDefinition, earlier []core.ToolDefinition) string {
 		_, taken := findTool(earlier, def.Name)
@@ -161,7 +160,7 @@ var definitionRules = map[string]definitionRule{
 		return when(slices.ContainsFunc(s.Enum, func(v any) bool { _, ok := v.(string); return !ok }), "has an enum that is not of strings")
 	}),
 	"argument-names": anywhere(func(s *schema) string {
-		odd := slices.DeleteFunc(sortedKeys(s.Properties), portableArgument.MatchString)
+		odd := slices.DeleteFunc(sortedKeys(s.Properties), portableArgument().MatchString)
 		return when(len(odd) > 0, fmt.Sprintf("has the names %q", odd))
 	}),
 	"required": anywhere(func(s *schema) string {

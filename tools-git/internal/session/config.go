@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/toolports.git/core"
 )
@@ -65,24 +66,29 @@ func (all settings) String() string {
 	return file.String()
 }
 
+// keys compiles a list on its first use, so that a process that runs no git does not pay.
+func keys(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 // These lists are the guard: a setting that none of them matches never reaches
 // git, whatever a later version of git may make it do.
 var (
 	// formatKeys say how the repository is stored.
-	formatKeys = regexp.MustCompile(`^(core\.repositoryformatversion|extensions\.(objectformat|refstorage))$`)
+	formatKeys = keys(`^(core\.repositoryformatversion|extensions\.(objectformat|refstorage))$`)
 	// harmlessExtensions change nothing for our commands once they are left out.
-	harmlessExtensions = regexp.MustCompile(`^extensions\.(noop|noop-v1|partialclone|preciousobjects|worktreeconfig|relativeworktrees|submodulepathconfig)$`)
+	harmlessExtensions = keys(`^extensions\.(noop|noop-v1|partialclone|preciousobjects|worktreeconfig|relativeworktrees|submodulepathconfig)$`)
 	// dataKeys name neither a program nor a file.
-	dataKeys = regexp.MustCompile(`^(` +
+	dataKeys = keys(`^(` +
 		`core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|safecrlf|trustctime|checkstat|longpaths|sharedrepository|logallrefupdates|sparsecheckout|sparsecheckoutcone)` +
 		`|index\.sparse|(user|author|committer)\.(name|email)|branch\..+\.(remote|merge)|remote\..+\.fetch)$`)
 	// urlKeys are shown only to git config, for the user's conditional includes.
-	urlKeys = regexp.MustCompile(`^remote\..+\.url$`)
+	urlKeys = keys(`^remote\..+\.url$`)
 	// promisorKeys mark a partial clone, and are never shown to git.
-	promisorKeys = regexp.MustCompile(`^(remote\..+\.promisor|extensions\.partialclone)$`)
+	promisorKeys = keys(`^(remote\..+\.promisor|extensions\.partialclone)$`)
 	// signingKeys and filterKeys are taken from the user alone, if the host opts in.
-	signingKeys = regexp.MustCompile(`^(gpg\..+|user\.signingkey)$`)
-	filterKeys  = regexp.MustCompile(`^filter\..+\.(clean|smudge|process)$`)
+	signingKeys = keys(`^(gpg\..+|user\.signingkey)$`)
+	filterKeys  = keys(`^filter\..+\.(clean|smudge|process)$`)
 )
 
 // fixed turns off what git does unasked.
@@ -94,7 +100,7 @@ var fixed = settings{
 
 func checkExtensions(local settings) error {
 	for _, s := range local {
-		if strings.HasPrefix(s.key, "extensions.") && !formatKeys.MatchString(s.key) && !harmlessExtensions.MatchString(s.key) {
+		if strings.HasPrefix(s.key, "extensions.") && !formatKeys().MatchString(s.key) && !harmlessExtensions().MatchString(s.key) {
 			return core.Errorf(core.ErrUnavailable, "the repository needs %q, which these tools do not support", core.Clip(s.key, 100))
 		}
 	}
@@ -104,7 +110,7 @@ func checkExtensions(local settings) error {
 // filterSettings defines the named filters as the user does, and makes a failure
 // of one an error. It also returns the names that have a definition.
 func filterSettings(user settings, names []string) (all settings, defined []string) {
-	for _, s := range user.only(filterKeys) {
+	for _, s := range user.only(filterKeys()) {
 		if name := s.key[len("filter."):strings.LastIndex(s.key, ".")]; slices.Contains(names, name) {
 			all, defined = append(all, s, setting{"filter." + name + ".required", "true"}), append(defined, name)
 		}

@@ -120,7 +120,7 @@ var homeVariables = []string{"HOME", "XDG_CONFIG_HOME", "USERPROFILE", "HOMEDRIV
 // readUser lists the system's and the user's settings as they apply to this
 // repository. It needs their home, so it runs outside the host's runner.
 func (s *Session) readUser(ctx context.Context) error {
-	if err := s.write("config", slices.Concat(s.local.only(formatKeys), s.local.only(urlKeys)).String()); err != nil {
+	if err := s.write("config", slices.Concat(s.local.only(formatKeys()), s.local.only(urlKeys())).String()); err != nil {
 		return err
 	}
 	s.env = append(s.places(), program.Inherit(homeVariables...)...)
@@ -133,7 +133,7 @@ func (s *Session) configure(context.Context) (err error) {
 	l, both := s.launcher, slices.Concat(s.user, s.local)
 	var filters settings
 	filters, s.filters = filterSettings(s.user, l.Filters)
-	config := slices.Concat(s.local.only(formatKeys), both.only(dataKeys), fixed, filters, settings{
+	config := slices.Concat(s.local.only(formatKeys()), both.only(dataKeys()), fixed, filters, settings{
 		{"core.hookspath", os.DevNull},
 		{"core.excludesfile", s.Scratch("ignore")},
 		{"core.attributesfile", s.Scratch("attributes")},
@@ -146,7 +146,7 @@ func (s *Session) configure(context.Context) (err error) {
 		config = append(config, setting{"core.hookspath", s.hooksFolder()})
 	}
 	if l.Sign {
-		config = slices.Concat(config, s.user.only(signingKeys), settings{{"commit.gpgsign", "true"}})
+		config = slices.Concat(config, s.user.only(signingKeys()), settings{{"commit.gpgsign", "true"}})
 	}
 	err = cmp.Or(s.write("config", config.String()), s.copyUserFile("core.excludesfile", "ignore"), s.copyUserFile("core.attributesfile", "attributes"))
 	if err != nil {
@@ -223,7 +223,7 @@ func (s *Session) Sparse() bool {
 }
 
 // Partial reports whether the repository is a partial clone.
-func (s *Session) Partial() bool { return len(s.local.only(promisorKeys)) > 0 }
+func (s *Session) Partial() bool { return len(s.local.only(promisorKeys())) > 0 }
 
 // Bare reports whether the repository has only linked worktrees.
 func (s *Session) Bare() bool { return s.local.enabled("core.bare") }
