@@ -56,6 +56,8 @@ const (
 	// Many clients never end their sessions, so the idle and the oldest go.
 	sessionIdleTime = 24 * time.Hour
 	maxSessions     = 1024
+	// maxStreams has room for each session's stream, and for clients with no session.
+	maxStreams = 4 * maxSessions
 	// codeBusy is in the range that JSON-RPC leaves to servers.
 	codeBusy = -32000
 )
@@ -74,12 +76,28 @@ func (s *Server) Handler(opts HTTPOptions) (http.Handler, error) {
 type endpoint struct {
 	server      *Server
 	opts        HTTPOptions
-	slots       chan struct{}
-	uploads     chan struct{}
+	calls       slots
+	uploads     slots
+	streams     slots
 	sessions    http.Handler
 	sessionless http.Handler
 	serving     context.Context // when done, the streams that only listen end
 }
+
+// slots bound how many requests of one kind are in progress.
+type slots chan struct{}
+
+// take reports whether one was free. It does not wait.
+func (s slots) take() bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s slots) release() { <-s }
 
 func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoint {
 	opts.MaxBodyBytes = cmp.Or(opts.MaxBodyBytes, maxMessageBytes)
@@ -96,8 +114,9 @@ func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoin
 	return &endpoint{
 		server:      s,
 		opts:        opts,
-		slots:       make(chan struct{}, maxCalls),
-		uploads:     make(chan struct{}, maxCalls),
+		calls:       make(slots, maxCalls),
+		uploads:     make(slots, maxCalls),
+		streams:     make(slots, maxStreams),
 		sessions:    sdkHandler(false),
 		sessionless: sdkHandler(true),
 		serving:     serving,
@@ -117,15 +136,18 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case r.Method == http.MethodGet || req.Method == methodListen:
-		defer context.AfterFunc(e.serving, cancel)()
-	case req.Method == methodCall:
-		select {
-		case e.slots <- struct{}{}:
-			defer func() { <-e.slots }()
-		default:
-			writeBusy(w, req.ID, fmt.Sprintf("%d calls are in progress", cap(e.slots)))
+		if !e.streams.take() {
+			writeBusy(w, req.ID, fmt.Sprintf("%d listening streams are open", cap(e.streams)))
 			return
 		}
+		defer e.streams.release()
+		defer context.AfterFunc(e.serving, cancel)()
+	case req.Method == methodCall:
+		if !e.calls.take() {
+			writeBusy(w, req.ID, fmt.Sprintf("%d calls are in progress", cap(e.calls)))
+			return
+		}
+		defer e.calls.release()
 		defer e.server.tools.requests.track(r)()
 	}
 	switch {
@@ -155,14 +177,12 @@ func (e *endpoint) peek(w http.ResponseWriter, r *http.Request) (*jsonrpc.Reques
 	if len(body) > smallBody {
 		// Until a body is whole it is not a call, so the limit on calls would let
 		// any number of them fill the memory.
-		select {
-		case e.uploads <- struct{}{}:
-			defer func() { <-e.uploads }()
-		default:
+		if !e.uploads.take() {
 			_, _ = io.Copy(io.Discard, source) // a client that is still sending may not read
 			writeBusy(w, jsonrpc.ID{}, fmt.Sprintf("%d large requests are arriving", cap(e.uploads)))
 			return nil, false
 		}
+		defer e.uploads.release()
 		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), source))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

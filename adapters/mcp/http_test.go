@@ -230,6 +230,41 @@ func TestMaxCalls(t *testing.T) {
 	}
 }
 
+func TestListeningStreamsAreBounded(t *testing.T) {
+	e := newFixture(t, core.Options{}, Options{}).server.newEndpoint(t.Context(), HTTPOptions{})
+	for range maxStreams - 1 {
+		e.streams <- struct{}{}
+	}
+	server := httptest.NewServer(e)
+	defer server.Close()
+	open := func() *http.Response {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
+		must(t, err)
+		session := post(t.Context(), server.URL, handshake).header.Get("Mcp-Session-Id")
+		res, err := http.DefaultClient.Do(asJSON(req, "Mcp-Session-Id", session))
+		must(t, err)
+		return res
+	}
+	status := func() int {
+		res := open()
+		res.Body.Close()
+		return res.StatusCode
+	}
+	last := open()
+	defer last.Body.Close()
+	if more := status(); last.StatusCode != http.StatusOK || more != http.StatusTooManyRequests {
+		t.Errorf("the last stream got %d, and one more got %d", last.StatusCode, more)
+	}
+	post(t.Context(), server.URL, `{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen"}`).want(t, 429, "streams are open")
+	post(t.Context(), server.URL, callMessage(2, "write", "{}")).want(t, 200, "result")
+	last.Body.Close()
+	for deadline := time.Now().Add(patience); status() != http.StatusOK; time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("a closed stream still counts")
+		}
+	}
+}
+
 func TestShutdownLetsCallsFinish(t *testing.T) {
 	for _, version := range []string{newest, previous} {
 		f := newFixture(t, core.Options{}, Options{})
