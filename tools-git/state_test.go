@@ -110,6 +110,47 @@ func TestSwitchInPartialClone(t *testing.T) {
 	w.is(`git status --short; cat a.txt`, "side")
 }
 
+func TestWorktreeOfSparseCheckout(t *testing.T) {
+	const clone = `mkdir in out; echo in >in/c.txt; echo out >out/d.txt; save more; git config uploadpack.allowFilter true
+		git clone -q --sparse ${filter-} "file://$PWD" ../part; cd ../part; `
+	for name, setup := range map[string]string{
+		"cone":          clone + `git sparse-checkout set --cone in`,
+		"sparse index":  clone + `git sparse-checkout set --cone --sparse-index in`,
+		"patterns":      clone + `git sparse-checkout set --no-cone '/*' '!/out/'`,
+		"partial clone": `filter=--filter=blob:none; ` + clone + `git sparse-checkout set --cone in`,
+		"shared config": clone + `git sparse-checkout set --cone in; git config --unset extensions.worktreeConfig; git config core.sparseCheckout true`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, setup+`; git config -f .git/config.worktree core.pager "$MARK"`)
+			w.root = w.dir + "/part"
+			w.open(gittools.Options{Write: true})
+			dir := w.dir + "/tree"
+			if _, err := w.repo.AddWorktree(t.Context(), gittools.AddWorktreeArgs{Dir: dir, Branch: "child"}); err != nil {
+				t.Fatal(err)
+			}
+			w.is(`cd ../tree; git status --short; git config core.pager || true; git read-tree -mu HEAD; cat in/c.txt; git ls-files -t out`, "in\nS out/d.txt")
+			if err := w.repo.RemoveWorktree(t.Context(), gittools.RemoveWorktreeArgs{Dir: dir}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestResumedWorktreeFollowsNoLink(t *testing.T) {
+	w := newWorld(t, `git sparse-checkout set --cone sub; mkdir ../outside`)
+	w.open(gittools.Options{Write: true})
+	add := func() {
+		if _, err := w.repo.AddWorktree(t.Context(), gittools.AddWorktreeArgs{Dir: w.dir + "/tree", Branch: "child"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	add()
+	w.is(`cd .git/worktrees/*; printf 'toolports is creating this worktree\nchild' >locked
+		rm -r info; ln -s "$HOME/outside" info; touch info/control; ls "$HOME/outside"`, "control")
+	add()
+	w.is(`ls ../outside; ls .git/worktrees/*/info`, "control\nsparse-checkout")
+}
+
 func TestSwitchThatCannotWriteAFile(t *testing.T) {
 	w := newWorld(t, diverged)
 	w.beforeEachProcess(func(c core.Command) {

@@ -69,6 +69,7 @@ func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 // AddWorktree makes a linked worktree on a branch of its own. Repeating the call
 // returns the same worktree with its changes intact, or finishes one that a crash
 // interrupted. A file whose filter is not allowed is checked out as it is stored.
+// If this checkout is sparse, the new one has the same paths.
 func (r *Repo) AddWorktree(ctx context.Context, args AddWorktreeArgs) (Worktree, error) {
 	return writing(ctx, r, args, call.addWorktree)
 }
@@ -175,7 +176,11 @@ func (c call) addWorktree(ctx context.Context, args AddWorktreeArgs) (Worktree, 
 			return w, err
 		}
 	}
-	if err := c.register(w, args.Branch, resuming); err != nil {
+	sparse, err := c.SparseFiles()
+	if err != nil {
+		return w, err
+	}
+	if err := c.register(w, args.Branch, sparse, resuming); err != nil {
 		return w, &core.Error{Code: core.ErrFailed, Message: "the worktree's folder cannot be written", Cause: err}
 	}
 	steps := [][]string{{"symbolic-ref", "HEAD", "refs/heads/" + args.Branch}, {"read-tree", "--reset", "-u", "--no-recurse-submodules", start}}
@@ -211,27 +216,32 @@ func (c call) checkNameIsFree(ctx context.Context, branch string) error {
 	return err
 }
 
-func (c call) register(w Worktree, branch string, resuming bool) error {
+func (c call) register(w Worktree, branch string, more map[string]string, resuming bool) error {
 	if !resuming {
 		if err := os.RemoveAll(w.admin); err != nil { // left by a worktree whose folder was deleted
 			return err
 		}
 	}
-	head, folders := "refs/heads/"+branch, []string{w.Dir, w.admin}
+	info := filepath.Join(w.admin, "info")
+	head, folders := "refs/heads/"+branch, []string{w.Dir, info}
 	if c.UsesReftable() {
 		head, folders = "refs/heads/.invalid", append(folders, filepath.Join(w.admin, "reftable"))
 	}
-	var err error
+	err := os.RemoveAll(info) // so that it is no link
 	for _, dir := range folders {
 		err = cmp.Or(err, os.MkdirAll(dir, 0o777))
 	}
-	for _, file := range [][2]string{
+	files := [][2]string{
 		{filepath.Join(w.admin, "locked"), unfinished + branch},
 		{filepath.Join(w.admin, "commondir"), "../..\n"},
 		{filepath.Join(w.admin, "gitdir"), filepath.ToSlash(w.Dir) + "/.git\n"},
 		{filepath.Join(w.admin, "HEAD"), "ref: " + head + "\n"},
 		{filepath.Join(w.Dir, ".git"), "gitdir: " + filepath.ToSlash(w.admin) + "\n"},
-	} {
+	}
+	for name, text := range more {
+		files = append(files, [2]string{filepath.Join(w.admin, name), text})
+	}
+	for _, file := range files {
 		if err == nil {
 			_ = os.Remove(file[0]) // so that no link is followed
 			err = os.WriteFile(file[0], []byte(file[1]), 0o666)

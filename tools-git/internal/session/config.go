@@ -66,8 +66,8 @@ func (all settings) String() string {
 	return file.String()
 }
 
-// keys compiles a list on its first use, so that a process that runs no git does not pay.
-func keys(pattern string) func() *regexp.Regexp {
+// keyList compiles a list on its first use, so that a process that runs no git does not pay.
+func keyList(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
@@ -75,20 +75,22 @@ func keys(pattern string) func() *regexp.Regexp {
 // git, whatever a later version of git may make it do.
 var (
 	// formatKeys say how the repository is stored.
-	formatKeys = keys(`^(core\.repositoryformatversion|extensions\.(objectformat|refstorage))$`)
+	formatKeys = keyList(`^(core\.repositoryformatversion|extensions\.(objectformat|refstorage))$`)
 	// harmlessExtensions change nothing for our commands once they are left out.
-	harmlessExtensions = keys(`^extensions\.(noop|noop-v1|partialclone|preciousobjects|worktreeconfig|relativeworktrees|submodulepathconfig)$`)
+	harmlessExtensions = keyList(`^extensions\.(noop|noop-v1|partialclone|preciousobjects|worktreeconfig|relativeworktrees|submodulepathconfig)$`)
 	// dataKeys name neither a program nor a file.
-	dataKeys = keys(`^(` +
+	dataKeys = keyList(`^(` +
 		`core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|safecrlf|trustctime|checkstat|longpaths|sharedrepository|logallrefupdates|sparsecheckout|sparsecheckoutcone)` +
 		`|index\.sparse|(user|author|committer)\.(name|email)|branch\..+\.(remote|merge)|remote\..+\.fetch)$`)
+	// sparseKeys are those of dataKeys that a new worktree takes from the current one.
+	sparseKeys = keyList(`^(core\.sparsecheckout(cone)?|index\.sparse)$`)
 	// urlKeys are shown only to git config, for the user's conditional includes.
-	urlKeys = keys(`^remote\..+\.url$`)
+	urlKeys = keyList(`^remote\..+\.url$`)
 	// promisorKeys mark a partial clone, and are never shown to git.
-	promisorKeys = keys(`^(remote\..+\.promisor|extensions\.partialclone)$`)
+	promisorKeys = keyList(`^(remote\..+\.promisor|extensions\.partialclone)$`)
 	// signingKeys and filterKeys are taken from the user alone, if the host opts in.
-	signingKeys = keys(`^(gpg\..+|user\.signingkey)$`)
-	filterKeys  = keys(`^filter\..+\.(clean|smudge|process)$`)
+	signingKeys = keyList(`^(gpg\..+|user\.signingkey)$`)
+	filterKeys  = keyList(`^filter\..+\.(clean|smudge|process)$`)
 )
 
 // fixed turns off what git does unasked.

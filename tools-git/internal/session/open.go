@@ -222,6 +222,24 @@ func (s *Session) Sparse() bool {
 	return s.local.enabled("core.sparsecheckout") && s.local.enabled("core.sparsecheckoutcone")
 }
 
+// SparseFiles returns, by name, what a new worktree's own folder needs in order to
+// check out the same paths as this one. That is nothing unless the checkout is sparse.
+func (s *Session) SparseFiles() (map[string]string, error) {
+	if !s.local.enabled("core.sparsecheckout") {
+		return nil, nil
+	}
+	const name = "info/sparse-checkout"
+	patterns, err := layout.ReadFile(filepath.Join(s.Git, name))
+	if err != nil || patterns == "" {
+		return nil, err
+	}
+	files := map[string]string{name: patterns}
+	if s.local.enabled("extensions.worktreeconfig") {
+		files["config.worktree"] = s.local.only(sparseKeys()).String()
+	}
+	return files, nil
+}
+
 // Partial reports whether the repository is a partial clone.
 func (s *Session) Partial() bool { return len(s.local.only(promisorKeys())) > 0 }
 
