@@ -3,22 +3,34 @@ package memory_test
 import (
 	"context"
 	"fmt"
+	"log"
+	"os"
+	"path/filepath"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-agent/internal/scratch"
 	"example.com/toolports.git/tools-agent/memory"
+	"example.com/toolports.git/tools-agent/store"
+	"example.com/toolports.git/tools-agent/store/sqlite"
 )
 
 // The host and the model share one memory.
 func Example() {
-	ctx := context.Background()
-	st, remove := scratch.Store() // in your program, sqlite.Open or postgres.Open
-	defer remove()
+	ctx, dir := context.Background(), must(os.MkdirTemp("", "example"))
+	defer os.RemoveAll(dir) //nolint:errcheck // a temporary folder
+	st := must(sqlite.Open(ctx, filepath.Join(dir, "state.db"), store.Options{}))
+	defer st.Close()
 
-	facts := scratch.Must(memory.New(st, memory.Options{Namespace: "ada"}))
-	scratch.Must(facts.Store(ctx, memory.StoreArgs{Key: "city", Value: "Zürich"}))
+	facts := must(memory.New(st, memory.Options{Namespace: "ada"}))
+	must(facts.Store(ctx, memory.StoreArgs{Key: "city", Value: "Zürich"}))
 
-	set := scratch.Must(core.NewToolset(core.Options{}, facts.Tools()))
-	fmt.Println(scratch.Must(set.Call(ctx, core.Call{Tool: "memory_list"})).Text)
+	set := must(core.NewToolset(core.Options{}, facts.Tools()))
+	fmt.Println(must(set.Call(ctx, core.Call{Tool: "memory_list"})).Text)
 	// Output: city: Zürich
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
 }
