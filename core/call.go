@@ -20,6 +20,10 @@ type Call struct {
 	// it once it has returned some to this conversation; a host sets it for
 	// content that arrived another way.
 	Tainted bool
+	// Root tells apart the workspaces that share a store, for calls with no
+	// Conversation. If it is empty a [Toolset] sets it to the tool's
+	// [ToolDefinition.Root], or else to the first that any of its tools has.
+	Root string
 }
 
 // A Result is what a call produced.
@@ -81,13 +85,15 @@ type Resource struct {
 // running is the context of a call in progress.
 type running struct {
 	context.Context
-	call  Call
-	limit int
+	call    Call
+	limit   int
+	account *account // nil if the surrounding context's is in use
 
 	// Validation leaves the decoded input here, so that it is decoded once.
 	validating bool
 	decodedBy  *schema
 	decoded    any
+	arguments  json.RawMessage
 }
 
 type runningKey struct{}
@@ -95,6 +101,9 @@ type runningKey struct{}
 func (r *running) Value(key any) any {
 	if key == (runningKey{}) {
 		return r
+	}
+	if key == (accountKey{}) && r.account != nil {
+		return r.account
 	}
 	return r.Context.Value(key)
 }

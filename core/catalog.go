@@ -97,6 +97,17 @@ func (c *catalog) find(name string) (*ToolDefinition, error) {
 	return nil, Errorf(ErrNotFound, "there is no tool %s; %s", quote(name), suggest(name, "tools", names))
 }
 
+// root returns the first Root that any tool has.
+func (c *catalog) root() string {
+	tools := c.current()
+	for i := range tools {
+		if tools[i].Root != "" {
+			return tools[i].Root
+		}
+	}
+	return ""
+}
+
 func indexOf(tools []ToolDefinition, name string) int {
 	for i := range tools {
 		if tools[i].Name == name {

@@ -41,11 +41,15 @@ type Error struct {
 	Cause error
 }
 
-// Errorf returns an [*Error] with a formatted message. An error given to %w
+// Errorf returns an [*Error] with a formatted message. Each error given to %w
 // becomes part of the message and can be found with [errors.As].
 func Errorf(code Code, format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: err.Error(), Cause: errors.Unwrap(err)}
+	cause := errors.Unwrap(err)
+	if several, ok := err.(interface{ Unwrap() []error }); ok {
+		cause = errors.Join(several.Unwrap()...)
+	}
+	return &Error{Code: code, Message: err.Error(), Cause: cause}
 }
 
 // Error returns "code: message".

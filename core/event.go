@@ -41,6 +41,10 @@ type ToolCallEvent struct {
 	OutputDigest Digest        `json:"output_sha256,omitzero"`
 	Code         Code          `json:"code,omitempty"`     // empty on success
 	Replayed     bool          `json:"replayed,omitempty"` // the journal answered, and the tool did not run
+	Approved     bool          `json:"approved,omitempty"` // a person was asked, and agreed
+	// Reason says why a person was asked, or why the call was denied. A tool's
+	// own refusal is not quoted, since it may repeat the input.
+	Reason string `json:"reason,omitempty"`
 
 	// These are set only with [Options.EventContent].
 	Input  string `json:"input,omitempty"`
@@ -95,6 +99,10 @@ func LogEvents(logger *slog.Logger) func(context.Context, ToolCallEvent) {
 		if e.Replayed {
 			attrs = append(attrs, slog.Bool("replayed", true))
 		}
+		if e.Approved {
+			attrs = append(attrs, slog.Bool("approved", true))
+		}
+		optional("reason", e.Reason)
 		if e.Code != "" {
 			level = slog.LevelWarn
 		}
@@ -142,12 +150,16 @@ func (s *Toolset) emitFinal(a *attempt, res Result, err error) {
 	e.Duration = time.Since(e.Time)
 	e.Time = e.Time.Add(e.Duration)
 	e.OutputBytes, e.OutputDigest = len(res.Text), sha256.Sum256([]byte(res.Text))
-	e.Replayed = a.replayed
-	switch e.Code = CodeOf(err); e.Code {
+	e.Replayed, e.Approved, e.Reason = a.replayed, a.approved, Clip(a.reason, maxEventName)
+	e.Code = CodeOf(err)
+	switch e.Code {
 	case "":
 		e.Phase = Finished
 	case ErrDenied:
 		e.Phase = Denied
+		if a.admitted || e.Reason == "" {
+			e.Reason = "the tool's own guard refused the call"
+		}
 	default:
 		e.Phase = Failed
 	}

@@ -2,13 +2,19 @@ package core
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 )
 
 // A Request is a valid call together with what it would do.
 type Request struct {
-	Call    Call
-	Effects Effects
+	// Call has Arguments as its Input when a [Policy], an [Approver] or
+	// [Options.LimitKey] is given it. A [Journal] gets the input as it was sent.
+	Call Call
+	// Arguments is the input as the tool will read it: "true" has become true,
+	// an array inside a string is an array, and an option sent as null is gone.
+	Arguments json.RawMessage
+	Effects   Effects
 	// Destructive says that the call writes, with a tool that can lose data.
 	Destructive bool
 }

@@ -38,6 +38,18 @@ type ToolDefinition struct {
 	// MaxOutputBytes caps the text of a result. Zero means the Toolset's
 	// limit, or else [DefaultMaxOutputBytes].
 	MaxOutputBytes int
+
+	// Root is the absolute path, with no links in it, of the workspace that the
+	// tool works in, if it has one. See [Call.Root].
+	Root string
+}
+
+// InRoot sets the Root of each of the tools, and returns them.
+func InRoot(root string, tools []ToolDefinition) []ToolDefinition {
+	for i := range tools {
+		tools[i].Root = root
+	}
+	return tools
 }
 
 // A Spec describes a tool whose arguments decode into In. Fields without a
@@ -125,11 +137,15 @@ type typedTool[In any] struct {
 }
 
 func (t *typedTool[In]) validate(ctx context.Context, call Call) error {
-	in, err := t.decode(call.Input)
-	if r, ok := ctx.(*running); ok && err == nil && r.validating && bytes.Equal(r.call.Input, call.Input) {
-		r.decodedBy, r.decoded = t.schema, in
+	in, arguments, err := t.decode(call.Input)
+	if err != nil {
+		return err
 	}
-	return err
+	r, _ := ctx.Value(runningKey{}).(*running)
+	if r != nil && r.validating && bytes.Equal(r.call.Input, call.Input) {
+		r.decodedBy, r.decoded, r.arguments = t.schema, in, arguments
+	}
+	return nil
 }
 
 // arguments decodes the input, unless validate has already done so.
@@ -139,7 +155,8 @@ func (t *typedTool[In]) arguments(ctx context.Context, call Call) (*In, error) {
 			return in, nil
 		}
 	}
-	return t.decode(call.Input)
+	in, _, err := t.decode(call.Input)
+	return in, err
 }
 
 func (t *typedTool[In]) effectsOf(ctx context.Context, call Call) Effects {
@@ -155,6 +172,10 @@ func (t *typedTool[In]) execute(ctx context.Context, call Call) (Result, error) 
 	if outer, ok := ctx.Value(runningKey{}).(*running); ok {
 		r.limit = outer.limit
 	}
+	if ctx.Value(accountKey{}) == nil { // there is no Toolset, as in another framework
+		r.account = newAccount(ctx, nil)
+		defer r.account.close()
+	}
 	return contain(r.limit, func() (Result, error) {
 		in, err := t.arguments(ctx, call)
 		if err = cmp.Or(err, ContextError(ctx)); err != nil {
@@ -164,19 +185,21 @@ func (t *typedTool[In]) execute(ctx context.Context, call Call) (Result, error) 
 	})
 }
 
-func (t *typedTool[In]) decode(input json.RawMessage) (*In, error) {
+// decode also returns the input in the exact form of the schema.
+func (t *typedTool[In]) decode(input json.RawMessage) (*In, json.RawMessage, error) {
 	object, err := checkInput(input)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if object, err = t.schema.conform(object, ""); err != nil {
-		return nil, err
+	object, err = t.schema.conform(object, "")
+	if err != nil {
+		return nil, nil, err
 	}
 	in := new(In)
 	if err := json.Unmarshal(object, in); err != nil {
-		return nil, Errorf(ErrInvalidInput, "%w", err)
+		return nil, nil, Errorf(ErrInvalidInput, "%w", err)
 	}
-	return in, nil
+	return in, object, nil
 }
 
 // contain runs f and makes its outcome fit for the model: a panic becomes an

@@ -31,6 +31,9 @@ type Options struct {
 	// MaxOutputBytes applies to the tools that set no limit of their own. The
 	// default is [DefaultMaxOutputBytes].
 	MaxOutputBytes int
+	// Budget bounds the memory of the calls in progress. Nil means the budget of
+	// [DefaultMaxMemoryBytes] that the whole process shares.
+	Budget *Budget
 }
 
 // A Toolset runs calls under a host's policy. It is safe for concurrent use.
@@ -60,6 +63,9 @@ func (s *Toolset) Call(ctx context.Context, call Call) (Result, error) {
 	return s.run(s.prepare(ctx, call))
 }
 
+// Budget returns [Options.Budget].
+func (s *Toolset) Budget() *Budget { return s.opts.Budget }
+
 // Taint marks a conversation as having received untrusted content. It is for a
 // tool that learns only while it runs that its result holds some.
 func (s *Toolset) Taint(conversation string) { s.tainted.Store(conversation, true) }
@@ -74,6 +80,9 @@ type attempt struct {
 	def      *ToolDefinition
 	req      Request
 	invalid  error
+	approved bool
+	admitted bool   // it passed the policy, the approver and the limiter
+	reason   string // why a person was asked, or the call was not admitted
 	replayed bool
 	event    ToolCallEvent
 }
@@ -84,14 +93,18 @@ func (s *Toolset) prepare(ctx context.Context, call Call) *attempt {
 		call.Tainted = true
 	}
 	a := &attempt{running: running{Context: ctx, call: call, limit: s.opts.MaxOutputBytes}}
-	if a.def, a.invalid = s.catalog.find(call.Tool); a.invalid != nil {
+	a.def, a.invalid = s.catalog.find(call.Tool)
+	if a.invalid != nil {
 		return a
 	}
 	a.limit = cmp.Or(a.def.MaxOutputBytes, a.limit)
+	a.call.Root = cmp.Or(call.Root, a.def.Root, s.catalog.root())
 	effects, err := a.inspect()
-	if a.invalid = err; err == nil {
-		a.req = Request{Call: a.call, Effects: effects, Destructive: a.def.Destructive && !effects.ReadOnly}
+	if err != nil {
+		a.invalid = err
+		return a
 	}
+	a.req = Request{Call: a.call, Arguments: a.arguments, Effects: effects, Destructive: a.def.Destructive && !effects.ReadOnly}
 	return a
 }
 
@@ -101,27 +114,44 @@ func (a *attempt) inspect() (effects Effects, err error) {
 			err = panicError(p)
 		}
 	}()
-	if a.def.Validate != nil {
-		a.validating = true
-		err = a.def.Validate(&a.running, a.call)
-		a.validating = false
-	} else if object, bad := checkInput(a.call.Input); bad == nil {
-		a.call.Input = object
-	} else {
-		err = bad
-	}
+	err = a.validate()
 	if err != nil || a.def.EffectsOf == nil {
 		return a.def.Effects, err
 	}
 	return a.def.EffectsOf(&a.running, a.call), nil
 }
 
+// validate sets the arguments. A tool that is not from [NewTool] reads its input as it is.
+func (a *attempt) validate() (err error) {
+	if a.def.Validate == nil {
+		a.arguments, err = checkInput(a.call.Input)
+		if err == nil {
+			a.call.Input = a.arguments
+		}
+		return err
+	}
+	a.validating = true
+	err = a.def.Validate(&a.running, a.call)
+	a.validating = false
+	if a.arguments == nil {
+		a.arguments = a.call.Input
+	}
+	return err
+}
+
 func (s *Toolset) run(a *attempt) (Result, error) {
+	// A host's Hold outlasts the call, so that it covers the result. A call that
+	// another tool makes gives its memory back as soon as it ends.
+	if a.Context.Value(accountKey{}) == nil || a.Context.Value(runningKey{}) != nil {
+		a.account = newAccount(a.Context, s.opts.Budget)
+		defer a.account.close()
+	}
 	s.emitStarted(a)
 	res, err := contain(a.limit, func() (Result, error) {
 		if err := s.admit(a); err != nil {
 			return Result{}, err
 		}
+		a.admitted = true
 		if !a.req.Effects.Trusted {
 			defer s.tainted.Store(a.call.Conversation, true)
 		}
@@ -137,24 +167,29 @@ func (s *Toolset) admit(a *attempt) error {
 	if err := cmp.Or(a.invalid, ContextError(ctx)); err != nil {
 		return err
 	}
+	// Whoever judges the call must read what the tool will read.
+	req := a.req
+	req.Call.Input = req.Arguments
 	d := Decision{Verdict: Allow}
 	if s.opts.Policy != nil {
-		d = s.opts.Policy.Decide(ctx, a.req)
+		d = s.opts.Policy.Decide(ctx, req)
 	}
 	if d.Verdict == Allow && a.def.RequiresConfirmation {
 		d = Decision{Verdict: Ask, Reason: reasonConfirmTool}
 	}
-	reason := cmp.Or(d.Reason, "the host's policy does not allow this call")
-	switch d.Verdict {
-	case Allow:
-	case Ask:
-		if err := s.approve(ctx, a.req, reason); err != nil {
-			return err
-		}
-	default:
-		return Errorf(ErrDenied, "%s", reason)
+	if d.Verdict == Allow {
+		return s.charge(ctx, req)
 	}
-	return s.charge(ctx, a.req)
+	a.reason = cmp.Or(d.Reason, "the host's policy does not allow this call")
+	if d.Verdict != Ask {
+		return Errorf(ErrDenied, "%s", a.reason)
+	}
+	if err := s.approve(ctx, req, a.reason); err != nil {
+		a.reason = asError(err).Message
+		return err
+	}
+	a.approved = true
+	return s.charge(ctx, req)
 }
 
 func (s *Toolset) approve(ctx context.Context, req Request, reason string) error {
