@@ -19,9 +19,9 @@ type removeArgs struct {
 	Recursive bool     `json:"recursive,omitempty"`
 }
 
-type journalFunc func(core.Request)
+type watchingJournal func(core.Request)
 
-func (f journalFunc) Do(ctx context.Context, req core.Request, run func(context.Context) (core.Result, error)) (core.Result, error) {
+func (f watchingJournal) Do(ctx context.Context, req core.Request, run func(context.Context) (core.Result, error)) (core.Result, error) {
 	f(req)
 	return run(ctx)
 }
@@ -44,7 +44,7 @@ func TestJudgesReadWhatTheToolReads(t *testing.T) {
 			see("approver", req)
 			return true, nil
 		},
-		Journal: journalFunc(func(req core.Request) { see("journal", req) }),
+		Journal: watchingJournal(func(req core.Request) { see("journal", req) }),
 	}, []core.ToolDefinition{tool})
 	if _, err := set.Call(t.Context(), core.Call{ID: "1", Tool: "remove", Input: []byte(sent)}); err != nil || !ran.Recursive {
 		t.Fatalf("%+v: %v", ran, err)
@@ -107,8 +107,9 @@ func TestACallKnowsItsWorkspace(t *testing.T) {
 			return core.Result{Text: core.CallFrom(ctx).Root}, nil
 		}})
 	}
-	set, _ := core.NewToolset(core.Options{}, []core.ToolDefinition{report("post")},
-		core.InRoot("/a", []core.ToolDefinition{report("first")}), core.InRoot("/b", []core.ToolDefinition{report("second")}))
+	first, second := report("first"), report("second")
+	first.Root, second.Root = "/a", "/b"
+	set, _ := core.NewToolset(core.Options{}, []core.ToolDefinition{report("post"), first, second})
 	for want, call := range map[string]core.Call{"/a": {Tool: "post"}, "/b": {Tool: "second"}, "/c": {Tool: "first", Root: "/c"}} {
 		if res, err := set.Call(t.Context(), call); res.Text != want {
 			t.Errorf("%+v: %q, %v", call, res.Text, err)
@@ -116,17 +117,19 @@ func TestACallKnowsItsWorkspace(t *testing.T) {
 	}
 }
 
-func TestCheckRootNoticesAReplacedFolder(t *testing.T) {
+func TestARootNoticesAReplacedFolder(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "ws")
 	if err := os.Mkdir(root, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	opened, _ := os.Stat(root)
-	_ = os.SameFile(opened, opened) // Windows looks the identity up on first use
-	if err := errors.Join(core.CheckRoot(root, opened), os.Rename(root, root+".old"), os.Mkdir(root, 0o700)); err != nil {
+	opened, err := core.NewRoot(root)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if err := core.CheckRoot(root, opened); !errors.Is(err, core.ErrConflict) {
+	if err := errors.Join(opened.Check(), os.Rename(root, root+".old"), os.Mkdir(root, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if err := opened.Check(); !errors.Is(err, core.ErrConflict) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,14 +44,6 @@ type ToolDefinition struct {
 	Root string
 }
 
-// InRoot sets the Root of each of the tools, and returns them.
-func InRoot(root string, tools []ToolDefinition) []ToolDefinition {
-	for i := range tools {
-		tools[i].Root = root
-	}
-	return tools
-}
-
 // A Spec describes a tool whose arguments decode into In. Fields without a
 // comment are copied to the [ToolDefinition].
 type Spec[In any] struct {
