@@ -13,9 +13,10 @@ type grants struct {
 	DB        dbFlags        `embed:"" group:"Databases"`
 	Agent     agentFlags     `embed:"" group:"Agent"`
 
-	Confirm []string `group:"Oversight" placeholder:"WHAT" help:"Ask a person before calls that are destructive, before those that write or send once the conversation is tainted, or before a tool: destructive, tainted or its name."`
-	Audit   string   `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
-	Config  string   `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
+	Confirm   []string `group:"Oversight" placeholder:"WHAT" help:"Ask a person before calls that are destructive, before those that write or send once the conversation is tainted, or before a tool: destructive, tainted or its name."`
+	Audit     string   `group:"Oversight" type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
+	MaxMemory int64    `group:"Oversight" placeholder:"MIB" help:"The memory for all calls in progress. Heavy ones wait their turn. The default is 512."`
+	Config    string   `group:"Oversight" type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
 
 	tokenFile string // serve's --token-file
 	overMCP   bool   // the person to ask is the MCP client's user

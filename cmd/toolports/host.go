@@ -45,7 +45,7 @@ func (g *grants) open(ctx context.Context, con *console) (*host, error) {
 }
 
 func (h *host) build() (err error) {
-	if err := h.run(slices.Concat([]func(*host) error{openWorkspace, openAudit, openOversight, openState}, families)...); err != nil {
+	if err := h.run(slices.Concat([]func(*host) error{openWorkspace, openBudget, openAudit, openOversight, openState}, families)...); err != nil {
 		return err
 	}
 	h.options.Policy = alsoAsGet(core.Policies(h.policies...))
