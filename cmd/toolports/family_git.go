@@ -64,6 +64,22 @@ func (h *host) confinedGit(repo *gittools.Repo, folders []string) (core.Runner, 
 	return sandbox, nil
 }
 
+// gitRunner returns a sandbox for git, apart from the one for the model's
+// commands. It sees the whole workspace, and with --write can change it, .git
+// included, so the caller applies the path policy. It has no network. The folders
+// are more that git needs, such as a linked worktree's repository.
+//
+// It starts a process, so a family that may never use it should call it lazily.
+func (h *host) gitRunner(folders ...string) (*exectools.Sandbox, error) {
+	opts := exectools.SandboxOptions{
+		Write: h.grants.Workspace.Write, UnsafeNoMasks: true, Hide: h.grants.ownFiles(), MinLevel: exectools.Basic, ReadDirs: folders,
+	}
+	if opts.Write {
+		opts.ReadDirs, opts.WriteDirs = nil, folders
+	}
+	return h.newSandbox(opts)
+}
+
 func addGit(h *host) error {
 	repo, err := h.openRepo(nil)
 	if err == nil {
