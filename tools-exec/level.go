@@ -31,15 +31,15 @@ type Guarantee struct {
 }
 
 // Guarantees returns every promise, and whether it holds with these options on
-// this system.
+// this system. Those of NoFollow and ReadOnly are listed only with these options.
 func (s *Sandbox) Guarantees() []Guarantee {
 	h, masked := s.jail.Holds(), !s.opts.UnsafeNoMasks
-	return []Guarantee{
+	all := []Guarantee{
 		{"reads", "only the system's program folders, the workspace and granted folders can be read", h.Reads},
 		{"writes", "only granted and private folders can be written", h.Writes},
 		{"metadata", "the modes and times of other files cannot be changed", h.Metadata},
 		{"denied-paths", "files that the path policy denies cannot be read", h.Masks && masked},
-		{"git", ".git cannot be changed", h.Git && masked},
+		{"git", ".git cannot be changed", h.Git && masked && !s.opts.WriteGit},
 		{"root-files", "files that only root may read cannot be read", h.RootFiles},
 		{"network", "the network cannot be reached", h.Network},
 		{"loopback", "commands can start servers on loopback, and reach them", h.Loopback},
@@ -50,4 +50,11 @@ func (s *Sandbox) Guarantees() []Guarantee {
 		{"process-limit", "the number of processes is limited", h.ProcessLimit},
 		{"size-limits", "each process's memory and each file's size are limited", h.SizeLimits},
 	}
+	if len(s.opts.NoFollow) > 0 {
+		all = append(all, Guarantee{"no-follow", "no link in the named folders is followed", h.NoFollow})
+	}
+	if len(s.opts.ReadOnly)+len(s.opts.Absent) > 0 {
+		all = append(all, Guarantee{"read-only-paths", "the named paths cannot be changed, replaced or created", h.ReadOnly})
+	}
+	return all
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,8 +33,21 @@ type SandboxOptions struct {
 	// link that leads out of the workspace or of a writable folder.
 	ReadDirs, WriteDirs []string
 	// Hide names files and folders that commands must not open or replace, wherever
-	// they lie. Only what exists can be hidden, so create those in a writable folder.
+	// they lie. On Linux, one that is missing where a command could create it gets
+	// an empty placeholder, which stays: a folder if the name ends in a slash, and
+	// else a file.
 	Hide []string
+	// ReadOnly names paths that commands must not change, replace or create, even
+	// in a writable folder. One that is missing gets a placeholder, as with Hide.
+	ReadOnly []string
+	// Absent is ReadOnly for the names at which an empty file would do harm, such
+	// as .git/commondir. On Linux, if one appears while a command runs, the command
+	// is ended and fails, and what appeared is renamed.
+	Absent []string
+	// NoFollow names folders in which a link can be read and made, and is never
+	// followed. Each is the workspace, or one of ReadDirs and WriteDirs. It needs
+	// [Full] and Linux.
+	NoFollow []string
 	// Env adds variables: NAME for the host's value, or NAME=value.
 	Env []string
 	// Network gives commands the host's network, private addresses included.
@@ -48,6 +62,12 @@ type SandboxOptions struct {
 	// program such as git, whose arguments the host writes and whose output it
 	// filters. Hide still holds.
 	UnsafeNoMasks bool
+	// WriteGit, with Write, keeps the masks but lets the workspace's own .git folder
+	// be changed. It is for git when it runs hooks: name those and the config in ReadOnly.
+	WriteGit bool
+	// AsOwner makes a root host run commands as the workspace's owner at every
+	// level, [UnsafeNone] included, and fail where it cannot.
+	AsOwner bool
 
 	// Timeout is for a [Job] that names none. The default is 2 minutes.
 	Timeout time.Duration
@@ -68,6 +88,11 @@ type SandboxOptions struct {
 	maxLandlock int
 }
 
+// ErrNoSandbox is in the error of [NewSandbox] if this system cannot give the
+// sandbox that was asked for, however often it is asked. Any other failure, such
+// as a shortage of descriptors, may pass, and is no reason to accept less.
+var ErrNoSandbox = jail.ErrUnsupported
+
 // A Sandbox runs any program under the kernel's confinement. It is a
 // [core.Runner], and is safe for concurrent use. It has no list of allowed
 // programs: [Commands] adds that.
@@ -86,7 +111,8 @@ type Sandbox struct {
 }
 
 // NewSandbox prepares a sandbox around the workspace at dir, at the best level
-// that the system has. Below opts.MinLevel it fails with [core.ErrUnavailable].
+// that the system has. Below opts.MinLevel it fails with [core.ErrUnavailable]
+// and [ErrNoSandbox]. A failure that may pass never leads to a lower level.
 func NewSandbox(dir string, opts SandboxOptions) (*Sandbox, error) {
 	s := &Sandbox{opts: opts}
 	config, err := s.configure(dir)
@@ -123,7 +149,7 @@ func (s *Sandbox) configure(dir string) (jail.Config, error) {
 		o.Paths = core.DefaultPaths()
 	}
 	config := jail.Config{
-		Root: place.Real(absolute(dir)), WriteRoot: o.Write, Network: o.Network, Grace: o.Grace, MaxLandlock: o.maxLandlock,
+		Root: place.Real(absolute(dir)), WriteRoot: o.Write, Network: o.Network, Grace: o.Grace, MaxLandlock: o.maxLandlock, AsOwner: o.AsOwner,
 		Processes: cmp.Or(o.MaxProcesses, 4096), MemoryBytes: cmp.Or(o.MaxMemoryBytes, 16<<30), FileBytes: cmp.Or(o.MaxFileBytes, 16<<30),
 	}
 	info, err := os.Stat(config.Root)
@@ -138,16 +164,45 @@ func (s *Sandbox) configure(dir string) (jail.Config, error) {
 	case o.Timeout < 0 || o.Grace < 0 || o.Timeout > o.MaxTimeout:
 		return config, core.Errorf(core.ErrInvalidInput, "Timeout and Grace cannot be negative, nor Timeout above MaxTimeout")
 	}
-	for _, path := range o.Hide {
-		if path != "" {
-			steps := place.Steps(absolute(path))
-			config.Hide, config.Links = append(config.Hide, steps[len(steps)-1]), append(config.Links, steps[:len(steps)-1]...)
-		}
+	config.Hide = protect(&config, o.Hide)
+	config.ReadOnly = protect(&config, o.ReadOnly)
+	config.Absent = protect(&config, o.Absent)
+	for _, path := range o.NoFollow {
+		config.NoFollow = append(config.NoFollow, place.Real(absolute(path)))
 	}
 	var readErr, writeErr error
 	config.Read, readErr = granted(o.ReadDirs)
 	config.Write, writeErr = granted(o.WriteDirs)
-	return config, cmp.Or(notTheSystem(config.Root), readErr, writeErr, checkLinks(&config), checkEnv(o.Env))
+	return config, cmp.Or(notTheSystem(config.Root), readErr, writeErr, checkLinks(&config), checkNoFollow(&config), checkEnv(o.Env))
+}
+
+// protect returns where the paths really lie, and notes in config the links on
+// the way to them and those that are folders.
+func protect(config *jail.Config, paths []string) (targets []string) {
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		steps := place.Steps(absolute(path))
+		links, target := steps[:len(steps)-1], steps[len(steps)-1]
+		targets = append(targets, target)
+		config.Links = append(config.Links, links...)
+		if os.IsPathSeparator(path[len(path)-1]) {
+			config.Folders = append(config.Folders, target)
+		}
+	}
+	return targets
+}
+
+// checkNoFollow refuses a folder that is not a mount of its own.
+func checkNoFollow(config *jail.Config) error {
+	grants := slices.Concat([]string{config.Root}, config.Read, config.Write)
+	for _, path := range config.NoFollow {
+		if !slices.ContainsFunc(grants, func(grant string) bool { return place.Real(grant) == path }) {
+			return core.Errorf(core.ErrInvalidInput, "%q is in NoFollow, and is neither the workspace nor a granted folder", path)
+		}
+	}
+	return nil
 }
 
 func granted(paths []string) (all []string, _ error) {
@@ -202,8 +257,10 @@ func (s *Sandbox) openJail(config jail.Config) error {
 		case err == nil:
 			j.Close()
 			return core.Errorf(core.ErrUnavailable, "%w. To accept less, set the sandbox level to %s (--sandbox %[2]s, or MinLevel in Go)", refusal, levels[level])
+		case !errors.Is(err, ErrNoSandbox) && enough:
+			return core.Errorf(core.ErrUnavailable, "the sandbox could not be started: %w", err)
 		case enough:
-			refusal = errors.New("this system cannot give the " + string(levels[level]) + " sandbox: " + err.Error())
+			refusal = fmt.Errorf("this system cannot give the %s sandbox: %w", levels[level], err)
 		}
 	}
 	return core.Errorf(core.ErrUnavailable, "%w", refusal)
@@ -225,6 +282,10 @@ func (s *Sandbox) Level() Level { return s.level }
 // Root returns the workspace's absolute path, with no links in it. Commands see
 // it at the same path.
 func (s *Sandbox) Root() string { return s.jail.Root }
+
+// User returns the user and group that own the files which commands make, and
+// that must be able to read what the host lends them. On Windows both are -1.
+func (s *Sandbox) User() (uid, gid int) { return s.jail.User() }
 
 // Options returns the options in use, with the defaults filled in. Its slices
 // must not be changed.
@@ -261,6 +322,9 @@ func (s *Sandbox) run(ctx context.Context, cmd core.Command) (core.Exit, []strin
 		masks, err := s.scanner.Scan(ctx)
 		if err == nil && s.jail.ChangesRoot() {
 			before = s.survey(masks)
+		}
+		if info, err := os.Lstat(filepath.Join(s.Root(), ".git")); err == nil && info.IsDir() && s.opts.WriteGit {
+			masks = slices.DeleteFunc(masks, func(m mask.Mask) bool { return m.Path == ".git" })
 		}
 		return masks, err
 	})

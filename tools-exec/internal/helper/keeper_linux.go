@@ -71,7 +71,7 @@ func keep(mode, private string) {
 		}
 		pid, err := syscall.ForkExec(Self, []string{supervisorName}, &syscall.ProcAttr{Env: Env(), Files: files, Sys: attr})
 		if err != nil {
-			send(int(files[control]), failure("creating the command's namespaces", err))
+			send(int(files[control]), failure(StepNamespaces, err))
 		} else {
 			running.Go(func() {
 				_, _ = retry(func() (int, error) { return syscall.Wait4(pid, nil, 0, nil) }) // it reports for itself

@@ -57,6 +57,8 @@ type Mount struct {
 	Tree int
 	// Pins are folders in a Writable mount that must keep their names.
 	Pins []string
+	// NoFollow lets links in the mount be read, and never followed.
+	NoFollow bool
 }
 
 // A Kind is a kind of [Mount].
@@ -103,8 +105,9 @@ type Report struct {
 
 // Steps that the host tells apart.
 const (
-	StepExec  = "starting the program"
-	StepStale = "covering a path that has moved"
+	StepExec       = "starting the program"
+	StepNamespaces = "creating the command's namespaces"
+	StepStale      = "covering a path that has moved"
 )
 
 // Encode returns the plan, after its length.
@@ -130,6 +133,7 @@ func (p *Plan) code(c *coder) {
 		c.ints((*int)(&m.Kind), &m.Tree)
 		c.strings(&m.Path, &m.Target)
 		list(c, &m.Pins, word)
+		c.bool(&m.NoFollow)
 	}
 	list(c, &p.Argv, word)
 	list(c, &p.Env, word)

@@ -88,6 +88,9 @@ func (m *Mount) CloneTree(users *os.File) (int, error) {
 	}
 	defer syscall.Close(source)
 	attr := attributes(m.Kind)
+	if m.NoFollow {
+		attr.set |= mountNoFollow // pins and covers are copies, and inherit it
+	}
 	if users != nil {
 		attr.set, attr.users = attr.set|mountIDMapped, uint64(users.Fd())
 	}

@@ -116,9 +116,12 @@ func (s *supervisor) start(p *Plan) (err error) {
 		return during("adopting orphans", err)
 	}
 	if p.Landlock > 0 {
-		if err := confine(p); err != nil {
-			return err
-		}
+		err = confine(p)
+	} else {
+		err = switchUser(p)
+	}
+	if err != nil {
+		return err
 	}
 	s.pid, err = syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{
 		Dir: p.Dir, Env: p.Env, Files: []uintptr{0, 1, 2},

@@ -73,7 +73,7 @@ func symlinkat(target string, dir int, name string) error {
 type mountAttr struct{ set, clear, propagation, users uint64 }
 
 // The flags in a mountAttr.
-const mountReadOnly, mountNoSetUID, mountNoDevices, mountIDMapped = 1, 2, 4, 0x100000
+const mountReadOnly, mountNoSetUID, mountNoDevices, mountIDMapped, mountNoFollow = 1, 2, 4, 0x100000, 0x200000
 
 func (a *mountAttr) apply(dir int, path string, flags uintptr) error {
 	return failed(syscall.Syscall6(sysMountSetattr, uintptr(dir), uintptr(text(path)), flags, uintptr(unsafe.Pointer(a)), unsafe.Sizeof(*a), 0))

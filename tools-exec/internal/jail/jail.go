@@ -30,8 +30,18 @@ type Config struct {
 	WriteRoot   bool
 	Read, Write []string
 	Hide        []string
-	// Links are those on the way to a hidden path, which must stay as they are.
-	Links   []string
+	// ReadOnly paths cannot be changed, replaced or created.
+	ReadOnly []string
+	// Absent paths are like ReadOnly, but get no placeholder.
+	Absent []string
+	// Folders are those of Hide and ReadOnly whose placeholder is a folder.
+	Folders []string
+	// Links are those on the way to any of these paths, which must stay as they are.
+	Links []string
+	// NoFollow are granted folders in which no link is followed.
+	NoFollow []string
+	// AsOwner makes a root host run commands as the owner of Root, or not at all.
+	AsOwner bool
 	Network bool
 	// Private is a folder of the jail's own.
 	Private string
@@ -42,6 +52,9 @@ type Config struct {
 	// MaxLandlock, if not zero, makes the jail behave as on an older kernel.
 	MaxLandlock int
 }
+
+// fixed returns the paths that commands may read, and must leave as they are.
+func (c *Config) fixed() []string { return slices.Concat(c.ReadOnly, c.Absent, c.Links) }
 
 // Home returns the commands' home folder.
 func (c *Config) Home() string { return filepath.Join(c.Private, "home") }
@@ -90,6 +103,7 @@ type Holds struct {
 	Network, Loopback, Sockets                     bool
 	Processes, Signals, Descendants                bool
 	ProcessLimit, SizeLimits                       bool
+	NoFollow, ReadOnly                             bool
 }
 
 // Masks returns the workspace's masks as of now.

@@ -46,78 +46,139 @@ func (u user) isRoot() bool { return u.uid == 0 && !u.disguised }
 
 // users returns who commands could run as, the best first. Root without
 // capabilities still owns the system's files, and no limit counts its processes.
-func users(root string, level Level) []user {
+func users(config *Config, level Level) ([]user, error) {
 	self := user{uid: os.Geteuid(), gid: os.Getegid()}
-	var stat syscall.Stat_t
-	switch {
-	case self.uid != 0 || level == None || syscall.Stat(root, &stat) != nil:
-		return []user{self}
-	case stat.Uid != 0:
-		return []user{{uid: int(stat.Uid), gid: int(stat.Gid), other: true}, self}
-	case level == Full:
-		return []user{{gid: int(stat.Gid), other: true, disguised: true}, self}
+	if self.uid != 0 || level == None && !config.AsOwner {
+		return []user{self}, nil
 	}
-	return []user{self}
+	var stat syscall.Stat_t
+	if err := syscall.Stat(config.Root, &stat); err != nil {
+		return nil, err
+	}
+	owner := user{uid: int(stat.Uid), gid: int(stat.Gid), other: true}
+	switch {
+	case owner.uid != 0 && config.AsOwner:
+		return []user{owner}, nil
+	case owner.uid != 0:
+		return []user{owner, self}, nil
+	case level == Full:
+		owner.disguised = true
+		return []user{owner, self}, nil
+	}
+	return []user{self}, nil
 }
 
-// Open returns a jail at exactly this level, or says why the system has none.
-func Open(config Config, level Level) (j *Jail, err error) {
+// Open returns a jail at exactly this level. If the system has none, the error
+// is [ErrUnsupported].
+func Open(config Config, level Level) (*Jail, error) {
 	landlock := 0
 	if level > None {
 		landlock = helper.LandlockVersion()
-		if landlock = min(landlock, cmp.Or(config.MaxLandlock, landlock)); landlock == 0 {
-			return nil, errors.New("the kernel has no Landlock, which needs Linux 5.13 and its name in the lsm= boot option")
-		}
-		if auditArch[runtime.GOARCH] == 0 {
-			return nil, errors.New("there is no seccomp filter for this processor")
-		}
+		landlock = min(landlock, cmp.Or(config.MaxLandlock, landlock))
+	}
+	if err := checkLevel(&config, level, landlock); err != nil {
+		return nil, unsupported(err)
 	}
 	if level == Full {
 		if err := tryNamespace(); err != nil {
 			return nil, err
 		}
 	}
-	for _, path := range slices.Concat(config.Hide, config.Links) {
-		if level == Basic && place.Within(path, config.Writable()...) {
-			return nil, fmt.Errorf("without user namespaces %s cannot be hidden in a writable folder, so move it", filepath.Base(path))
-		}
-	}
-	for _, u := range users(config.Root, level) {
-		j = &Jail{Config: config, level: level, landlock: landlock, user: u}
-		if err = j.try(); err == nil {
+	candidates, err := users(&config, level)
+	for _, u := range candidates {
+		j := &Jail{Config: config, level: level, landlock: landlock, user: u}
+		err = j.try()
+		if err == nil {
 			return j, nil
 		}
 		j.Close()
+		if !errors.Is(err, ErrUnsupported) {
+			break
+		}
 	}
 	return nil, err
 }
 
-// try goes through every step of a command, with a program that cannot exist.
-func (j *Jail) try() error {
-	for _, dir := range []string{j.Home(), j.Temp(), j.slashTmp()} {
-		uid, gid := os.Geteuid(), os.Getegid()
-		if j.user.other {
-			uid, gid = j.user.uid, j.user.gid
+// checkLevel says what rules a level out before it is tried.
+func checkLevel(config *Config, level Level, landlock int) error {
+	switch {
+	case level < Full && len(config.NoFollow) > 0:
+		return errors.New("without user namespaces a program cannot be kept from following links")
+	case level == None && len(config.ReadOnly)+len(config.Absent) > 0:
+		return errors.New("without a sandbox no path can be kept read-only")
+	case level == None:
+		return nil
+	case landlock == 0:
+		return errors.New("the kernel has no Landlock, which needs Linux 5.13 and its name in the lsm= boot option")
+	case auditArch[runtime.GOARCH] == 0:
+		return errors.New("there is no seccomp filter for this processor")
+	case level == Full:
+		return nil
+	}
+	writable := config.Writable()
+	for _, path := range slices.Concat(config.Hide, config.fixed()) {
+		if place.Within(path, writable...) {
+			return fmt.Errorf("without user namespaces %s cannot be hidden or kept read-only in a writable folder, so move it", filepath.Base(path))
 		}
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chown(dir, uid, gid)); err != nil {
+	}
+	return nil
+}
+
+// try goes through every step of a command, with a program that cannot exist.
+func (j *Jail) try() (err error) {
+	if err := j.makePrivate(); err != nil {
+		return err
+	}
+	j.filter = j.newFilter()
+	j.layout, err = newLayout(j)
+	if err != nil {
+		return err
+	}
+	report, err := j.attempt(context.Background(), core.Command{Dir: "/"}, nil)
+	errno := syscall.Errno(report.Errno)
+	if e, ok := errors.AsType[*core.Error](err); ok && e.Cause != nil {
+		err = e.Cause
+	} else if ok {
+		err = errors.New(e.Message)
+	}
+	switch {
+	case err != nil:
+	case report.Step == helper.StepExec && errno == syscall.ENOENT:
+		return nil
+	case report.Step == helper.StepNamespaces && j.level == Full:
+		return namespaceError(errno)
+	default:
+		err = fmt.Errorf("%s: %w", report.Step, errno)
+	}
+	if isRefusal(err) {
+		return unsupported(err)
+	}
+	return err
+}
+
+// makePrivate makes the commands' own folders, and gives them to their user.
+func (j *Jail) makePrivate() error {
+	uid, gid := j.User()
+	for _, dir := range []string{j.Home(), j.Temp(), j.slashTmp()} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return fmt.Errorf("making the commands' private folders: %w", errors.Unwrap(err))
+		}
+		err := os.Lchown(dir, uid, gid)
+		if isRefusal(err) { // as for a root that has no other users
+			return unsupported(fmt.Errorf("commands cannot run as the user %d: %w", uid, errors.Unwrap(err)))
+		}
+		if err != nil {
 			return err
 		}
 	}
 	if j.user.other && !j.user.disguised {
-		if err := os.Chmod(j.Private, 0o711); err != nil {
-			return err
-		}
+		return os.Chmod(j.Private, 0o711)
 	}
-	j.layout, j.filter = newLayout(j), j.newFilter()
-	report, err := j.attempt(context.Background(), core.Command{Dir: "/"}, nil)
-	if err == nil && (report.Step != helper.StepExec || syscall.Errno(report.Errno) != syscall.ENOENT) {
-		err = fmt.Errorf("%s: %w", report.Step, syscall.Errno(report.Errno))
-	}
-	if e, ok := errors.AsType[*core.Error](err); ok {
-		return errors.New(e.Message)
-	}
-	return err
+	return nil
 }
+
+// User returns who owns the files that commands make.
+func (j *Jail) User() (uid, gid int) { return j.user.uid, j.user.gid }
 
 func (j *Jail) slashTmp() string { return filepath.Join(j.Private, "slash-tmp") }
 
@@ -148,6 +209,7 @@ func (j *Jail) Holds() Holds {
 		Network: !j.Network, Loopback: full || j.Network, Sockets: true,
 		Processes: full, Signals: full || scoped, Descendants: full || scoped,
 		ProcessLimit: full && !j.user.isRoot() && j.Processes > 0, SizeLimits: j.MemoryBytes > 0 && j.FileBytes > 0,
+		NoFollow: len(j.NoFollow) > 0, ReadOnly: len(j.ReadOnly)+len(j.Absent) > 0 && writes,
 	}
 }
 

@@ -5,6 +5,7 @@ package jail
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"runtime"
 
@@ -26,21 +27,44 @@ type Jail struct {
 	level Level
 }
 
-// Open returns a jail at exactly this level, or says why the system has none.
+// Open returns a jail at exactly this level. If the system has none, the error
+// is [ErrUnsupported].
 func Open(config Config, level Level) (*Jail, error) {
-	switch {
-	case level == None:
-	case runtime.GOOS != "darwin":
-		return nil, errors.New("there is no sandbox for " + runtime.GOOS)
-	case level == Full:
-		return nil, errors.New("macOS has no namespaces")
-	default:
-		if _, err := os.Stat(sandboxExec); err != nil {
-			return nil, err
-		}
+	if err := checkLevel(&config, level); err != nil {
+		return nil, unsupported(err)
 	}
-	return &Jail{config, level}, errors.Join(os.MkdirAll(config.Home(), 0o700), os.MkdirAll(config.Temp(), 0o700))
+	j := &Jail{config, level}
+	return j, j.makePrivate()
 }
+
+// checkLevel says what rules a level out.
+func checkLevel(config *Config, level Level) error {
+	switch {
+	case level > None && runtime.GOOS != "darwin":
+		return errors.New("there is no sandbox for " + runtime.GOOS)
+	case level == Full:
+		return errors.New("macOS has no namespaces")
+	case len(config.NoFollow) > 0:
+		return errors.New("only Linux can keep a program from following links")
+	case config.AsOwner && os.Geteuid() == 0:
+		return errors.New("only on Linux can root run commands as the workspace's owner")
+	case level == None && len(config.ReadOnly)+len(config.Absent) > 0:
+		return errors.New("without a sandbox no path can be kept read-only")
+	case level == None:
+		return nil
+	}
+	if _, err := os.Stat(sandboxExec); errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (j *Jail) makePrivate() error {
+	return errors.Join(os.MkdirAll(j.Home(), 0o700), os.MkdirAll(j.Temp(), 0o700))
+}
+
+// User returns who owns the files that commands make.
+func (*Jail) User() (uid, gid int) { return os.Geteuid(), os.Getegid() }
 
 // Close does nothing.
 func (*Jail) Close() {}
@@ -55,7 +79,7 @@ func (j *Jail) Holds() Holds {
 	}
 	return Holds{
 		Reads: true, Writes: true, Metadata: true, Masks: true, Git: true, RootFiles: os.Geteuid() != 0,
-		Network: !j.Network, Loopback: j.Network, Sockets: true, Signals: true,
+		Network: !j.Network, Loopback: j.Network, Sockets: true, Signals: true, ReadOnly: len(j.ReadOnly)+len(j.Absent) > 0,
 	}
 }
 

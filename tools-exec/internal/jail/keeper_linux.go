@@ -31,15 +31,11 @@ func tryNamespace() error {
 		return nil
 	}
 	_, err := syscall.ForkExec("", nil, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER}})
-	if !errors.Is(err, syscall.ENOENT) { // it got as far as the program, which cannot exist
-		return noNamespaces(err)
+	if errno, _ := errors.AsType[syscall.Errno](err); errno != syscall.ENOENT { // or it got as far as the program, which cannot exist
+		return namespaceError(errno)
 	}
 	namespacesSeen.Store(true)
 	return nil
-}
-
-func noNamespaces(reason error) error {
-	return fmt.Errorf("user namespaces are not allowed here (%w)", reason)
 }
 
 func (j *Jail) startKeeper() (*keeper, error) {
@@ -57,7 +53,7 @@ func (j *Jail) startKeeper() (*keeper, error) {
 	if err := k.process.Start(); err != nil {
 		unix.Close(k.socket)
 		if errno, ok := errors.AsType[syscall.Errno](err); ok && j.level == Full {
-			return nil, noNamespaces(errno)
+			return nil, namespaceError(errno)
 		}
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -33,7 +34,7 @@ type layout struct {
 	public []string
 }
 
-func newLayout(j *Jail) *layout {
+func newLayout(j *Jail) (*layout, error) {
 	l := &layout{readable: j.Readable(), writable: j.Writable(), links: map[string]string{}}
 	for _, path := range slices.Concat(systemFolders, j.Read, j.Write) {
 		l.addLinks(path)
@@ -43,15 +44,25 @@ func newLayout(j *Jail) *layout {
 	}
 	if j.user.isRoot() && j.level > None {
 		var closed []string
-		_ = filepath.WalkDir(settings, func(path string, _ fs.DirEntry, _ error) error {
+		err := filepath.WalkDir(settings, func(path string, _ fs.DirEntry, err error) error {
+			if place.IsShortage(err) {
+				return err
+			}
+			if err != nil { // what cannot be listed may hold anything
+				closed = append(closed, path)
+				return nil //nolint:nilerr // it is dealt with
+			}
 			if info, err := os.Lstat(path); err != nil || !openToAll(info) {
 				closed = append(closed, path)
 			}
 			return nil
 		})
+		if err != nil {
+			return nil, err
+		}
 		l.public = append([]string{}, around(settings, closed)...)
 	}
-	return l
+	return l, nil
 }
 
 func openToAll(info fs.FileInfo) bool {
@@ -147,11 +158,13 @@ func (j *Jail) mounts(l *layout) []helper.Mount {
 		{Kind: helper.Link, Path: "/dev/stderr", Target: "fd/2"},
 	}
 	for _, path := range devices {
-		all = append(all, helper.Mount{Kind: helper.Device, Path: path})
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) { // small containers lack some
+			all = append(all, helper.Mount{Kind: helper.Device, Path: path})
+		}
 	}
 	for _, path := range l.readable {
 		inner := slices.ContainsFunc(l.readable, func(other string) bool { return other != path && place.Within(path, other) })
-		if !slices.Contains(l.writable, path) && (!inner || path == j.Root || place.Within(path, l.writable...)) {
+		if !slices.Contains(l.writable, path) && (!inner || path == j.Root || slices.Contains(j.NoFollow, path) || place.Within(path, l.writable...)) {
 			all = append(all, helper.Mount{Kind: helper.ReadOnly, Path: path})
 		}
 	}
@@ -173,6 +186,9 @@ func (j *Jail) mounts(l *layout) []helper.Mount {
 		}
 		all = append(all, helper.Mount{Kind: helper.Writable, Path: "/tmp", Target: j.slashTmp()})
 	}
+	for i, m := range all {
+		all[i].NoFollow = m.Target == "" && place.Within(m.Path, j.NoFollow...)
+	}
 	slices.SortStableFunc(all, func(a, b helper.Mount) int { return strings.Compare(a.Path, b.Path) })
 	return slices.CompactFunc(all, func(a, b helper.Mount) bool { return a.Path == b.Path })
 }
@@ -181,6 +197,11 @@ func (j *Jail) mounts(l *layout) []helper.Mount {
 func (j *Jail) restrict(p *helper.Plan, masks Masks) error {
 	if j.level == None {
 		return nil
+	}
+	if j.level == Full && p.Path != "" { // the trial at the start runs nothing
+		if err := j.reserve(); err != nil {
+			return err
+		}
 	}
 	covers, err := j.covers(masks)
 	if err != nil {
@@ -221,7 +242,7 @@ func (j *Jail) covers(masks Masks) (covers []helper.Mount, _ error) {
 		}
 	}
 	add(helper.Denied, j.Hide)
-	add(helper.ReadOnly, j.Links)
+	add(helper.ReadOnly, j.fixed())
 	return covers, nil
 }
 

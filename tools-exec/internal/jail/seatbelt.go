@@ -57,6 +57,7 @@ func (c *Config) Seatbelt(program string, masks []mask.Mask) []string {
 			above = append(above, dir)
 		}
 	}
+	rule("deny file-write*", "subpath", slices.Concat(c.ReadOnly, c.Absent)...)
 	rule("deny file-read* file-write*", "subpath", denied...)
 	slices.Sort(above)
 	rule("deny file-write-unlink", "literal", slices.Compact(above)...)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"example.com/toolports.git/core"
 )
@@ -19,6 +20,12 @@ func Within(path string, folders ...string) bool {
 		rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, separator))
 		return ok && (rest == "" || strings.HasPrefix(rest, separator))
 	})
+}
+
+// IsShortage reports whether an error says nothing about a path, because the
+// system ran out of descriptors or memory.
+func IsShortage(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM)
 }
 
 // Steps returns every link on the way to an absolute path, and last the place

@@ -1,0 +1,86 @@
+package exectools
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+
+	"example.com/toolports.git/tools-exec/internal/exectest"
+)
+
+func TestNoFollow(t *testing.T) {
+	for _, guarded := range []bool{false, true} {
+		dir := tree(t, files{
+			"secret/f": "canary", "link": "=> secret/f", "pinned/link": "=> ../secret", "pinned/hidden": "", "fixed/link": "=> ../secret/f",
+		})
+		opts := SandboxOptions{Write: true, UnsafeNoMasks: true, Hide: []string{dir + "/pinned/hidden"}, ReadOnly: []string{dir + "/fixed"}}
+		if guarded {
+			opts.NoFollow = []string{dir}
+		}
+		s := open(t, Full, dir, opts)
+		has(t, sh(t, s, "ln -s secret/f new && readlink new link").Text, "secret/f\nsecret/f\n")
+		for _, script := range []string{"cat link", "cat pinned/link/f", "cat fixed/link", "echo x >pinned/link/new"} {
+			if works(t, s, script) == guarded {
+				t.Errorf("guarded=%t: %s", guarded, script)
+			}
+		}
+		if slices.ContainsFunc(s.Guarantees(), func(g Guarantee) bool { return g.Name == "no-follow" && g.Holds }) != guarded {
+			t.Errorf("guarded=%t: the guarantee is wrong", guarded)
+		}
+	}
+}
+
+func TestWhatALevelCannotGiveIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	for _, opts := range []SandboxOptions{{NoFollow: []string{dir}}, {ReadOnly: []string{dir + "/f"}}, {Absent: []string{dir + "/f"}}} {
+		opts.Write, opts.MinLevel, opts.MaxLevel = true, UnsafeNone, Basic
+		if _, err := NewSandbox(dir, opts); !errors.Is(err, ErrNoSandbox) {
+			t.Errorf("%+v gave %v", opts, err)
+		}
+	}
+}
+
+func TestGitWritableApartFromItsSettings(t *testing.T) {
+	for _, script := range []string{
+		"echo x >>.git/config", "echo x >.git/new && mv .git/new .git/config", "echo x >.git/hooks/pre-commit", "mv .git/hooks .git/old",
+		"echo x >.git/config.worktree", "mkdir -p .git/modules/m", "mv .git old",
+	} {
+		for _, guarded := range []bool{false, true} {
+			dir := tree(t, files{".git/config": "", ".git/hooks/": "", ".env": "canary", "sub/.git/HEAD": ""})
+			opts := SandboxOptions{Write: true, WriteGit: true}
+			if guarded {
+				opts.ReadOnly = []string{dir + "/.git/config", dir + "/.git/hooks/", dir + "/.git/config.worktree", dir + "/.git/modules/"}
+			}
+			s := open(t, Full, dir, opts)
+			if !works(t, s, "echo x >.git/index && ! cat .env && ! touch sub/.git/HEAD") {
+				t.Error("only the top repository should be open")
+			}
+			if works(t, s, script) == guarded {
+				t.Errorf("guarded=%t: %s", guarded, script)
+			}
+		}
+	}
+}
+
+func TestAsOwnerAtEveryLevel(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("it needs root")
+	}
+	eachLevel(t, func(t *testing.T, level Level) {
+		dir := t.TempDir()
+		must(t, os.Chmod(filepath.Dir(dir), 0o755))
+		if err := os.Chown(dir, 4242, 4243); err != nil {
+			t.Skip("this root has no other users: ", err)
+		}
+		s := open(t, level, dir, SandboxOptions{Write: true, UnsafeNoMasks: true, AsOwner: true})
+		out := sh(t, s, exectest.Need(t, "git")+" init -q && git status")
+		var stat syscall.Stat_t
+		must(t, syscall.Stat(dir+"/.git/HEAD", &stat))
+		if uid, gid := s.User(); out.Exit.Code != 0 || stat.Uid != 4242 || uid != 4242 || gid != 4243 {
+			t.Errorf("the user is %d:%d, and the file belongs to %d: %s", uid, gid, stat.Uid, out)
+		}
+	})
+}
