@@ -64,7 +64,8 @@ func DefaultPaths() PathPolicy { return &pathRules{} }
 // name such as "[id]" also matches itself. A glob that matches a folder covers
 // all below it.
 type PathRules struct {
-	// Deny adds to the denied paths. It wins over Allow.
+	// Deny adds to the denied paths. It wins over Allow. Denying a file such as
+	// app.db also denies app.db-wal, app.db-shm and app.db-journal.
 	Deny []string
 	// Allow lifts the default protection. A bare name such as "*.pem" does not
 	// reach into a protected folder.
@@ -91,16 +92,32 @@ func (p *pathRules) Allows(rel string, _ Access) bool {
 		return true
 	}
 	names := strings.Split(foldPath(rel), "/")
-	for _, g := range p.deny {
-		if g.coversFrom(names) < len(names) {
-			return false
-		}
+	if p.denies(names) {
+		return false
 	}
 	guarded := len(names)
 	for _, g := range p.allow {
 		guarded = min(guarded, g.coversFrom(names))
 	}
 	return !slices.ContainsFunc(names[:guarded], isProtected)
+}
+
+// denies also covers the files that SQLite keeps beside a denied database, which
+// hold its newest rows.
+func (p *pathRules) denies(names []string) bool {
+	for _, g := range p.deny {
+		if g.coversFrom(names) < len(names) {
+			return true
+		}
+	}
+	last := len(names) - 1
+	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
+		database, isSideFile := strings.CutSuffix(names[last], suffix)
+		if isSideFile && strings.LastIndexByte(database, '.') > 0 { // "my-journal" is not that of "my"
+			return p.denies(append(names[:last:last], database))
+		}
+	}
+	return false
 }
 
 // isOrdinary clears most paths in one pass: a protected name starts with "." or

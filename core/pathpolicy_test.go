@@ -82,3 +82,18 @@ func FuzzPathRules(f *testing.F) {
 		}
 	})
 }
+
+func TestADeniedDatabaseTakesItsSideFilesAlong(t *testing.T) {
+	policy, err := core.NewPathPolicy(core.PathRules{Deny: []string{"data/app.db", "notes"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for rel, want := range map[string]bool{
+		"data/app.db-wal": false, "data/APP.db-journal": false, "data/app.db-shm": false,
+		"data/other.db-wal": true, "app.db-wal": true, "notes-journal": true,
+	} {
+		if got := policy.Allows(rel, core.ReadAccess); got != want {
+			t.Errorf("%s: allowed is %v", rel, got)
+		}
+	}
+}

@@ -27,7 +27,7 @@ type conn struct{ *sqlite3.Conn }
 func connect(ctx context.Context, config engine.Config, uri string, use func(*conn) error) (err error) {
 	defer func() { // the library panics when its memory is used up
 		if p := recover(); strings.Contains(fmt.Sprint(p), "out of memory") {
-			err = core.Errorf(core.ErrTooLarge, "the statement needs over %d MiB of memory; sort or group fewer rows, add a LIMIT, or select smaller values", config.MaxMemory>>20)
+			err = core.Errorf(core.ErrTooLarge, "the statement needs over %d MiB of %w; sort or group fewer rows, add a LIMIT, or select smaller values", config.MaxMemory>>20, errMemory)
 		} else if p != nil {
 			err = &core.Error{Code: core.ErrFailed, Message: "SQLite crashed; the file may be damaged", Cause: fmt.Errorf("panic: %v", p)}
 		}

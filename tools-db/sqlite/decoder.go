@@ -84,7 +84,7 @@ func (d *decoder) open(s snapshot, opts dbtools.Options) (*dbtools.Databases, er
 	var source dbtools.Source
 	engine.Fill(&source, sqltext.SQLite, func(config engine.Config) (engine.Driver[dbtools.Table], error) {
 		return &driver{slots: d.slots, read: func(ctx context.Context, use func(*conn) error) error {
-			return s.readPatiently(ctx, config, use)
+			return smallFirst(ctx, config, func(config engine.Config) error { return s.readPatiently(ctx, config, use) })
 		}}, nil
 	})
 	return dbtools.New([]dbtools.Database{{Name: "database", Source: source}}, opts)

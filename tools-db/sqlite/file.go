@@ -14,14 +14,14 @@ package sqlite
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/vfs"
 
 	"example.com/toolports.git/core"
 	dbtools "example.com/toolports.git/tools-db"
@@ -41,10 +41,12 @@ func File(path string) dbtools.Source {
 		if err != nil {
 			return nil, core.Errorf(core.ErrNotFound, "the file cannot be opened: %w", cmp.Or(errors.Unwrap(err), err))
 		}
-		f := &file{path: physical, config: config}
-		if _, err := f.stat(); err != nil {
+		folder, err := openFolder(physical)
+		if err != nil {
 			return nil, err
 		}
+		folder.Close()
+		f := &file{path: physical, config: config}
 		return &driver{slots: engine.NewSlots(), read: f.read, write: f.write}, nil
 	})
 	return source
@@ -55,70 +57,67 @@ type file struct {
 	config engine.Config
 }
 
-// stat refuses a file that was replaced by a link, as a command in the workspace
-// could do to have another database opened.
-func (f *file) stat() (fs.FileInfo, error) {
-	physical, _ := filepath.EvalSymlinks(f.path)
-	info, err := os.Lstat(f.path)
-	if err != nil || !info.Mode().IsRegular() || physical != f.path {
-		return nil, core.Errorf(core.ErrUnavailable, "the database is missing, or is not a plain file")
-	}
-	return info, nil
-}
-
 func (f *file) read(ctx context.Context, use func(*conn) error) error {
-	if err := f.readAtRest(ctx, use); !errors.Is(err, errChanged) {
-		return err
-	}
-	err := f.connect(ctx, "ro", use)
-	if f.config.Write && errors.Is(err, sqlite3.READONLY_ROLLBACK) {
-		// A writer has crashed, and only another can undo its work.
-		if err = f.write(ctx, func(c *conn) error { return c.Exec("PRAGMA schema_version") }); err == nil {
-			err = f.connect(ctx, "ro", use)
+	return smallFirst(ctx, f.config, func(config engine.Config) error {
+		err := f.readAtRest(ctx, config, use)
+		if errors.Is(err, errChanged) {
+			err = f.connect(ctx, config, "ro", use)
 		}
-	}
-	return err
+		if !config.Write || !errors.Is(err, sqlite3.READONLY_ROLLBACK) {
+			return err
+		}
+		// A writer has crashed, and only another can undo its work.
+		err = f.connect(ctx, config, "rw", func(c *conn) error { return c.Exec("PRAGMA schema_version") })
+		if err != nil {
+			return err
+		}
+		return f.connect(ctx, config, "ro", use)
+	})
 }
 
 func (f *file) write(ctx context.Context, use func(*conn) error) error {
-	return f.connect(ctx, "rw", use)
+	return withMemory(ctx, f.config, func(config engine.Config) error { return f.connect(ctx, config, "rw", use) })
 }
 
 // readAtRest reads a database in WAL mode that no program has open, for which a
 // read-only connection would create -wal and -shm files and leave them behind.
 // For any other it returns errChanged.
-func (f *file) readAtRest(ctx context.Context, use func(*conn) error) error {
-	named, err := f.stat()
+func (f *file) readAtRest(ctx context.Context, config engine.Config, use func(*conn) error) error {
+	folder, err := openFolder(f.path)
 	if err != nil {
 		return err
 	}
-	content, err := os.Open(f.path)
+	defer folder.Close()
+	content, err := os.OpenFile(folder.main, os.O_RDONLY|noWait|noLink, 0)
 	if err != nil {
 		return errChanged
 	}
 	defer content.Close()
-	if opened, err := content.Stat(); err != nil || !os.SameFile(named, opened) || !usesWAL(content) {
+	if !usesWAL(content) {
 		return errChanged
 	}
 	s := snapshot{content: content, stat: content.Stat, beside: func(suffix string) (fs.File, error) {
-		if _, err := os.Lstat(f.path + suffix); err != nil {
+		if _, err := os.Lstat(folder.main + suffix); err != nil {
 			return nil, err
 		}
 		return nil, errChanged
 	}}
-	return s.read(ctx, f.config, use)
+	return s.read(ctx, config, use)
 }
 
-func (f *file) connect(ctx context.Context, mode string, use func(*conn) error) error {
-	if _, err := f.stat(); err != nil {
+func (f *file) connect(ctx context.Context, config engine.Config, mode string, use func(*conn) error) error {
+	folder, err := openFolder(f.path)
+	if err != nil {
 		return err
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(f.path), "/"), RawQuery: "_pragma=busy_timeout(5000)&mode=" + mode}
-	return connect(ctx, f.config, uri.String(), func(c *conn) error {
-		// SQLite has resolved the path itself, and opened the result.
-		if c.Filename("main").String() != f.path {
-			return core.Errorf(core.ErrUnavailable, "the database has been replaced by a link")
-		}
+	defer folder.Close()
+	name := "toolports-" + rand.Text()
+	vfs.Register(name, folder)
+	defer vfs.Unregister(name)
+	// With no size allowed, a log that must keep its name is left empty.
+	uri := "file:db?_pragma=busy_timeout(5000)&_pragma=journal_size_limit(0)&mode=" + mode + "&vfs=" + name
+	return connect(ctx, config, uri, func(c *conn) error {
+		defer folder.keepSideFiles(c)
 		return use(c)
 	})
 }
