@@ -86,9 +86,12 @@ type entry struct {
 	Digest string `json:"digest"`
 	Root   string `json:"root"` // the conversation at the top of its family
 	Depth  int    `json:"depth"`
-	Owner  string `json:"owner,omitempty"`
-	Run    int    `json:"run"` // only the latest run may write
-	Cancel bool   `json:"cancel,omitempty"`
+	// Workspace keeps a child of the default conversation from being shown to,
+	// and resumed in, another folder than its own.
+	Workspace string `json:"workspace,omitempty"`
+	Owner     string `json:"owner,omitempty"`
+	Run       int    `json:"run"` // only the latest run may write
+	Cancel    bool   `json:"cancel,omitempty"`
 }
 
 // A tally is when a family's recent children were started.
@@ -119,15 +122,35 @@ func (e *entry) settle(tx *records.Tx) error {
 	return err
 }
 
-func find(tx *records.Tx, parent, id string) (*entry, error) {
+// visible reports whether the call that ctx serves, if any, may see the job.
+func (e *entry) visible(ctx context.Context) bool {
+	return records.InWorkspace(core.CallFrom(ctx), e.Workspace)
+}
+
+func find(ctx context.Context, tx *records.Tx, parent, id string) (*entry, error) {
 	e, err := entries.Get(tx, parent, id)
-	if e == nil {
+	if e == nil || !e.visible(ctx) {
 		return nil, cmp.Or(err, core.Errorf(core.ErrNotFound, "this conversation has no job %q; the action list shows the ids", core.Clip(id, 40)))
 	}
 	return e, e.settle(tx)
 }
 
-func jobID(call core.Call) string { return "j" + records.ID(call, 0, idSize) }
+// jobID returns the id of the child that a call starts, or has started. One that
+// was stored with no workspace keeps the id that it was given then.
+func (c *Children) jobID(ctx context.Context, call core.Call) (id string, err error) {
+	id = "j" + records.ID(call, 0, idSize)
+	if call.ID == "" || records.Workspace(call) == "" {
+		return id, nil
+	}
+	err = c.db.View(ctx, func(tx *records.Tx) error {
+		old, err := entries.Get(tx, call.Conversation, id)
+		if old == nil {
+			id = "j" + records.ScopedID(call, 0, idSize)
+		}
+		return err
+	})
+	return id, err
+}
 
 // Start starts a child of a conversation. Unless it is in the background, Start
 // waits for it to end, and interrupts it if ctx is done first.
@@ -136,7 +159,10 @@ func (c *Children) Start(ctx context.Context, conversation string, spec Spec) (J
 }
 
 func (c *Children) start(ctx context.Context, call core.Call, spec Spec) (Job, error) {
-	id := jobID(call)
+	id, err := c.jobID(ctx, call)
+	if err != nil {
+		return Job{}, err
+	}
 	if err := c.create(ctx, call, id, spec); err != nil {
 		return Job{}, err
 	}
@@ -161,7 +187,7 @@ func (c *Children) start(ctx context.Context, call core.Call, spec Spec) (Job, e
 // create records a job that is ready to launch, unless this call already has.
 func (c *Children) create(ctx context.Context, call core.Call, id string, spec Spec) error {
 	spec.Mode = spec.mode()
-	e := entry{Digest: records.Digest(call), Root: call.Conversation, Depth: 1, Job: Job{
+	e := entry{Digest: records.Digest(call), Root: call.Conversation, Depth: 1, Workspace: records.Workspace(call), Job: Job{
 		ID: id, Spec: spec, Parent: call.Conversation, Tainted: call.Tainted, State: Interrupted, Reason: "it has not begun",
 	}}
 	if parent := runOf(ctx); parent != nil {
@@ -219,8 +245,10 @@ func (c *Children) List(ctx context.Context, conversation string) ([]Job, error)
 	err := c.db.View(ctx, func(tx *records.Tx) error {
 		all, err := entries.List(tx, conversation)
 		for _, e := range all {
-			err = cmp.Or(err, e.settle(tx))
-			jobs = append(jobs, e.Job)
+			if e.visible(ctx) {
+				err = cmp.Or(err, e.settle(tx))
+				jobs = append(jobs, e.Job)
+			}
 		}
 		return err
 	})
@@ -230,7 +258,7 @@ func (c *Children) List(ctx context.Context, conversation string) ([]Job, error)
 
 func (c *Children) get(ctx context.Context, parent, id string) (job Job, err error) {
 	err = c.db.View(ctx, func(tx *records.Tx) error {
-		e, err := find(tx, parent, id)
+		e, err := find(ctx, tx, parent, id)
 		if err == nil {
 			job = e.Job
 		}
@@ -313,7 +341,7 @@ func (c *Children) resume(ctx context.Context, call core.Call, id string) (Job, 
 
 func (c *Children) change(ctx context.Context, call core.Call, id string, edit func(*entry) error) error {
 	_, err := records.Once(ctx, c.db, call, entries.Lock(id), func(tx *records.Tx) (bool, error) {
-		e, err := find(tx, call.Conversation, id)
+		e, err := find(ctx, tx, call.Conversation, id)
 		if err == nil {
 			err = edit(e)
 		}

@@ -57,7 +57,7 @@ func (c *Children) launch(ctx context.Context, parent, id string) (*run, error) 
 		return nil, core.Errorf(core.ErrUnavailable, "the host is shutting down")
 	}
 	r := &run{children: c, base: c.set, began: time.Now(), done: make(chan struct{})}
-	err := c.db.Update(ctx, entries.Lock(id), func(tx *records.Tx) error { return r.claim(tx, parent, id) })
+	err := c.db.Update(ctx, entries.Lock(id), func(tx *records.Tx) error { return r.claim(ctx, tx, parent, id) })
 	if r.claimed.Run == 0 {
 		return nil, err
 	}
@@ -85,8 +85,8 @@ func (c *Children) launch(ctx context.Context, parent, id string) (*run, error) 
 	return r, nil
 }
 
-func (r *run) claim(tx *records.Tx, parent, id string) error {
-	e, err := find(tx, parent, id)
+func (r *run) claim(ctx context.Context, tx *records.Tx, parent, id string) error {
+	e, err := find(ctx, tx, parent, id)
 	if err != nil || e.Job.State != Interrupted {
 		return err
 	}

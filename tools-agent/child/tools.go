@@ -45,7 +45,13 @@ func (c *Children) Tools() []core.ToolDefinition {
 	})
 	// A replay from the journal runs no code of ours, so its effects carry the taint.
 	return []core.ToolDefinition{
-		entries.Showing(c.db, agent, func(_ context.Context, call core.Call) (string, string) { return call.Conversation, jobID(call) }),
+		entries.Showing(c.db, agent, func(ctx context.Context, call core.Call) (string, string) {
+			id, err := c.jobID(ctx, call)
+			if err != nil {
+				return call.Conversation, "" // every job counts
+			}
+			return call.Conversation, id
+		}),
 		entries.Showing(c.db, job, func(_ context.Context, call core.Call) (string, string) {
 			var in struct{ ID string }
 			_ = json.Unmarshal(call.Input, &in) // with no id, every job counts

@@ -73,7 +73,7 @@ func (m *Macros) calls(ctx context.Context, macro Macro, call core.Call) ([]core
 			return nil, effects, inStep(i, step, err)
 		}
 		input, err := fill(string(step.Input), call.Input, inString)
-		calls[i] = core.Call{Conversation: call.Conversation, Tool: step.Tool, Input: json.RawMessage(input), Tainted: call.Tainted || macro.Tainted}
+		calls[i] = core.Call{Conversation: call.Conversation, Tool: step.Tool, Input: json.RawMessage(input), Tainted: call.Tainted || macro.Tainted, Root: call.Root}
 		if call.ID != "" {
 			calls[i].ID = "step_" + records.ID(call, i, 32)
 		}

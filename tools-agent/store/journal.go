@@ -71,7 +71,8 @@ func (s *Store) Interrupted(ctx context.Context) ([]InterruptedCall, error) {
 // result. A replayed result has its Data as a json.RawMessage. A call that is
 // canceled counts as interrupted. But a failure for a passing reason, such as that
 // or a timeout, is not recorded if the call is replay-safe, read-only or a macro,
-// so that a retry runs it.
+// so that a retry runs it. Under the default conversation, a call's id belongs to
+// its [core.Call.Root].
 func (s *Store) Journal() core.Journal { return journal{s.db()} }
 
 type journal struct{ db *records.DB }
@@ -118,6 +119,7 @@ type entry struct {
 	req     core.Request
 	digest  string
 	attempt string
+	scope   string // of the call's records, once begin has looked
 	wrote   bool
 }
 
@@ -147,7 +149,7 @@ func (e *entry) await(ctx context.Context) (old *outcome, err error) {
 
 func (e *entry) begin(tx *records.Tx) (*outcome, error) {
 	call := e.req.Call
-	done, err := outcomes.Get(tx, call.Conversation, call.ID)
+	done, _, err := outcomes.OfCall(tx, call)
 	if done != nil && done.Digest != e.digest {
 		return nil, records.Reused(call)
 	}
@@ -169,7 +171,8 @@ func (e *entry) begin(tx *records.Tx) (*outcome, error) {
 // mayTakeOver refuses unless there was no earlier attempt, or one that is over
 // and safe to repeat.
 func (e *entry) mayTakeOver(tx *records.Tx) error {
-	earlier, err := intents.Get(tx, e.req.Call.Conversation, e.req.Call.ID)
+	earlier, scope, err := intents.OfCall(tx, e.req.Call)
+	e.scope = scope
 	if earlier == nil {
 		return err
 	}
@@ -192,7 +195,7 @@ func (e *entry) mayTakeOver(tx *records.Tx) error {
 }
 
 func (e *entry) put(tx *records.Tx, in *intent) error {
-	return intents.Put(tx, e.req.Call.Conversation, e.req.Call.ID, *in, records.Marks{Expires: tx.Expiry()})
+	return intents.Put(tx, e.scope, e.req.Call.ID, *in, records.Marks{Expires: tx.Expiry()})
 }
 
 // An ending is what becomes of an attempt's intent.
@@ -201,7 +204,7 @@ type ending func(*records.Tx, *intent) error
 // ifMine does nothing once another attempt has taken the call over.
 func (e *entry) ifMine(end ending) func(*records.Tx) error {
 	return func(tx *records.Tx) error {
-		in, err := intents.Get(tx, e.req.Call.Conversation, e.req.Call.ID)
+		in, err := intents.Get(tx, e.scope, e.req.Call.ID)
 		if in == nil || in.Attempt != e.attempt {
 			return err
 		}
@@ -215,7 +218,7 @@ func (e *entry) abandon(tx *records.Tx, in *intent) error {
 }
 
 func (e *entry) erase(tx *records.Tx, _ *intent) error {
-	_, err := intents.Delete(tx, e.req.Call.Conversation, e.req.Call.ID)
+	_, err := intents.Delete(tx, e.scope, e.req.Call.ID)
 	return err
 }
 
@@ -224,6 +227,6 @@ func (e *entry) finish(out outcome) ending {
 		if err := e.erase(tx, in); err != nil {
 			return err
 		}
-		return outcomes.Put(tx, e.req.Call.Conversation, e.req.Call.ID, out, records.Marks{Expires: tx.Expiry()})
+		return outcomes.Put(tx, e.scope, e.req.Call.ID, out, records.Marks{Expires: tx.Expiry()})
 	}
 }

@@ -57,6 +57,36 @@ type Item struct {
 // A plan is one record, so that each change sees and settles the whole of it.
 type plan struct {
 	Items []Item `json:"items"`
+	// Workspaces gives, by id, the workspace of each item that has one.
+	Workspaces map[string]string `json:"workspaces,omitempty"`
+}
+
+// split separates the items that a call may see from those of other workspaces.
+func (p *plan) split(call core.Call) (own, others []Item) {
+	own = []Item{}
+	for _, item := range p.Items {
+		if records.InWorkspace(call, p.Workspaces[item.ID]) {
+			own = append(own, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return own, others
+}
+
+// with returns the plan with other items. The new ones belong to the call's workspace.
+func (p *plan) with(items []Item, call core.Call) plan {
+	next := plan{Items: append([]Item{}, items...), Workspaces: map[string]string{}}
+	for _, item := range items {
+		workspace := p.Workspaces[item.ID]
+		if index(p.Items, item.ID) < 0 {
+			workspace = records.Workspace(call)
+		}
+		if workspace != "" {
+			next.Workspaces[item.ID] = workspace
+		}
+	}
+	return next
 }
 
 const plans records.Kind[plan] = "plan"
@@ -72,11 +102,16 @@ func New(st *store.Store, opts Options) (*Plans, error) {
 
 // List returns a conversation's plan, in the order in which it was added.
 func (p *Plans) List(ctx context.Context, conversation string) ([]Item, error) {
-	found, err := plans.Load(ctx, p.db, conversation)
+	return p.list(ctx, core.Call{Conversation: conversation})
+}
+
+func (p *Plans) list(ctx context.Context, call core.Call) ([]Item, error) {
+	found, err := plans.Load(ctx, p.db, call.Conversation)
 	if len(found) == 0 {
 		return []Item{}, err
 	}
-	return found[0].Items, nil
+	own, _ := found[0].split(call)
+	return own, nil
 }
 
 // Add appends items to a conversation's plan, and returns the plan.
@@ -114,7 +149,7 @@ func (p *Plans) add(ctx context.Context, call core.Call, texts []string) ([]Item
 			return nil, core.Errorf(core.ErrTooLarge, "the plan has %d items and holds %d, so none was added; remove some that are done", len(items), p.opts.MaxItems)
 		}
 		for n := 0; len(texts) > 0; n++ {
-			if id := "t" + records.ID(call, n, idSize); index(items, id) < 0 {
+			if id := "t" + records.ScopedID(call, n, idSize); index(items, id) < 0 {
 				items, texts = append(items, Item{ID: id, Text: texts[0], State: Pending, Tainted: call.Tainted}), texts[1:]
 			}
 		}
@@ -159,12 +194,15 @@ func (p *Plans) change(ctx context.Context, call core.Call, f func([]Item) ([]It
 		if err != nil {
 			return nil, err
 		}
-		items, err := f(cmp.Or(old, &plan{}).Items)
+		old = cmp.Or(old, &plan{})
+		own, others := old.split(call)
+		own, err = f(own)
 		if err != nil {
 			return nil, err
 		}
-		tainted := slices.ContainsFunc(items, func(item Item) bool { return item.Tainted })
-		return items, plans.Put(tx, call.Conversation, "", plan{items}, records.Marks{Tainted: tainted})
+		next := old.with(slices.Concat(others, own), call)
+		tainted := slices.ContainsFunc(next.Items, func(item Item) bool { return item.Tainted })
+		return own, plans.Put(tx, call.Conversation, "", next, records.Marks{Tainted: tainted})
 	})
 }
 
@@ -197,7 +235,7 @@ func (p *Plans) run(ctx context.Context, in todoArgs) (_ core.Result, err error)
 	case in.Action == "add":
 		items, err = p.add(ctx, call, in.Items)
 	case in.Action == "list":
-		items, err = p.List(ctx, call.Conversation)
+		items, err = p.list(ctx, call)
 	default:
 		edits := map[string]func([]Item, int) ([]Item, error){"start": start, "done": finish, "remove": remove}
 		items, err = p.edit(ctx, call, strings.TrimSpace(in.ID), edits[in.Action])

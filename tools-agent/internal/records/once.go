@@ -71,7 +71,8 @@ func Once[T any](ctx context.Context, db *DB, call core.Call, lock string, chang
 			return err
 		}
 		digest := Digest(call)
-		switch old, err := receipts.Get(tx, call.Conversation, call.ID); {
+		old, scope, err := receipts.OfCall(tx, call)
+		switch {
 		case err != nil:
 			return err
 		case old != nil && old.Digest != digest:
@@ -86,7 +87,7 @@ func Once[T any](ctx context.Context, db *DB, call core.Call, lock string, chang
 		if err != nil {
 			return err
 		}
-		return receipts.Put(tx, call.Conversation, call.ID, receipt{digest, data}, Marks{Expires: tx.Expiry()})
+		return receipts.Put(tx, scope, call.ID, receipt{digest, data}, Marks{Expires: tx.Expiry()})
 	})
 	if err != nil {
 		return none, err
