@@ -10,6 +10,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"example.com/toolports.git/core"
 )
 
@@ -75,9 +78,9 @@ func named(name string) func(core.ToolDefinition) bool {
 func (c *callCommand) input(stdin io.Reader, tools []core.ToolDefinition) (json.RawMessage, error) {
 	switch {
 	case len(c.Arguments) == 1 && c.Arguments[0] == "-":
-		// UTF-16 takes twice the room. The Toolset refuses what is still too large.
-		raw, err := io.ReadAll(io.LimitReader(stdin, 2*core.MaxInputBytes+4))
-		return withoutBOM(raw), err
+		// The Toolset refuses what is too large, or is not UTF-8.
+		text := transform.NewReader(stdin, textunicode.BOMOverride(transform.Nop))
+		return io.ReadAll(io.LimitReader(text, core.MaxInputBytes+1))
 	case len(c.Arguments) == 1 && strings.HasPrefix(strings.TrimSpace(c.Arguments[0]), "{"):
 		return json.RawMessage(c.Arguments[0]), nil
 	}

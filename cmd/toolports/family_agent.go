@@ -41,6 +41,15 @@ type agentFlags struct {
 	Model        modelFlags `embed:""`
 }
 
+// conversation gives each namespace a default of its own. Otherwise two would share
+// a plan, jobs and each other's call ids.
+func (f *agentFlags) conversation() string {
+	if f.Conversation == "" && f.Store.Namespace != "" {
+		return "namespace:" + f.Store.Namespace
+	}
+	return f.Conversation
+}
+
 // An agentState is what the agent's own tools have open. Without --state all
 // but the zone and the transport is nil.
 type agentState struct {
@@ -108,10 +117,7 @@ func openState(h *host) (err error) {
 	if h.agent.zone, err = zoneOf(flags.Timezone, h.con.getenv); err != nil {
 		return err
 	}
-	// Otherwise two namespaces would share a plan, jobs and each other's call ids.
-	if flags.Conversation == "" && flags.Store.Namespace != "" {
-		flags.Conversation = "namespace:" + flags.Store.Namespace
-	}
+	flags.Conversation = flags.conversation()
 	if flags.Store.State == "" {
 		if flags.Rate != "" || flags.Model.Model != "" {
 			return errors.New("--rate and --model need --state")

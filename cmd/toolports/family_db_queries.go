@@ -17,7 +17,7 @@ func readQueries(file string) ([]dbtools.NamedQuery, error) {
 	if file == "" {
 		return nil, nil
 	}
-	text, err := readConfig(file)
+	text, err := readTOML(file)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func addWeb(h *host) error {
 			return errors.New("--http-post needs --net")
 		}
 		routeURLs(h, nil)
-		return nil
+		return flags.checkRules()
 	}
 	opts, err := flags.options(h.con.getenv)
 	if err != nil {
@@ -46,6 +46,22 @@ func addWeb(h *host) error {
 	h.add(web)
 	routeURLs(h, web)
 	return nil
+}
+
+// checkRules refuses a rule that is malformed although, without --net, none is in use.
+func (f webFlags) checkRules() error {
+	if len(f.AllowHost)+len(f.DenyHost)+len(f.AllowAddr) == 0 {
+		return nil
+	}
+	opts, err := webFlags{AllowHost: f.AllowHost, DenyHost: f.DenyHost, AllowAddr: f.AllowAddr}.options(nil)
+	if err != nil {
+		return err
+	}
+	web, err := httptools.New(opts)
+	if err != nil {
+		return err
+	}
+	return web.Close()
 }
 
 func (f webFlags) options(getenv func(string) string) (httptools.Options, error) {

@@ -152,7 +152,7 @@ func TestConfigFile(t *testing.T) {
 	s := newShell(t, "é=x", ".toolports.toml=write = true", "toolports.toml=write = true")
 	s.expect(1, "no tool", "call", "delete_file", "path=a.txt") // nothing is picked up from the workspace
 	for _, content := range []string{
-		`deny-path = ["é"]`, "\xef\xbb\xbf# c\r\ndeny-path = 'é'\r\n", "# c\rdeny-path = '\xe9'\r", "deny-path = 'e\u0301'",
+		`deny-path = ["é"]`, "\xef\xbb\xbf# c\r\ndeny-path = 'é'\r\n", "# caf\xe9\rdeny-path = 'é'\r", "deny-path = 'e\u0301'",
 		"\xff\xfe" + strings.Join(strings.Split("deny-path='", ""), "\x00") + "\x00\xe9\x00'\x00",
 	} {
 		s.put("../c.toml=" + content)
@@ -161,6 +161,7 @@ func TestConfigFile(t *testing.T) {
 	for content, why := range map[string]string{
 		"wirte = true": `did you mean "write"`, "write = 'yes'": "true or false", "root = ['a']": "one value", "\nwrite =": "line 2",
 		"[grants]\nwrite = true": "top level", "deny-path = [true]": "text in quotes", "config = 'other'": "unknown key",
+		"# c\rdeny-path = '\xe9'\r": "line 2 has a character that is not UTF-8",
 	} {
 		s.put("../c.toml=" + content)
 		s.expect(2, why, "list", "--config", "../c.toml")
@@ -200,5 +201,38 @@ func TestNoCallRunsUnaudited(t *testing.T) {
 			t.Errorf("got %q, want %q", res.Text, want)
 		}
 		h.closers[0].Close()
+	}
+}
+
+func TestAStrayByteInAConfigDropsNoRule(t *testing.T) {
+	s := newShell(t, "données/a=SECRET", "../comment.toml=# caf\xe9\ndeny-path = [\"données\"]\n", "../value.toml=# ok\ndeny-path = [\n\"x\",\n\"donn\xe9es\"]\n")
+	s.expect(0, "SECRET", "call", "read_file", "path=données/a")
+	s.expect(3, "denied", "call", "--config", "../comment.toml", "read_file", "path=données/a")
+	s.expect(2, "line 4 has a character that is not UTF-8", "list", "--config", "../value.toml")
+}
+
+func TestRulesAreCheckedEvenIfUnused(t *testing.T) {
+	s := newShell(t)
+	s.expect(2, "--allow-addr junk", "list", "--allow-addr", "junk")
+	s.expect(0, "read_file", "list", "--allow-addr", "127.0.0.1/32")
+	s.expect(2, "--max-memory", "list", "--max-memory", "1")
+}
+
+func TestTheAuditStartsANewLineAfterOneThatWasCut(t *testing.T) {
+	const cut = `{"time":"20`
+	s := newShell(t, "../audit.log="+cut)
+	s.expect(3, "nobody to ask", "call", "--audit", "../audit.log", "--confirm", "read_file", "read_file", "path=a.txt")
+	log, _ := os.ReadFile("../audit.log")
+	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+	if len(lines) != 3 || lines[0] != cut || !json.Valid([]byte(lines[1])) || !strings.Contains(lines[2], `"reason":"each use of this tool needs approval`) {
+		t.Errorf("got %s", log)
+	}
+}
+
+func TestTwoRootsShareAStoreAndNoCalls(t *testing.T) {
+	s := newShell(t, "one/a=", "two/a=")
+	for _, root := range []string{"one", "two"} {
+		s.expect(0, "created", "call", "--root", root, "--state", "state.db", "--write", "--call-id", "1", "write_file", "path=new", "content=x")
+		s.expect(0, "x", "call", "--root", root, "read_file", "path=new")
 	}
 }

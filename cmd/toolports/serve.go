@@ -24,12 +24,16 @@ const instructions = "Paths are relative to the workspace root. An error starts 
 
 func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	c.Grants.tokenFile, c.Grants.overMCP = c.HTTP.TokenFile, true
+	opts := mcptools.Options{Version: version(), Instructions: instructions, Conversation: c.Grants.Agent.conversation()}
+	if c.Grants.Workspace.Root == "" && isTooWide(".", con.getenv) {
+		return c.serveClientRoot(ctx, con, opts)
+	}
 	h, err := c.Grants.open(ctx, con)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-	server, err := mcptools.NewServer(h.set, mcptools.Options{Version: version(), Instructions: instructions, Conversation: c.Grants.Agent.Conversation})
+	server, err := mcptools.NewServer(h.set, opts)
 	if err != nil {
 		return err
 	}

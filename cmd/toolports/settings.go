@@ -12,11 +12,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/charmap"
+	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -95,7 +94,7 @@ func splitList(value string) []string {
 }
 
 func fileSettings(parsed *kong.Context, file string) ([]string, error) {
-	text, err := readConfig(file)
+	text, err := readTOML(file)
 	if err != nil {
 		return nil, err
 	}
@@ -197,17 +196,32 @@ func readConfig(file string) ([]byte, error) {
 	if len(raw) > maxConfigBytes {
 		return nil, fmt.Errorf("the file is over %d MiB", maxConfigBytes>>20)
 	}
-	if raw = withoutBOM(raw); !utf8.Valid(raw) {
-		raw, _ = charmap.Windows1252.NewDecoder().Bytes(raw) // every byte decodes
-	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
+	// A byte that is not UTF-8 becomes U+FFFD, which does no harm in a comment.
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
 }
 
-// withoutBOM returns text that starts with a byte order mark as plain UTF-8.
-func withoutBOM(raw []byte) []byte {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return raw
+// readTOML refuses a value that did not decode: as a path rule it would deny nothing.
+func readTOML(file string) ([]byte, error) {
+	text, err := readConfig(file)
+	var parser unstable.Parser
+	parser.Reset(text)
+	for parser.NextExpression() { // the decoder reports what does not parse
+		if value := undecoded(parser.Expression()); value != nil {
+			return nil, fmt.Errorf("line %d has a character that is not UTF-8; save the file as UTF-8", parser.Shape(value.Raw).Start.Line)
+		}
 	}
-	return text
+	return text, err
+}
+
+func undecoded(node *unstable.Node) *unstable.Node {
+	if bytes.Contains(node.Data, []byte("\uFFFD")) {
+		return node
+	}
+	for children := node.Children(); children.Next(); {
+		if found := undecoded(children.Node()); found != nil {
+			return found
+		}
+	}
+	return nil
 }

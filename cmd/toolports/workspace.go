@@ -15,7 +15,7 @@ import (
 )
 
 type workspaceFlags struct {
-	Root      string   `type:"path" placeholder:"DIR" help:"The workspace. The default is the current directory."`
+	Root      string   `type:"path" placeholder:"DIR" help:"The workspace. The default is the current directory, but serve in / or the home folder asks its client for one."`
 	Write     bool     `help:"Let the tools change the workspace."`
 	DenyPath  []string `sep:"none" placeholder:"GLOB" help:"Hide these paths from every tool, besides .env, .git, keys and the like."`
 	AllowPath []string `sep:"none" placeholder:"GLOB" help:"Lift the default protection from these paths."`
@@ -42,6 +42,7 @@ func openWorkspace(h *host) (err error) {
 	if err != nil {
 		return err
 	}
+	deny = append(deny, homeRules(homesIn(physical, h.con.getenv), allow)...)
 	for _, file := range h.grants.ownFiles() {
 		for _, step := range stepsTo(file) {
 			if rel, ok := below(physical, step); ok {
