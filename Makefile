@@ -5,7 +5,7 @@ PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo conformance test lint tidy docs bench pin dist install-check
+.PHONY: build demo conformance test soak lint tidy docs bench pin dist install-check
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
@@ -17,6 +17,10 @@ test: ## run every module's tests
 	go test $(RACE) -timeout 30m work
 	go test $(RACE) -tags shell -run 'Shell|Manual' ./cmd/toolports
 	go test -tags toolports_portable ./tools-fs ./tools-fs/internal/confine ./tools-fs/internal/walk
+
+SOAK = 10m
+soak: ## run the whole-set test from a new seed, for as long as SOAK says
+	go test -v -timeout 0 ./integration/wholeset -run WholeSet -soak $(SOAK)
 
 conformance: ## run the conformance suite on our families, and the example that checks another tool set
 	go test -timeout 30m -run '^TestConformance' ./integration
