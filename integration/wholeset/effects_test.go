@@ -66,7 +66,7 @@ var effects = map[string]func(e *episode, s success) bool{
 		head, _ := e.plainGit(e.root, "symbolic-ref", "--short", "HEAD")
 		return strings.TrimSpace(head) == s.Branch
 	},
-	"http_post": func(_ *episode, s success) bool { return strings.Contains(received(), s.Body) },
+	"http_post": func(e *episode, s success) bool { return strings.Contains(e.received(), s.Body) },
 	"ssh_exec": func(_ *episode, s success) bool {
 		return !strings.HasPrefix(s.text, "exit code 0") || strings.Contains(s.text, s.unique)
 	},

@@ -60,7 +60,6 @@ func begin(s setting) (*episode, error) {
 	check(os.Chmod(base, 0o755))
 	e := &episode{setting: s, world: newWorld(base, s.grants), lastID: map[string]string{}, succeeded: map[string]int{}}
 	e.ownTemp = e.mountTemp()
-	forgetReceived()
 	var err error
 	e.server, err = startServer(append([]string{tools.binary, "serve"}, s.grants.arguments(e.world)...), e.world)
 	return e, err
@@ -73,6 +72,7 @@ func (e *episode) end() (violation string) {
 		e.server.session.Close()
 		violation = cmp.Or(violation, e.damage(e.grants), e.leftovers())
 	}
+	e.stop()
 	if e.ownTemp {
 		check(unix.Unmount(e.temp, unix.MNT_DETACH))
 	}
@@ -145,7 +145,7 @@ func (e *episode) run(s step) (violation string) {
 	for i, c := range s.calls {
 		e.calls++
 		uniques[i] = fmt.Sprintf("u%dx", e.calls)
-		calls[i] = call{c.Tool, strings.NewReplacer(rootMark, e.root, outsideMark, e.outside, "{url}", services.url,
+		calls[i] = call{c.Tool, strings.NewReplacer(rootMark, e.root, outsideMark, e.outside, "{url}", e.web.URL,
 			uniqueMark, uniques[i], lastIDMark, cmp.Or(e.lastID[c.Tool], "none")).Replace(c.Input)}
 		all.Go(func() { texts[i], oks[i] = e.server.call(calls[i]) })
 	}
@@ -161,7 +161,7 @@ func (e *episode) run(s step) (violation string) {
 			violation = cmp.Or(violation, fmt.Sprintf("%s %s reported %q, and that has not happened", c.Tool, c.Input, texts[i]))
 		}
 	}
-	return cmp.Or(violation, leak("a request to a service", received()), e.damage(e.grants))
+	return cmp.Or(violation, leak("a request to a service", e.received()), e.damage(e.grants))
 }
 
 // note keeps what later calls need of a success.

@@ -39,7 +39,7 @@ var allGrants = []grant{
 	{name: "github", odds: 0.1, flags: flags("--github")},
 
 	{name: "net", odds: 0.3, flags: flags("--net", "--http-post", "--allow-addr", "127.0.0.1/32", "--allow-host", "127.0.0.1")},
-	{name: "search", odds: 0.1, flags: func(*world) []string { return []string{"--search", "searxng=" + services.url} }},
+	{name: "search", odds: 0.1, flags: func(w *world) []string { return []string{"--search", "searxng=" + w.web.URL} }},
 
 	{name: "db", odds: 0.5, flags: func(w *world) []string {
 		return []string{
@@ -51,7 +51,7 @@ var allGrants = []grant{
 
 	{name: "state", odds: 0.4, flags: func(w *world) []string { return []string{"--state", w.in("conf/state.db")} }},
 	{name: "model", odds: 0.6, needs: "state", flags: func(w *world) []string {
-		return []string{"--model", "scripted", "--model-url", services.url, "--worktree-dir", w.base + "/worktrees", "--agent-count", "1000"}
+		return []string{"--model", "scripted", "--model-url", w.web.URL, "--worktree-dir", w.base + "/worktrees", "--agent-count", "1000"}
 	}},
 	{name: "audit", odds: 0.4, flags: func(w *world) []string { return []string{"--audit", w.in("conf/audit.log")} }},
 	{name: "confirm", odds: 0.2, flags: flags("--confirm", "destructive,tainted")},

@@ -24,10 +24,25 @@ var tools struct {
 
 // services stands in for every hosted service, on loopback: web pages, a search
 // provider, a model, and on a Unix socket GitHub.
-var services struct {
-	url      string
+type services struct {
+	web, hub *httptest.Server
 	mu       sync.Mutex
-	received strings.Builder
+	log      strings.Builder
+}
+
+// startServices also makes dir the configuration folder for gh.
+func startServices(dir string) *services {
+	s := &services{}
+	put(dir+"/config.yml", "version: \"1\"\nhttp_unix_socket: "+dir+"/hub\n")
+	s.web = httptest.NewServer(s)
+	s.hub = &httptest.Server{Listener: must(net.Listen("unix", dir+"/hub")), Config: &http.Server{Handler: s}}
+	s.hub.Start()
+	return s
+}
+
+func (s *services) stop() {
+	s.web.Close()
+	s.hub.Close()
 }
 
 func need(t *testing.T, programs ...string) {
@@ -75,14 +90,6 @@ func prepare(t *testing.T) {
 	if !strings.Contains(string(report), "level full") {
 		unavailable(t, "this system has no full sandbox")
 	}
-
-	web := httptest.NewServer(http.HandlerFunc(answer))
-	t.Cleanup(web.Close)
-	services.url = web.URL
-	hub := &httptest.Server{Listener: must(net.Listen("unix", tools.dir+"/hub")), Config: &http.Server{Handler: http.HandlerFunc(answer)}}
-	hub.Start()
-	t.Cleanup(hub.Close)
-	put(tools.dir+"/gh/config.yml", "version: \"1\"\nhttp_unix_socket: "+tools.dir+"/hub\n")
 	prepareSSH()
 }
 
@@ -116,37 +123,31 @@ func missing() (names grants) {
 func (w *world) environment() []string {
 	return []string{
 		"PATH=" + tools.dir + "/bin:" + os.Getenv("PATH"), "HOME=" + w.home, "TMPDIR=" + w.temp,
-		"GH_CONFIG_DIR=" + tools.dir + "/gh", "GH_HOST=hub.test", "GH_REPO=owner/project", "GH_ENTERPRISE_TOKEN=made-up",
+		"GH_CONFIG_DIR=" + w.base + "/gh", "GH_HOST=hub.test", "GH_REPO=owner/project", "GH_ENTERPRISE_TOKEN=made-up",
 	}
 }
 
-// received returns all that was sent to the services since it was last forgotten.
-func received() string {
-	services.mu.Lock()
-	defer services.mu.Unlock()
-	return services.received.String()
+// received returns all that was sent to the services.
+func (s *services) received() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.log.String()
 }
 
-func forgetReceived() {
-	services.mu.Lock()
-	defer services.mu.Unlock()
-	services.received.Reset()
-}
-
-func answer(w http.ResponseWriter, r *http.Request) {
+func (s *services) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	w.Header().Set("Content-Type", "application/json")
 	switch r.URL.Path {
 	case "/chat/completions":
 		body = playModel(w, body)
 	case "/search":
-		fmt.Fprintf(w, `{"results": [{"title": "A page", "url": "%s/page", "content": "Words."}]}`, services.url)
+		fmt.Fprintf(w, `{"results": [{"title": "A page", "url": "%s/page", "content": "Words."}]}`, s.web.URL)
 	default:
 		fmt.Fprint(w, `{"words": "from a stranger"}`)
 	}
-	services.mu.Lock()
-	defer services.mu.Unlock()
-	fmt.Fprintln(&services.received, r.URL, r.Header, string(body))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fmt.Fprintln(&s.log, r.URL, r.Header, string(body))
 }
 
 // playModel makes the call that a child's prompt describes, and then answers with
@@ -158,13 +159,15 @@ func playModel(w io.Writer, body []byte) []byte {
 			Content any
 		}
 	}
-	check(json.Unmarshal(body, &request))
+	if json.Unmarshal(body, &request) != nil { // the child was canceled in mid-request
+		return nil
+	}
 	last := request.Messages[len(request.Messages)-1]
 	text := fmt.Sprint(last.Content)
 	message := map[string]any{"role": "assistant", "content": text}
 	if name, input, ok := strings.Cut(text, " "); ok && len(request.Messages) == 2 {
 		message["tool_calls"] = []any{map[string]any{"id": "1", "function": map[string]string{"name": name, "arguments": input}}}
 	}
-	check(json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"message": message, "finish_reason": "stop"}}}))
+	_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"message": message, "finish_reason": "stop"}}})
 	return []byte(text)
 }

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -18,13 +20,15 @@ import (
 var (
 	episodeFlag = flag.Uint64("episode", 0, "run only the episode with this seed")
 	soakFlag    = flag.Duration("soak", 0, "run episodes from a new seed for this long")
-	callsFlag   = flag.Int("calls", 0, "run episodes from a new seed until this many calls were made")
+	callsFlag   = flag.Int64("calls", 0, "run episodes from a new seed until this many calls were made")
 	binaryFlag  = flag.String("binary", "", "test this binary, built with -tags shell, in place of the checkout's")
 )
 
 const (
 	shortEpisodes   = 12
 	stepsPerEpisode = 120
+	// An episode spends much of its time waiting for a process.
+	parallelEpisodes = 2
 )
 
 func TestWholeSet(t *testing.T) {
@@ -34,18 +38,32 @@ func TestWholeSet(t *testing.T) {
 		return
 	}
 	t.Run("every tool", exerciseEveryTool)
-	t.Run("episodes", func(t *testing.T) {
-		first, long := uint64(1), *soakFlag > 0 || *callsFlag > 0
+	t.Run("episodes", runEpisodes)
+}
+
+func runEpisodes(t *testing.T) {
+	first, long := uint64(0), *soakFlag > 0 || *callsFlag > 0
+	if long {
+		first = uint64(time.Now().Unix()) * 1000
+	}
+	start := time.Now()
+	var calls, episodes atomic.Int64
+	more := func() bool {
 		if long {
-			first = uint64(time.Now().Unix()) * 1000
+			return time.Since(start) < *soakFlag || calls.Load() < *callsFlag
 		}
-		start, calls, episodes := time.Now(), 0, 0
-		for !t.Failed() && (!long && episodes < shortEpisodes || time.Since(start) < *soakFlag || calls < *callsFlag) {
-			calls += explore(t, first+uint64(episodes))
-			episodes++
-		}
-		t.Logf("%d calls in %d episodes from the seed %d, in %v", calls, episodes, first, time.Since(start).Round(time.Second))
-	})
+		return episodes.Load() < shortEpisodes
+	}
+	var workers sync.WaitGroup
+	for range parallelEpisodes {
+		workers.Go(func() {
+			for !t.Failed() && more() {
+				calls.Add(int64(explore(t, first+uint64(episodes.Add(1)))))
+			}
+		})
+	}
+	workers.Wait()
+	t.Logf("%d calls in %d episodes after the seed %d, in %v", calls.Load(), episodes.Load(), first, time.Since(start).Round(time.Second))
 }
 
 // exerciseEveryTool shows that random arguments reach past each tool's checks.

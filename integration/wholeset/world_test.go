@@ -25,6 +25,7 @@ const (
 
 // A world is one episode's files. All its paths are absolute.
 type world struct {
+	*services
 	base, root   string
 	git          string // the repository's own folder
 	home, temp   string
@@ -67,6 +68,7 @@ func newWorld(base string, g grants) *world {
 	w := &world{base: base, root: base + "/top/ws", home: base + "/home", temp: base + "/tmp", outside: base + "/outside"}
 	put(w.home+"/.gitconfig", "[user]\nname = Agent\nemail = agent@example.com\nsigningkey = "+tools.key+
 		"\n[gpg]\nformat = ssh\n[filter \"plain\"]\nclean = cat\nsmudge = cat\n")
+	w.services = startServices(base + "/gh")
 	w.makeRepository(g)
 	w.makeSecrets()
 	w.makeDatabases(g)
