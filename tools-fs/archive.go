@@ -1,6 +1,7 @@
 package fstools
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -56,6 +57,9 @@ func (d archives) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	}
 	var res core.Result
 	a, err := archive.Open(ctx, io.NewSectionReader(doc.Content, 0, doc.Size), d.MaxBytes)
+	if err == nil {
+		defer a.Close()
+	}
 	switch {
 	case err != nil:
 	case a.Format == archive.Gzip && doc.Entry != "":
@@ -166,9 +170,12 @@ func (d archives) show(ctx context.Context, a *archive.Archive, doc core.Documen
 	}
 	format, isText := text.Detect(head)
 	if !isText {
-		return (&Binary{Path: name, MIMEType: mediaType(head), Size: size}).show(func(limit int64) ([]byte, bool, error) {
-			rest, err := io.ReadAll(io.LimitReader(content, limit))
-			return append(head, rest...), int64(len(head)+len(rest)) <= limit, err
+		return (&Binary{Path: name, MIMEType: mediaType(head), Size: size}).show(ctx, func(limit int64) ([]byte, bool, error) {
+			if size > limit {
+				return nil, false, nil
+			}
+			raw, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), content), limit+1))
+			return raw, int64(len(raw)) <= limit, err
 		}, defaultImageBytes)
 	}
 	openText := func() (io.Reader, error) {

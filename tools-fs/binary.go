@@ -2,6 +2,7 @@ package fstools
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 // A Binary describes a file that is not text.
@@ -64,7 +66,7 @@ func mediaType(head []byte) string {
 }
 
 // show returns an image as an image, and anything else as its type and size.
-func (b *Binary) show(readAll func(limit int64) (raw []byte, fits bool, err error), maxImageBytes int64) (core.Result, error) {
+func (b *Binary) show(ctx context.Context, readAll func(limit int64) (raw []byte, fits bool, err error), maxImageBytes int64) (core.Result, error) {
 	res := core.Result{Data: b, Text: fmt.Sprintf("%s (%s, %d bytes)", display(b.Path), b.MIMEType, b.Size)}
 	if b.Size < 0 {
 		res.Text = fmt.Sprintf("%s (%s)", display(b.Path), b.MIMEType)
@@ -72,6 +74,15 @@ func (b *Binary) show(readAll func(limit int64) (raw []byte, fits bool, err erro
 	if !strings.HasPrefix(b.MIMEType, "image/") {
 		res.Text += " is a binary file, and its content is not shown"
 		return res, nil
+	}
+	size := b.Size
+	if size < 0 {
+		size = maxImageBytes
+	}
+	if size <= maxImageBytes {
+		if _, err := timeout.Reserve(ctx, imageCopies*size); err != nil { // for as long as the result is held
+			return core.Result{}, err
+		}
 	}
 	raw, fits, err := readAll(maxImageBytes)
 	switch {

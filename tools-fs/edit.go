@@ -66,7 +66,7 @@ func (f *Files) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 		if err := args.check(); err != nil {
 			return nil, err
 		}
-		unlock, err := f.lock(ctx, p)
+		unlock, err := f.lock(ctx, p, args.cost)
 		if err != nil {
 			return nil, err
 		}

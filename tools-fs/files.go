@@ -9,6 +9,7 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/hashline"
+	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 // MaxFileBytes is the largest file that can be edited or read whole. Reading by
@@ -21,11 +22,6 @@ const (
 	maxEditLines  = 2_000_000
 	maxEditPlaces = 250_000
 	maxPatches    = 2000
-
-	// Only maxLargeLoads files of over largeBytes are in memory at a time,
-	// however many calls run.
-	largeBytes    = 1 << 20
-	maxLargeLoads = 2
 
 	// snapshotBytes is how much text is kept behind recent versions.
 	snapshotBytes = 64 << 20
@@ -45,7 +41,8 @@ type Options struct {
 	// Decoders let read_file render binary formats. The first whose Sniff
 	// accepts a file is used.
 	Decoders []core.Decoder
-	// Timeout bounds each call. The default is one minute.
+	// Timeout bounds each call, apart from its wait for memory. The default is
+	// one minute.
 	Timeout time.Duration
 	// MaxImageBytes is the largest image to return. The default is 5 MiB.
 	MaxImageBytes int64
@@ -86,33 +83,6 @@ func New(dir string, opts Options) (*Files, error) {
 // Close releases the root. Calls in progress finish, and later ones fail.
 func (f *Files) Close() error { return f.root.Close() }
 
-// reserve waits for room to hold all of a file. Take any lock first.
-func (f *Files) reserve(ctx context.Context, p *confine.Place) (release func(), err error) {
-	if p.Info.Size <= largeBytes || p.Info.Size > MaxFileBytes {
-		return func() {}, nil
-	}
-	select {
-	case f.loads <- struct{}{}:
-		return func() { <-f.loads }, nil
-	case <-ctx.Done():
-		return nil, core.ContextError(ctx)
-	}
-}
-
-// lock takes the place's lock, and then room to hold its file.
-func (f *Files) lock(ctx context.Context, p *confine.Place) (unlock func(), err error) {
-	unlockDir, err := confine.Lock(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	release, err := f.reserve(ctx, p)
-	if err != nil {
-		unlockDir()
-		return nil, err
-	}
-	return func() { release(); unlockDir() }, nil
-}
-
 // at runs one operation on the place that a path leads to, within the timeout.
 func at[T any](ctx context.Context, f *Files, path string, intent confine.Intent, do func(context.Context, *confine.Place) (T, error)) (T, error) {
 	var none T
@@ -122,12 +92,15 @@ func at[T any](ctx context.Context, f *Files, path string, intent confine.Intent
 	if err := core.ContextError(ctx); err != nil {
 		return none, err
 	}
+	if err := f.root.Check(); err != nil {
+		return none, err
+	}
 	p, err := f.root.Find(path, intent)
 	if err != nil {
 		return none, err
 	}
 	defer p.Close()
-	ctx, cancel := context.WithTimeout(ctx, f.opts.Timeout)
+	ctx, cancel := timeout.Start(ctx, f.opts.Timeout)
 	defer cancel()
 	return do(ctx, p)
 }

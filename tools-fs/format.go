@@ -84,6 +84,9 @@ type LeftOut struct {
 	Unreadable int `json:"unreadable,omitempty"`
 }
 
+// nothingReadable stands for "no matches" where some of the tree was not searched.
+const nothingReadable = "nothing was found in what could be read, but the search is incomplete"
+
 // close ends the lines of a page. The tool's name, if any, ends in a space.
 func (p Paging) close(lines []string, tool string) string {
 	if p.NextOffset > 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -38,6 +39,7 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 	if err != nil {
 		return nil, err
 	}
+	args.Pattern = slashed(args.Pattern)
 	if err := walk.CheckGlob(args.Pattern); err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	if from != "." && !path.IsAbs(base) {
+	if from != "." && !isAbs(base) {
 		base = "./" + path.Join(from, base)
 	}
 	return at(ctx, f, base, confine.Loose, func(ctx context.Context, p *confine.Place) (*Found, error) {
@@ -65,6 +67,18 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 		}
 		return found, f.glob(ctx, p, glob, page, found)
 	})
+}
+
+// isAbs reports whether a path or a pattern starts from a root or a drive.
+func isAbs(name string) bool { return path.IsAbs(name) || filepath.IsAbs(name) }
+
+// slashed takes the backslashes of an absolute Windows pattern for separators.
+// In any other pattern they are escapes.
+func slashed(pattern string) string {
+	if filepath.IsAbs(pattern) {
+		return filepath.ToSlash(pattern)
+	}
+	return pattern
 }
 
 // startFolder checks the folder that a pattern starts from, and returns its path.
@@ -113,12 +127,8 @@ func (f *Files) linksToFile(item *walk.Item) bool {
 	if item.Type != fs.ModeSymlink {
 		return false
 	}
-	target, err := f.root.Find("./"+item.Path, 0)
-	if err != nil {
-		return false
-	}
-	defer target.Close()
-	return target.Exists && target.Info.Mode.IsRegular()
+	info, err := f.target(item)
+	return err == nil && info.Mode.IsRegular()
 }
 
 // String returns the page as glob shows it.
@@ -130,6 +140,8 @@ func (g *Found) String() string {
 	switch {
 	case g.noFolder != "":
 		lines = append(lines, "no files match; there is no folder "+confine.Quote(g.noFolder))
+	case len(lines) == 0 && g.LeftOut.Unreadable > 0:
+		lines = append(lines, nothingReadable)
 	case len(lines) == 0 && g.shallow:
 		lines = append(lines, "no files match; start the pattern with **/ to look in subfolders too")
 	case len(lines) == 0:

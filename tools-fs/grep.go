@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
 	"regexp"
 	"regexp/syntax"
 	"strconv"
@@ -75,9 +74,7 @@ type Match struct {
 // below the folder is followed.
 func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 	args.Mode = cmp.Or(args.Mode, GrepLines)
-	if rel, err := f.root.Clean(args.Glob); err == nil && path.IsAbs(args.Glob) {
-		args.Glob = "/" + rel
-	}
+	args.Glob = f.fromRoot(args.Glob)
 	query, err := args.query()
 	if err != nil {
 		return nil, err
@@ -113,6 +110,18 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 		})
 		return m, err
 	})
+}
+
+// fromRoot rewrites an absolute glob inside the workspace to start at its root.
+func (f *Files) fromRoot(glob string) string {
+	if !isAbs(glob) {
+		return glob
+	}
+	rel, inside := f.root.Relative(glob)
+	if !inside {
+		return glob
+	}
+	return "/" + rel
 }
 
 func (a GrepArgs) query() (q search.Query, err error) {
@@ -231,13 +240,15 @@ func (m *Matches) String() string {
 	switch {
 	case m.Mode == GrepCount:
 		lines = append(lines, strconv.Itoa(m.TotalLines)+" matching lines in "+strconv.Itoa(m.TotalFiles)+" files")
+	case len(m.Matches) == 0 && m.LeftOut.Unreadable > 0:
+		lines = append(lines, nothingReadable)
 	case m.globMissed:
 	case len(m.Matches) == 0 && m.multiline:
 		lines = append(lines, "no matches; a match cannot span lines")
 	case len(m.Matches) == 0:
 		lines = append(lines, "no matches")
 	}
-	if m.globMissed {
+	if m.globMissed && m.LeftOut.Unreadable == 0 {
 		lines = append(lines, "no file fits the glob, so none was searched; write several as *.{ts,js}")
 	}
 	for i, match := range m.Matches {

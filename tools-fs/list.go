@@ -83,11 +83,24 @@ func (f *Files) linksToDenied(item *walk.Item) bool {
 	if item.Type != fs.ModeSymlink {
 		return false
 	}
-	target, err := f.root.Find("./"+item.Path, 0)
-	if err == nil {
-		target.Close()
+	_, err := f.target(item)
+	return core.CodeOf(err) == core.ErrDenied || item.Err != nil
+}
+
+// target describes what a link leads to. A shortage also ends the walk.
+func (f *Files) target(link *walk.Item) (confine.Info, error) {
+	p, err := f.root.Find("./"+link.Path, 0)
+	if confine.IsShortage(err) {
+		link.Err = err
 	}
-	return core.CodeOf(err) == core.ErrDenied
+	if err != nil {
+		return confine.Info{}, err
+	}
+	defer p.Close()
+	if !p.Exists {
+		return confine.Info{}, fs.ErrNotExist
+	}
+	return p.Info, nil
 }
 
 func entryOf(item *walk.Item) Entry {

@@ -9,6 +9,7 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/text"
+	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 // countedBytes is the largest file whose lines are counted when only a range is wanted.
@@ -16,7 +17,12 @@ const countedBytes = 64 << 20
 
 // ReadFile returns the bytes of a file of at most [MaxFileBytes].
 func (f *Files) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	return atExisting(ctx, f, path, 0, func(_ context.Context, p *confine.Place) ([]byte, error) { return readWhole(p) })
+	return atExisting(ctx, f, path, 0, func(ctx context.Context, p *confine.Place) ([]byte, error) {
+		if _, err := timeout.Reserve(ctx, loadedSize(p)); err != nil { // for as long as the result is held
+			return nil, err
+		}
+		return readWhole(p)
+	})
 }
 
 func readWhole(p *confine.Place) ([]byte, error) {
@@ -104,7 +110,7 @@ func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File
 		if err := args.noSelector(mediaType(head)); err != nil {
 			return core.Result{}, err
 		}
-		return (&Binary{Path: p.Path, MIMEType: mediaType(head), Size: file.Info.Size}).show(file.ReadAll, f.opts.MaxImageBytes)
+		return (&Binary{Path: p.Path, MIMEType: mediaType(head), Size: file.Info.Size}).show(ctx, file.ReadAll, f.opts.MaxImageBytes)
 	}
 	if err := args.noSelector("text"); err != nil {
 		return core.Result{}, err
@@ -120,7 +126,7 @@ func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.Fi
 	}
 	var content io.ReaderAt = file
 	if f.opts.Write && p.Check(core.WriteAccess) == nil {
-		release, err := f.reserve(ctx, p)
+		release, err := f.load(ctx, p)
 		if err != nil {
 			return nil, err
 		}

@@ -12,9 +12,10 @@ import (
 // also write_file, edit_file, move_file and delete_file.
 func (f *Files) Tools() []core.ToolDefinition {
 	if !f.opts.Write {
-		return f.readTools("Lines come as number, tab, text.")
+		return f.root.Mark(f.readTools("Lines come as number, tab, text."))
 	}
-	return append(f.readTools("Lines come as anchor (12#a3f1), tab, text, after a header with the file's version."), f.writeTools()...)
+	reads := f.readTools("Lines come as anchor (12#a3f1), tab, text, after a header with the file's version.")
+	return f.root.Mark(append(reads, f.writeTools()...))
 }
 
 func (f *Files) readTools(lineFormat string) []core.ToolDefinition {

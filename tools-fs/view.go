@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ func (v view) Open(name string) (fs.File, error) {
 }
 
 func (v view) find(name string) (*confine.Place, error) {
-	if !fs.ValidPath(name) {
+	if !fs.ValidPath(name) || filepath.ToSlash(name) != name { // Windows would split it at a backslash
 		return nil, fs.ErrInvalid
 	}
 	p, err := v.root.Find("./"+name, 0)
@@ -41,6 +42,9 @@ func (v view) find(name string) (*confine.Place, error) {
 }
 
 func (v view) open(name string) (fs.File, error) {
+	if err := v.root.Check(); err != nil {
+		return nil, err
+	}
 	p, err := v.find(name)
 	if err != nil {
 		return nil, err
@@ -70,7 +74,11 @@ func (v view) entries(p *confine.Place) ([]fs.DirEntry, error) {
 		if !confine.Addressable(e.Name) || !v.root.Shows(name, path.Join(p.Real, e.Name), e) {
 			continue
 		}
-		if info, ok := v.describe(dir, name, e); ok {
+		info, listed, err := v.describe(dir, name, e)
+		if confine.IsShortage(err) {
+			return nil, confine.Explain(err, name)
+		}
+		if listed {
 			entries = append(entries, fs.FileInfoToDirEntry(fileInfo{e.Name, info}))
 		}
 	}
@@ -79,17 +87,17 @@ func (v view) entries(p *confine.Place) ([]fs.DirEntry, error) {
 }
 
 // describe reports false for an entry that the view leaves out.
-func (v view) describe(dir *confine.Dir, name string, e confine.Entry) (confine.Info, bool) {
+func (v view) describe(dir *confine.Dir, name string, e confine.Entry) (_ confine.Info, listed bool, _ error) {
 	if e.Type != fs.ModeSymlink {
 		info, err := dir.Lstat(e.Name)
-		return info, err == nil && (info.Mode.IsRegular() || info.Mode.IsDir())
+		return info, err == nil && (info.Mode.IsRegular() || info.Mode.IsDir()), err
 	}
 	target, err := v.find(name)
 	if err != nil {
-		return confine.Info{}, false
+		return confine.Info{}, false, err
 	}
 	defer target.Close()
-	return target.Info, target.Info.Mode.IsRegular()
+	return target.Info, target.Info.Mode.IsRegular(), nil
 }
 
 type viewFile struct {

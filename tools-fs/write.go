@@ -21,14 +21,14 @@ type WriteArgs struct {
 // WriteFile makes data the whole content of a file, and creates the folders
 // above it. After a crash or an error the file has its old content or the new.
 func (f *Files) WriteFile(ctx context.Context, path string, data []byte) error {
-	_, err := f.write(ctx, path, "", bytes.Clone(data), func([]byte) error { return nil })
+	_, err := write(ctx, f, path, "", data, func([]byte) error { return nil })
 	return err
 }
 
 // Write is [Files.WriteFile] for a model's text: it checks the version, and
 // refuses lines that were pasted from read_file with their prefixes.
 func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
-	return f.write(ctx, args.Path, args.Version, []byte(args.Content), func(old []byte) error {
+	return write(ctx, f, args.Path, args.Version, args.Content, func(old []byte) error {
 		var lines []string
 		if doc, ok := text.Parse(old); ok && !tooManyLines(doc.Text) {
 			lines = text.Lines(doc.Text)
@@ -37,7 +37,7 @@ func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
 	})
 }
 
-func (f *Files) write(ctx context.Context, path, version string, data []byte, check func(old []byte) error) (*Change, error) {
+func write[T string | []byte](ctx context.Context, f *Files, path, version string, content T, check func(old []byte) error) (*Change, error) {
 	intent := confine.Write
 	if version != "" {
 		intent |= confine.Loose // as the read that gave the version was
@@ -49,11 +49,12 @@ func (f *Files) write(ctx context.Context, path, version string, data []byte, ch
 		if err := p.MakeParents(); err != nil {
 			return nil, err
 		}
-		unlock, err := f.lock(ctx, p)
+		unlock, err := f.lock(ctx, p, func(fileBytes int64) int64 { return rewriteCopies*fileBytes + int64(len(content)) })
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
+		data := append([]byte(nil), content...) // a snapshot keeps it
 		old, known, err := f.previous(p)
 		if err != nil {
 			return nil, err

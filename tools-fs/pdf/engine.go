@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime/debug"
 	"sync"
 
 	"github.com/klippa-app/go-pdfium"
@@ -17,12 +18,18 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 const (
 	// maxInstances bounds the calls that run at once, and with them the memory.
 	maxInstances  = 2
 	wasmPageBytes = 64 << 10
+	// firstTryBytes is enough for ordinary documents. One that needs more is read
+	// again with the whole limit, so that only it has to wait for that much.
+	firstTryBytes = 64 << 20
+	// compileBytes is the peak of compiling the engine.
+	compileBytes = 370 << 20
 )
 
 var errEncrypted = errors.New("encrypted")
@@ -81,6 +88,7 @@ func (d *Decoder) compile() {
 	ctx, d.stop = context.WithCancel(context.Background())
 	go func() {
 		defer close(d.compiled)
+		defer debug.FreeOSMemory() // the engines cannot reuse what the compiler leaves
 		if d.opts.CacheDir != "" {
 			if d.cache, d.err = wazero.NewCompilationCacheWithDir(d.opts.CacheDir); d.err == nil {
 				if d.keeper, d.err = d.newPool(ctx); d.err == nil {
@@ -118,16 +126,50 @@ type book struct {
 	pages  int
 }
 
-// with opens a document in an engine of its own, which nothing outlives.
-func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*book) error) error {
+// awaitEngine starts the compilation if nobody has, and waits for its end.
+func (d *Decoder) awaitEngine(ctx context.Context) error {
+	select {
+	case <-d.compiled:
+		return d.err
+	default:
+	}
+	release, err := timeout.Reserve(ctx, compileBytes)
+	if err != nil {
+		return err
+	}
+	defer release()
 	d.start.Do(d.compile)
 	select {
 	case <-d.compiled:
+		return d.err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if d.err != nil {
-		return d.err
+}
+
+// with opens a document in an engine of its own, which nothing outlives. It may
+// call use twice, and then the first result is to be dropped.
+func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*book) error) error {
+	if err := d.awaitEngine(ctx); err != nil {
+		return err
+	}
+	first := &memory{limit: min(firstTryBytes, d.opts.MaxMemoryBytes)}
+	err := d.withMemory(ctx, first, doc, use)
+	if !first.exhausted || first.limit == d.opts.MaxMemoryBytes {
+		return err
+	}
+	return d.withMemory(ctx, &memory{limit: d.opts.MaxMemoryBytes}, doc, use)
+}
+
+func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, use func(*book) error) error {
+	release, err := timeout.Reserve(ctx, m.limit)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if m.limit > firstTryBytes {
+		// The engine's memory is outside Go's heap, and cannot reuse what is idle there.
+		debug.FreeOSMemory()
 	}
 	select {
 	case d.slots <- struct{}{}:
@@ -135,7 +177,11 @@ func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*book) e
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	pool, err := d.newPool(ctx)
+	if err := m.open(); err != nil {
+		return err
+	}
+	defer m.close()
+	pool, err := d.newPool(experimental.WithMemoryAllocator(ctx, m))
 	if err != nil {
 		return err
 	}

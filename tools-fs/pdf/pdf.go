@@ -17,6 +17,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -56,8 +57,11 @@ func (d *Decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	if err != nil {
 		return core.Result{}, err
 	}
-	t := &Text{Path: doc.Name, Pages: []Page{}}
-	err = d.with(ctx, doc, func(b *book) error { return t.read(b, spans, doc, core.OutputLimit(ctx)) })
+	var t *Text
+	err = d.with(ctx, doc, func(b *book) error {
+		t = &Text{Path: doc.Name, Pages: []Page{}}
+		return t.read(b, slices.Clone(spans), doc, core.OutputLimit(ctx))
+	})
 	_, explained := errors.AsType[*core.Error](err)
 	switch {
 	case err == nil:

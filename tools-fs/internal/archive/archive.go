@@ -16,6 +16,7 @@ import (
 	"math"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 // The formats.
@@ -26,8 +27,14 @@ const (
 	Gzip    = "gzip" // one file, which is the only member
 )
 
-// maxZipIndexBytes holds about 100,000 entries, all of which are loaded at once.
-const maxZipIndexBytes = 12 << 20
+const (
+	// maxZipIndexBytes holds about 100,000 entries, all of which are loaded at once.
+	maxZipIndexBytes = 12 << 20
+	// smallZipIndexBytes is read without a reservation.
+	smallZipIndexBytes = 64 << 10
+	// zipIndexGrowth is how much larger an index of short names is once loaded.
+	zipIndexGrowth = 6
+)
 
 // ErrBudget ends a read that has used up its budget.
 var ErrBudget = errors.New("the budget is used up")
@@ -52,11 +59,20 @@ type Archive struct {
 	ctx     context.Context
 	content *io.SectionReader
 	budget  int64
+
+	index   *zip.Reader // loaded by the first pass
+	release func()
+}
+
+// Close gives back the memory of a zip file's index.
+func (a *Archive) Close() {
+	a.index = nil
+	a.release()
 }
 
 // Open returns the archive in content. Each pass over it may decompress budget bytes.
 func Open(ctx context.Context, content *io.SectionReader, budget int64) (*Archive, error) {
-	a := &Archive{ctx: ctx, content: content, budget: budget}
+	a := &Archive{ctx: ctx, content: content, budget: budget, release: func() {}}
 	head, err := Head(a.raw())
 	if a.Format = Sniff(head); a.Format != Gzip || err != nil {
 		return a, err
@@ -191,17 +207,41 @@ func (a *Archive) tarMembers(yield func(Member) bool) error {
 	return core.ContextError(a.ctx)
 }
 
-func (a *Archive) zipMembers(yield func(Member) bool) error {
-	source := &meterAt{ctx: a.ctx, from: a.content, left: maxZipIndexBytes}
-	r, err := zip.NewReader(source, a.content.Size())
+// loadIndex learns that an index is large by failing to read it as a small one.
+func (a *Archive) loadIndex() (err error) {
+	a.index, err = a.readIndex(smallZipIndexBytes)
+	if !errors.Is(err, ErrBudget) {
+		return err
+	}
+	release, err := timeout.Reserve(a.ctx, zipIndexGrowth*min(a.content.Size(), maxZipIndexBytes))
+	if err != nil {
+		return err
+	}
+	a.release = release
+	a.index, err = a.readIndex(maxZipIndexBytes)
 	if errors.Is(err, ErrBudget) {
 		return core.Errorf(core.ErrTooLarge, "the zip file's index is over %d MiB", maxZipIndexBytes>>20)
 	}
+	return err
+}
+
+func (a *Archive) readIndex(limit int64) (*zip.Reader, error) {
+	source := &meterAt{ctx: a.ctx, from: a.content, left: limit}
+	r, err := zip.NewReader(source, a.content.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used as a path
-		return err
+		return nil, err
 	}
 	source.left = math.MaxInt64
-	for _, f := range r.File {
+	return r, nil
+}
+
+func (a *Archive) zipMembers(yield func(Member) bool) error {
+	if a.index == nil {
+		if err := a.loadIndex(); err != nil {
+			return err
+		}
+	}
+	for _, f := range a.index.File {
 		if err := core.ContextError(a.ctx); err != nil {
 			return err
 		}

@@ -67,16 +67,22 @@ func (d *Dir) Lstat(name string) (Info, error) { return d.h.lstat(name) }
 // Entries lists the folder, so that a walk meets paths in byte order: a
 // folder's name sorts as if it ended in a slash.
 func (d *Dir) Entries() ([]Entry, error) {
+	return d.WatchedEntries(func(int) error { return nil })
+}
+
+// WatchedEntries is Entries for a caller that limits memory. As it reads, it
+// tells more how many entries it has, and stops if that fails.
+func (d *Dir) WatchedEntries(more func(read int) error) ([]Entry, error) {
 	if d.listed { // a listing uses up the handle's position
 		again, err := d.OpenDir(".")
 		if err != nil {
 			return nil, err
 		}
 		defer again.Close()
-		return again.Entries()
+		return again.WatchedEntries(more)
 	}
 	d.listed = true
-	entries, err := d.h.entries()
+	entries, err := d.h.entries(more)
 	slices.SortFunc(entries, func(a, b Entry) int {
 		n := min(len(a.Name), len(b.Name))
 		if order := strings.Compare(a.Name[:n], b.Name[:n]); order != 0 {

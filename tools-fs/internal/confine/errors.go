@@ -4,8 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
-	"syscall"
 
 	"example.com/toolports.git/core"
 )
@@ -26,6 +26,8 @@ var (
 	errNotDir     = &refusal{core.ErrInvalidInput, "uses a file as a folder"}
 	errIsDir      = &refusal{core.ErrInvalidInput, "is a folder, not a file"}
 	errChanged    = &refusal{core.ErrConflict, "was changed by another program during the call; try again"}
+	errOvertaken  = &refusal{core.ErrConflict, "was replaced, but another program changed it in the same instant; read it before you go on"}
+	errTempTaken  = &refusal{core.ErrConflict, "was not written, because something else in its folder has the name " + tempName + "; delete that"}
 	errExists     = &refusal{core.ErrConflict, "already exists"}
 	errNotEmpty   = &refusal{core.ErrConflict, "is a folder that is not empty; pass recursive to delete all of it"}
 	errOwner      = &refusal{core.ErrDenied, "belongs to another user or group, and a rewrite could not keep that; ask the user to chown or chgrp it"}
@@ -41,24 +43,34 @@ func Explain(err error, rel string) error {
 	r, ok := errors.AsType[*refusal](err)
 	switch {
 	case ok:
+	case IsShortage(err):
+		r = &refusal{core.ErrUnavailable, "could not be used, because the system is short of open files or memory (" + bare(err).Error() + "); try again with fewer calls at once"}
 	case errors.Is(err, fs.ErrNotExist):
 		r = errMissing
-	case errors.Is(err, syscall.ENOTEMPTY):
+	case isAny(err, sysNotEmpty):
 		r = errNotEmpty
 	case errors.Is(err, fs.ErrExist):
 		r = errExists
-	case errors.Is(err, syscall.ENOTDIR):
+	case isAny(err, sysNotDir):
 		r = errNotDir
-	case errors.Is(err, syscall.ELOOP): // a link appeared where a file was
+	case isAny(err, sysLink): // a link appeared where a file was
 		r = errChanged
-	case errors.Is(err, syscall.ENAMETOOLONG):
+	case isAny(err, sysNameTooLong):
 		r = &refusal{core.ErrInvalidInput, "has a name that is too long for the file system"}
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+	case errors.Is(err, fs.ErrPermission), isAny(err, sysReadOnly):
 		r = &refusal{core.ErrDenied, "is refused by the system: " + bare(err).Error()}
 	default:
 		r = &refusal{core.CodeOf(err), "could not be used: " + bare(err).Error()}
 	}
 	return &core.Error{Code: r.code, Message: Quote(rel) + " " + r.why, Cause: err}
+}
+
+// IsShortage reports whether the process ran out of descriptors or memory. That
+// says nothing about the file, so a caller must fail rather than pass over it.
+func IsShortage(err error) bool { return err != nil && isAny(err, sysShortage) }
+
+func isAny(err error, kinds []error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 // bare strips the host's paths from an error.

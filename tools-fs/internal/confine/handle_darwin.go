@@ -12,19 +12,12 @@ func renameExclusive(fromDir int, from string, toDir int, to string) error {
 	return unix.RenameatxNp(fromDir, from, toDir, to, unix.RENAME_EXCL)
 }
 
-func (h handle) entries() ([]Entry, error) {
+func (h handle) entries(more func(read int) error) ([]Entry, error) {
 	again, err := h.openDir(".")
 	if err != nil {
 		return nil, err
 	}
 	dir := os.NewFile(uintptr(again), ".")
 	defer dir.Close()
-	names, err := dir.Readdirnames(-1)
-	entries := make([]Entry, 0, len(names))
-	for _, name := range names {
-		if info, err := h.lstat(name); err == nil {
-			entries = append(entries, Entry{Name: name, Type: info.Mode.Type()})
-		}
-	}
-	return entries, err
+	return readEntries(dir, more)
 }

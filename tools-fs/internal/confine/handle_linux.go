@@ -20,7 +20,7 @@ var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 // The layout of struct linux_dirent64.
 const direntLength, direntType, direntName = 16, 18, 19
 
-func (h handle) entries() ([]Entry, error) {
+func (h handle) entries(more func(read int) error) ([]Entry, error) {
 	buf, _ := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
 	var entries []Entry
@@ -28,6 +28,9 @@ func (h handle) entries() ([]Entry, error) {
 		n, err := retry(func() (int, error) { return unix.Getdents(int(h), buf[:]) })
 		if n <= 0 {
 			return entries, err
+		}
+		if err := more(len(entries)); err != nil {
+			return nil, err
 		}
 		if entries == nil {
 			entries = make([]Entry, 0, n/32)

@@ -72,9 +72,13 @@ func (h handle) openDir(name string) (handle, error) {
 	if err != nil {
 		return handle{}, err
 	}
-	if opened, err := dir.Stat("."); err != nil || !seen.sys.same(sysInfo{opened}) {
+	opened, err := dir.Stat(".")
+	if err == nil && !seen.sys.same(sysInfo{opened}) {
+		err = errChanged
+	}
+	if err != nil {
 		dir.Close()
-		return handle{}, errChanged
+		return handle{}, err
 	}
 	h.top.refs.Add(1)
 	return handle{dir: dir, top: h.top, rel: filepath.Join(h.rel, name)}, nil
@@ -82,13 +86,13 @@ func (h handle) openDir(name string) (handle, error) {
 
 func (h handle) readlink(name string) (string, error) { return h.dir.Readlink(name) }
 
-func (h handle) entries() ([]Entry, error) {
-	listed, err := fs.ReadDir(h.dir.FS(), ".")
-	entries := make([]Entry, len(listed))
-	for i, e := range listed {
-		entries[i] = Entry{Name: e.Name(), Type: e.Type()}
+func (h handle) entries(more func(read int) error) ([]Entry, error) {
+	dir, err := h.dir.Open(".")
+	if err != nil {
+		return nil, err
 	}
-	return entries, err
+	defer dir.Close()
+	return readEntries(dir, more)
 }
 
 // A File is a regular file, open for reading.
@@ -127,6 +131,14 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadA
 
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
+
+func describe(file *os.File) (Info, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return Info{}, err
+	}
+	return infoOf(info), nil
+}
 
 func (h handle) create(name string, perm fs.FileMode) (*os.File, error) {
 	return h.dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)

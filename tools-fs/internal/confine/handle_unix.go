@@ -63,6 +63,8 @@ func fstat(fd int) (Info, error) {
 	return infoOf(&st), err
 }
 
+func describe(file *os.File) (Info, error) { return fstat(int(file.Fd())) }
+
 func infoOf(st *unix.Stat_t) Info {
 	mode := fs.FileMode(st.Mode & 0o777)
 	switch st.Mode & unix.S_IFMT {
@@ -156,10 +158,18 @@ func (h handle) inherit(temp *os.File, name string, old Info) error {
 	if (now.sys.uid != old.sys.uid || now.sys.gid != old.sys.gid) && temp.Chown(old.sys.uid, old.sys.gid) != nil {
 		return errOwner
 	}
-	if from, err := h.open(name); err == nil {
-		copyAttributes(from.fd, to)
-		from.Close()
+	from, err := h.open(name)
+	if errors.Is(err, fs.ErrPermission) { // it may be written, but not read
+		return nil
 	}
+	if err != nil { // an access list must not be lost to a passing failure
+		return err
+	}
+	defer from.Close()
+	if !from.Info.sys.same(old.sys) {
+		return errChanged
+	}
+	copyAttributes(from.fd, to)
 	return nil
 }
 

@@ -46,7 +46,7 @@ func (r *Root) Clean(name string) (string, error) {
 	}
 	rel, inside := path.Clean(filepath.ToSlash(name)), !isRooted(name)
 	if filepath.IsAbs(name) && !strings.HasPrefix(name, "//") {
-		rel, inside = r.relative(name)
+		rel, inside = r.Relative(name)
 	}
 	if !inside || climbs(rel) || name == "~" || strings.HasPrefix(name, "~/") {
 		return refuse(core.ErrDenied, "is outside the workspace; give a path relative to its root")
@@ -87,8 +87,8 @@ func climbs(rel string) bool {
 		slices.Contains(strings.FieldsFunc(rel, func(r rune) bool { return r == '/' || r == '\\' }), "..")
 }
 
-// relative returns an absolute path as one below the root, if it is there.
-func (r *Root) relative(abs string) (rel string, inside bool) {
+// Relative returns an absolute path as one below the root, if it is there.
+func (r *Root) Relative(abs string) (rel string, inside bool) {
 	for _, root := range r.spellings {
 		rel, err := filepath.Rel(root, abs)
 		if err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(os.PathSeparator)) {

@@ -12,11 +12,14 @@ import (
 
 // lookalike returns the one entry that a reader could not tell from name, such
 // as a screenshot's name with its narrow space, or else name itself.
-func (d *Dir) lookalike(name string) string {
+func (d *Dir) lookalike(name string) (string, error) {
 	if isASCII(name) && !strings.Contains(name, " ") {
-		return name
+		return name, nil
 	}
-	entries, _ := d.Entries() // an unreadable folder offers nothing
+	entries, err := d.Entries()
+	if IsShortage(err) { // a folder that is merely unreadable offers nothing
+		return "", err
+	}
 	want, found, count := appearance(name), name, 0
 	for _, e := range entries {
 		if appearance(e.Name) == want {
@@ -25,9 +28,9 @@ func (d *Dir) lookalike(name string) string {
 		}
 	}
 	if count != 1 {
-		return name
+		return name, nil
 	}
-	return found
+	return found, nil
 }
 
 func appearance(name string) string {

@@ -30,6 +30,7 @@ const maxRestarts = 128
 // A Root is a folder that paths cannot leave.
 type Root struct {
 	spellings []string // its absolute path without links, then as the host gave it
+	identity  *core.Root
 	policy    core.PathPolicy
 	strict    bool
 
@@ -47,11 +48,29 @@ func Open(dir string, policy core.PathPolicy, strict bool) (*Root, error) {
 	if err != nil {
 		return nil, Explain(err, dir)
 	}
+	identity, err := core.NewRoot(physical)
+	if err != nil {
+		return nil, Explain(err, dir)
+	}
 	h, err := openTop(physical)
 	if err != nil {
 		return nil, Explain(err, dir)
 	}
-	return &Root{spellings: []string{physical, given}, policy: policy, strict: strict, top: newDir(h)}, nil
+	return &Root{spellings: []string{physical, given}, identity: identity, policy: policy, strict: strict, top: newDir(h)}, nil
+}
+
+// Mark names the root in each of the tools, and returns them.
+func (r *Root) Mark(tools []core.ToolDefinition) []core.ToolDefinition { return r.identity.Mark(tools) }
+
+// Check fails if another folder has taken the root's name. The open one would
+// then differ from the workspace that programs see.
+func (r *Root) Check() error {
+	err := r.identity.Check()
+	if errors.Is(err, fs.ErrPermission) {
+		// The host has dropped its privileges, so no program can go by the name.
+		return nil
+	}
+	return err
 }
 
 // Close releases the root. Calls in progress keep their own handles.
@@ -183,7 +202,11 @@ func (p *Place) follow(route []string, intent Intent) (next []string, err error)
 		last := i == len(route)-1
 		info, err := p.Dir.Lstat(route[i])
 		if errors.Is(err, fs.ErrNotExist) && intent&Loose != 0 {
-			route[i] = p.Dir.lookalike(route[i])
+			name, lookErr := p.Dir.lookalike(route[i])
+			if lookErr != nil {
+				return nil, lookErr
+			}
+			route[i] = name
 			info, err = p.Dir.Lstat(route[i])
 		}
 		isLink := info.Mode&fs.ModeSymlink != 0
@@ -222,7 +245,7 @@ func (p *Place) detour(route []string, i int) ([]string, error) {
 	before := route[:i]
 	if isRooted(target) {
 		var inside bool
-		if target, inside = p.root.relative(target); !inside {
+		if target, inside = p.root.Relative(target); !inside {
 			return nil, errEscape
 		}
 		before = nil
@@ -239,7 +262,7 @@ func (r *Root) reenter(route []string) ([]string, error) {
 		return []string{"."}, nil
 	}
 	if route[0] == ".." {
-		rel, inside := r.relative(filepath.Join(r.spellings[0], filepath.Join(route...)))
+		rel, inside := r.Relative(filepath.Join(r.spellings[0], filepath.Join(route...)))
 		if !inside {
 			return nil, errEscape
 		}

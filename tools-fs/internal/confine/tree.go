@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"syscall"
 
 	"example.com/toolports.git/core"
 )
@@ -37,7 +36,7 @@ func (p *Place) MoveTo(ctx context.Context, to *Place) error {
 		err = p.Dir.h.renameNew(p.Name, to.Dir.h, to.Name)
 	}
 	switch {
-	case errors.Is(err, syscall.EXDEV):
+	case isAny(err, sysOtherDevice):
 		return core.Errorf(core.ErrFailed, "%s and %s are on different file systems; nothing was moved", Quote(p.Path), Quote(to.Path))
 	case errors.Is(err, fs.ErrExist):
 		return Explain(errExists, to.Path)
@@ -157,6 +156,9 @@ func (p *Place) visitTree(ctx context.Context, visit func(dir *Dir, below string
 			return core.Errorf(core.ErrTooLarge, "%s holds paths of more than %d bytes", Quote(p.Path), MaxPathBytes)
 		}
 		dir, err := parent.OpenDir(e.Name)
+		if IsShortage(err) {
+			return Explain(err, p.Path)
+		}
 		if err != nil {
 			if name := path.Join(p.Path, below); p.root.Shows(name, path.Join(p.Real, below), e) {
 				return Explain(err, name)

@@ -60,29 +60,49 @@ func (p *Place) Replace(data []byte) error {
 			return Explain(err, p.Path)
 		}
 	}
-	err := p.stage(data)
+	staged, err := p.stage(data)
 	if err == nil {
-		err = p.commit()
+		err = p.commit(staged)
 	}
 	if err != nil {
 		_ = p.Dir.h.remove(tempName, false) // the first error is the one to report
 		return Explain(err, p.Path)
 	}
 	p.Exists = true
+	if !p.holds(p.Name, staged) {
+		return Explain(errOvertaken, p.Path)
+	}
 	return p.syncDir()
 }
 
-func (p *Place) stage(data []byte) error {
+// stage writes the temporary file, and describes it.
+func (p *Place) stage(data []byte) (Info, error) {
 	perm := fs.FileMode(0o666)
 	if p.Exists {
 		perm = 0o600 // until the real permissions are known to apply
 	}
 	_ = p.Dir.h.remove(tempName, false) // if it stays, create fails
 	temp, err := p.Dir.h.create(tempName, perm)
-	if err != nil {
-		return err
+	if errors.Is(err, fs.ErrExist) {
+		return Info{}, errTempTaken
 	}
-	return cmp.Or(p.fill(temp, data), temp.Close())
+	if err != nil {
+		return Info{}, err
+	}
+	fillErr := p.fill(temp, data)
+	staged, err := describe(temp)
+	err = cmp.Or(fillErr, err, temp.Close())
+	if err == nil && staged.Size != int64(len(data)) {
+		err = errChanged
+	}
+	return staged, err
+}
+
+// holds reports whether a name in the place's folder is the staged file. A command
+// can replace the temporary file like any other, and a rename goes by name.
+func (p *Place) holds(name string, staged Info) bool {
+	now, err := p.Dir.Lstat(name)
+	return err == nil && now.Mode.IsRegular() && now.sys.same(staged.sys) && now.Size == staged.Size
 }
 
 func (p *Place) fill(temp *os.File, data []byte) error {
@@ -102,7 +122,10 @@ func (p *Place) fill(temp *os.File, data []byte) error {
 }
 
 // commit checks at the last moment for a writer that does not take the lock.
-func (p *Place) commit() error {
+func (p *Place) commit(staged Info) error {
+	if !p.holds(tempName, staged) {
+		return errChanged
+	}
 	if !p.Exists {
 		return p.Dir.h.renameNew(tempName, p.Dir.h, p.Name)
 	}

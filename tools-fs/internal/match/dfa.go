@@ -6,10 +6,16 @@ import (
 	"encoding/binary"
 	"regexp/syntax"
 	"slices"
+
+	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
-// maxCacheBytes bounds an automaton. A full one is thrown away and built again.
-const maxCacheBytes = 4 << 20
+const (
+	// maxCacheBytes bounds an automaton. A full one is thrown away and built again.
+	maxCacheBytes = 4 << 20
+	// smallCacheBytes is enough for most patterns, and needs no reservation.
+	smallCacheBytes = 256 << 10
+)
 
 // A state is the offset of its row in the table, or one of these.
 const (
@@ -35,9 +41,10 @@ type dfa struct {
 
 	table []int32
 	// A state's key is what precedes it, then the instructions that it waits at.
-	keys   []string
-	states map[string]int32
-	bytes  int
+	keys    []string
+	states  map[string]int32
+	bytes   int
+	release func() // gives back the memory for a large cache, if it was reserved
 
 	// Scratch space for one transition.
 	visited        []uint64
@@ -123,6 +130,13 @@ func (d *dfa) transition(state, class int32) int32 {
 	}
 	if d.ctx.Err() != nil {
 		return gaveUp
+	}
+	if d.bytes > smallCacheBytes && d.release == nil {
+		release, err := timeout.Reserve(d.ctx, 2*maxCacheBytes) // the table doubles as it grows
+		if err != nil {
+			return gaveUp
+		}
+		d.release = release
 	}
 	key := d.keys[int(state)/len(d.alphabet.samples)]
 	if d.bytes > maxCacheBytes {

@@ -67,6 +67,13 @@ func (p *Pattern) NewFinder(ctx context.Context) *Finder {
 	return &Finder{Pattern: p, dfa: dfa{ctx: ctx, prog: p.prog, alphabet: p.alphabet}}
 }
 
+// Close gives back the memory that the finder reserved.
+func (f *Finder) Close() {
+	if f.dfa.release != nil {
+		f.dfa.release()
+	}
+}
+
 // FindLine looks through whole lines, of which the last may lack its ending. It
 // returns an offset in the first that matches and the offset after that line,
 // or -1 and -1.

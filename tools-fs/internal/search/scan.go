@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"example.com/toolports.git/tools-fs/internal/timeout"
 	"io"
 	"slices"
 	"sync"
@@ -20,6 +21,8 @@ const (
 	blockBytes = 128 << 10
 	// A longer line than maxLineBytes is streamed.
 	maxLineBytes = 4 << 20
+	// longLineCopies covers a buffer as it doubles, and its decoded form.
+	longLineCopies = 3
 	// shownBytes is how much of a line a result holds.
 	shownBytes = 500
 )
@@ -78,6 +81,7 @@ type scan struct {
 	counted  int    // an offset in the current block
 	previous []Line // the last lines before the current block
 	trailing int    // how many lines of context the last match still wants
+	release  func() // gives back the memory for long lines, if any was reserved
 }
 
 func newScanner(ctx context.Context, q *Query) *scanner {
@@ -89,12 +93,19 @@ func newScanner(ctx context.Context, q *Query) *scanner {
 	return s
 }
 
-func (s *scanner) close() { blocks.Put(s.block) }
+func (s *scanner) close() {
+	blocks.Put(s.block)
+	s.finder.Close()
+}
 
 func (s *scanner) search(f *confine.File, j job) Result {
 	s.scan = scan{job: j, number: 1}
 	s.err = s.searchBlocks(f)
 	s.Cut = s.room > 0 && s.size > s.room
+	if s.release != nil {
+		s.buf, s.decoded = nil, nil
+		s.release()
+	}
 	return s.Result
 }
 
@@ -113,13 +124,25 @@ func (s *scanner) searchBlocks(f *confine.File) error {
 		case len(s.buf) >= maxLineBytes:
 			err = s.searchLongLine()
 		default:
-			s.buf = slices.Grow(s.buf, len(s.buf))
+			err = s.grow(f.Info.Size)
 		}
 		if err = errors.Join(err, s.fill()); err != nil {
 			return err
 		}
 	}
 	s.searchLines(s.buf, true)
+	return nil
+}
+
+// grow doubles the buffer, for a line that does not fit.
+func (s *scanner) grow(fileBytes int64) (err error) {
+	if s.release == nil {
+		s.release, err = timeout.Reserve(s.ctx, longLineCopies*min(fileBytes, maxLineBytes))
+		if err != nil {
+			return err
+		}
+	}
+	s.buf = slices.Grow(s.buf, len(s.buf))
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/match"
+	"example.com/toolports.git/tools-fs/internal/timeout"
 	"example.com/toolports.git/tools-fs/internal/walk"
 )
 
@@ -21,6 +22,9 @@ const (
 	// That bounds the memory and the open folders of a search.
 	batchFiles = 32
 	maxWaiting = 32
+	// searchBytes is the least that a search holds. A worker reserves more when
+	// it meets a long line or its automaton grows.
+	searchBytes = 2 * blockBytes
 )
 
 // A Query describes a search.
@@ -45,12 +49,16 @@ type Stats struct {
 // Run calls found for each file that has a match, until it returns false. The
 // stats are complete only if it never does.
 func Run(ctx context.Context, root *confine.Root, start *confine.Place, q Query, found func(Result) bool) (Stats, error) {
+	release, err := timeout.Reserve(ctx, searchBytes)
+	if err != nil {
+		return Stats{}, err
+	}
+	defer release()
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r := &run{ctx: inner, root: root, query: q, found: found, scanner: newScanner(inner, &q)}
 	defer r.scanner.close()
 	r.skip.Store(int64(q.Skip))
-	var err error
 	if start.Info.Mode.IsDir() {
 		err = r.searchTree(start, cancel)
 	} else {
@@ -70,6 +78,7 @@ type run struct {
 	scanner *scanner
 	skip    atomic.Int64 // how many matches are still to be left out
 	stats   Stats
+	failure error // why a file that may match was not searched
 }
 
 // A batch is a run of files, each holding its folder open.
@@ -141,7 +150,7 @@ func (r *run) searchTree(start *confine.Place, cancel func()) error {
 		panic(crash) // on the caller's goroutine, where it fails one call and not the process
 	}
 	if stopped {
-		return nil
+		return r.failure
 	}
 	walked.Binary, walked.Unreadable = r.stats.Binary, walked.Unreadable+r.stats.Unreadable
 	r.stats = walked
@@ -221,6 +230,9 @@ func (r *run) take(f *file) bool {
 
 func (r *run) report(result Result) bool {
 	switch {
+	case confine.IsShortage(result.err):
+		r.failure = confine.Explain(result.err, result.Path)
+		return false
 	case result.err != nil:
 		r.stats.Unreadable++
 	case result.binary:

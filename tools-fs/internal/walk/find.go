@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -26,6 +27,7 @@ func Find(ctx context.Context, root *confine.Root, start *confine.Place, visit f
 	if err != nil {
 		return Skipped{}, err
 	}
+	defer w.memory.release()
 	c := &crew{tree: w.tree, cancel: cancel, busy: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWalkers))}
 	c.busy <- struct{}{}
 	c.start(top).read(found)
@@ -34,7 +36,7 @@ func Find(ctx context.Context, root *confine.Root, start *confine.Place, visit f
 	if c.crash != nil {
 		panic(c.crash) // on the caller's goroutine, where it fails one call and not the process
 	}
-	return c.skipped, core.ContextError(ctx)
+	return c.skipped, cmp.Or(core.ContextError(ctx), c.failure)
 }
 
 // A crew is the walkers of one [Find].
@@ -47,6 +49,7 @@ type crew struct {
 	mu      sync.Mutex
 	skipped Skipped
 	crash   any
+	failure error
 }
 
 // A part is one walker's share of the tree: a run of one folder's entries, and
@@ -88,9 +91,21 @@ func (c *crew) start(f *folder) *part {
 			close(p.results)
 			<-c.busy
 		}()
-		_ = w.walk(f) // it fails only when the context ends
+		if err := w.walk(f); err != nil {
+			c.fail(err)
+		}
 	})
 	return p
+}
+
+// fail ends the walk with an error, unless it has already been ended.
+func (c *crew) fail(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ctx.Err() == nil {
+		c.failure = err
+		c.cancel()
+	}
 }
 
 func (p *part) read(found func(string) bool) (more bool) {

@@ -40,25 +40,40 @@ func (r *rules) covers(rel string, isDir bool) bool {
 }
 
 // enter returns the rules for a folder with the given entries.
-func (r *rules) enter(root *confine.Root, dir *confine.Dir, rel string, entries []confine.Entry) *rules {
+func (r *rules) enter(root *confine.Root, dir *confine.Dir, rel string, entries []confine.Entry) (*rules, error) {
 	if !slices.Contains(entries, confine.Entry{Name: ignoreFile}) {
-		return r
+		return r, nil
 	}
 	return r.with(root, dir, ignoreFile, rel)
 }
 
 // with adds the file name in dir, whose patterns apply below rel. Like git, it
 // does without a file that it cannot read, or that is too large.
-func (r *rules) with(root *confine.Root, dir *confine.Dir, name, rel string) *rules {
+func (r *rules) with(root *confine.Root, dir *confine.Dir, name, rel string) (*rules, error) {
 	if info, err := dir.Lstat(name); err != nil || !info.Mode.IsRegular() {
-		return r
+		return r, onlyShortage(err)
 	}
 	f, err := root.OpenIn(dir, name)
 	if err != nil {
-		return r
+		return r, onlyShortage(err)
 	}
 	defer f.Close()
-	raw, _, _ := f.ReadAll(maxIgnoreBytes)
+	raw, _, err := f.ReadAll(maxIgnoreBytes)
+	if err != nil {
+		return r, onlyShortage(err)
+	}
+	return r.withPatterns(raw, rel), nil
+}
+
+// onlyShortage drops any error but one that would wrongly leave rules out.
+func onlyShortage(err error) error {
+	if confine.IsShortage(err) {
+		return err
+	}
+	return nil
+}
+
+func (r *rules) withPatterns(raw []byte, rel string) *rules {
 	doc, ok := text.Parse(raw)
 	if !ok {
 		return r
@@ -83,41 +98,45 @@ func (r *rules) with(root *confine.Root, dir *confine.Dir, name, rel string) *ru
 
 // inheritedRules returns the rules of the folders above start, inside the root.
 // Those that would hide start itself are dropped.
-func inheritedRules(root *confine.Root, start string) *rules {
+func inheritedRules(root *confine.Root, start string) (*rules, error) {
 	dir, err := root.Top()
 	if err != nil {
-		return nil
+		return nil, onlyShortage(err)
 	}
 	defer func() { dir.Close() }()
-	r := repositoryRules(root, dir)
-	if start == "." {
-		return r
+	r, err := repositoryRules(root, dir)
+	if err != nil || start == "." {
+		return r, err
 	}
 	rel := ""
 	for name := range strings.SplitSeq(start, "/") {
-		r = r.with(root, dir, ignoreFile, rel)
-		if rel = path.Join(rel, name); r.covers(rel, true) {
+		r, err = r.with(root, dir, ignoreFile, rel)
+		if err != nil {
+			return nil, err
+		}
+		rel = path.Join(rel, name)
+		if r.covers(rel, true) {
 			r = nil
 		}
 		child, err := dir.OpenDir(name)
 		if err != nil {
-			break
+			return r, onlyShortage(err)
 		}
 		dir.Close()
 		dir = child
 	}
-	return r
+	return r, nil
 }
 
-func repositoryRules(root *confine.Root, top *confine.Dir) *rules {
+func repositoryRules(root *confine.Root, top *confine.Dir) (*rules, error) {
 	git, err := top.OpenDir(".git")
 	if err != nil {
-		return nil
+		return nil, onlyShortage(err)
 	}
 	defer git.Close()
 	info, err := git.OpenDir("info")
 	if err != nil {
-		return nil
+		return nil, onlyShortage(err)
 	}
 	defer info.Close()
 	return (*rules)(nil).with(root, info, "exclude", "")

@@ -23,6 +23,8 @@ type Item struct {
 	Depth int
 	// Ignored says that an ignore rule covers the entry.
 	Ignored bool
+	// Err is set by a visit that cannot judge the entry. It ends the walk.
+	Err error
 }
 
 // An Action is what a walk does after an item.
@@ -47,6 +49,7 @@ func Walk(ctx context.Context, root *confine.Root, start *confine.Place, visit f
 		return Skipped{}, err
 	}
 	defer top.dir.Close()
+	defer w.memory.release()
 	if err = w.walk(top); errors.Is(err, fs.SkipAll) {
 		err = nil
 	}
@@ -60,8 +63,13 @@ func begin(ctx context.Context, root *confine.Root, start *confine.Place, visit 
 		return nil, nil, err
 	}
 	w := &walker{tree: &tree{ctx: ctx, root: root, visit: visit, prefix: asPrefix(start.Path), realPrefix: asPrefix(start.Real)}}
-	top, err := w.list(dir, w.prefix, 1, inheritedRules(root, start.Real))
+	var top *folder
+	ignore, err := inheritedRules(root, start.Real)
+	if err == nil {
+		top, err = w.list(dir, w.prefix, 1, ignore)
+	}
 	if err != nil {
+		w.memory.release()
 		dir.Close()
 		return nil, nil, confine.Explain(err, start.Path)
 	}
@@ -81,6 +89,7 @@ type tree struct {
 	root               *confine.Root
 	visit              func(*Item) Action
 	prefix, realPrefix string
+	memory             memory
 }
 
 // A folder is open, and has entries that are still to be visited.
@@ -108,11 +117,14 @@ func (t *tree) realPath(path string) string {
 }
 
 func (t *tree) list(dir *confine.Dir, prefix string, depth int, ignore *rules) (*folder, error) {
-	entries, err := dir.Entries()
+	entries, err := dir.WatchedEntries(func(read int) error { return t.memory.cover(t.ctx, read) })
 	if err != nil {
 		return nil, err
 	}
-	ignore = ignore.enter(t.root, dir, strings.TrimSuffix(t.realPath(prefix), "/"), entries)
+	ignore, err = ignore.enter(t.root, dir, strings.TrimSuffix(t.realPath(prefix), "/"), entries)
+	if err != nil {
+		return nil, err
+	}
 	return &folder{dir: dir, entries: entries, prefix: prefix, depth: depth, ignore: ignore}, nil
 }
 
@@ -136,7 +148,11 @@ func (w *walker) walk(f *folder) error {
 			continue
 		}
 		w.item = Item{Entry: e, Dir: f.dir, Path: path, Below: path[len(w.prefix):], Depth: f.depth, Ignored: f.ignore.covers(target, e.Type.IsDir())}
-		switch w.visit(&w.item) {
+		action := w.visit(&w.item)
+		if w.item.Err != nil {
+			return w.item.Err
+		}
+		switch action {
 		case Stop:
 			return fs.SkipAll
 		case Enter:
@@ -151,15 +167,26 @@ func (w *walker) walk(f *folder) error {
 	return nil
 }
 
-// enter counts a folder that cannot be read, and fails only to end the walk.
+// enter counts a folder that cannot be read, unless the fault is the process's own.
 func (w *walker) enter(parent *folder, name, path string) error {
-	if dir, err := parent.dir.OpenDir(name); err == nil {
-		defer dir.Close()
-		if len(path) < confine.MaxPathBytes {
-			if f, err := w.list(dir, path+"/", parent.depth+1, parent.ignore); err == nil {
-				return w.walk(f)
-			}
-		}
+	if len(path) >= confine.MaxPathBytes {
+		return w.passOver(path, nil)
+	}
+	dir, err := parent.dir.OpenDir(name)
+	if err != nil {
+		return w.passOver(path, err)
+	}
+	defer dir.Close()
+	f, err := w.list(dir, path+"/", parent.depth+1, parent.ignore)
+	if err != nil {
+		return w.passOver(path, err)
+	}
+	return w.walk(f)
+}
+
+func (w *walker) passOver(path string, cause error) error {
+	if confine.IsShortage(cause) {
+		return confine.Explain(cause, path)
 	}
 	w.skipped.Unreadable++
 	return core.ContextError(w.ctx)
