@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"example.com/toolports.git/core"
 )
 
 const (
@@ -16,9 +18,9 @@ const (
 
 type cacheKey [sha256.Size]byte
 
-// keyFor separates conversations, and requests that differ in any way.
-func keyFor(conversation, url string, format Format, headers Headers) cacheKey {
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", conversation, url, format, headers))
+// keyFor separates conversations, workspaces, and requests that differ in any way.
+func keyFor(call core.Call, url string, format Format, headers Headers) cacheKey {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", call.Conversation, call.Root, url, format, headers))
 }
 
 // A cache keeps documents, so that their later parts need no second request.

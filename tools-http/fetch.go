@@ -15,6 +15,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-http/internal/content"
+	"example.com/toolports.git/tools-http/internal/timeout"
 	"example.com/toolports.git/tools-http/internal/weburl"
 )
 
@@ -58,13 +59,13 @@ func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
 	if args.Offset < 0 || args.Part.Limit < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "an offset or a number of lines cannot be negative")
 	}
-	ctx, cancel := context.WithTimeout(ctx, w.opts.Timeout)
+	ctx, cancel := w.transport.startClock(ctx)
 	defer cancel()
 	req, err := w.request(ctx, http.MethodGet, args.URL, "", args.Headers)
 	if err != nil {
 		return nil, err
 	}
-	key := keyFor(core.CallFrom(ctx).Conversation, req.URL.String(), format, args.Headers)
+	key := keyFor(core.CallFrom(ctx), req.URL.String(), format, args.Headers)
 	continues := args.Offset > 0 || args.Part.Offset > 1
 	var doc *document
 	if continues || args.Part.hasSelector() {
@@ -105,7 +106,7 @@ func (w *Web) Post(ctx context.Context, args PostArgs) (*Page, error) {
 	if !httpguts.ValidHeaderFieldValue(args.ContentType) {
 		return nil, core.Errorf(core.ErrInvalidInput, "content_type holds a line break or control character")
 	}
-	ctx, cancel := context.WithTimeout(ctx, w.opts.Timeout)
+	ctx, cancel := w.transport.startClock(ctx)
 	defer cancel()
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
@@ -156,40 +157,18 @@ func (w *Web) fetch(req *http.Request, format Format) (*document, error) {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	body, cut, err := content.Read(resp, w.opts.MaxBodyBytes)
+	ctx := req.Context()
+	body, cut, err := content.Read(resp, w.opts.MaxBodyBytes, func(size int64) error {
+		_, err := timeout.Reserve(ctx, bodyCopies*size) // until the call ends, since its result may be the body
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return bounded(req.Context(), w, func() (*document, error) { return w.convert(req.Context(), resp, body, cut, format) })
-}
-
-// bounded returns by the deadline even if convert, which may run a host's code,
-// does not. Until it does, it keeps one of the few places for conversions.
-func bounded[T any](ctx context.Context, w *Web, convert func() (*T, error)) (*T, error) {
-	select {
-	case w.converting <- struct{}{}:
-	case <-ctx.Done():
-		return nil, core.ContextError(ctx)
+	release, err := timeout.Reserve(ctx, conversionBytes(resp, body, format))
+	if err != nil {
+		return nil, err
 	}
-	var (
-		result *T
-		err    error
-		done   = make(chan struct{})
-	)
-	go func() {
-		defer func() {
-			if recover() != nil {
-				err = core.Errorf(core.ErrFailed, "the response could not be converted")
-			}
-			<-w.converting
-			close(done)
-		}()
-		result, err = convert()
-	}()
-	select {
-	case <-done:
-		return result, err
-	case <-ctx.Done():
-		return nil, core.ContextError(ctx)
-	}
+	defer release()
+	return bounded(ctx, w, func() (*document, error) { return w.convert(ctx, resp, body, cut, format) })
 }

@@ -152,7 +152,7 @@ func (w *Web) whole(ctx context.Context, d *document) (*Page, error) {
 }
 
 func (w *Web) decode(ctx context.Context, d *document, p Page, s Part) (*Page, error) {
-	page, err := bounded(ctx, w, func() (*Page, error) {
+	page, err := boundedDecoding(ctx, w, func() (*Page, error) {
 		res, err := d.decoder.Decode(core.WithOutputLimit(ctx, p.room(ctx)), core.Document{
 			Name: p.URL, Content: bytes.NewReader(d.raw), Size: int64(len(d.raw)),
 			Entry: s.Entry, Query: s.Query, Pages: s.Pages, Offset: s.Offset, Limit: s.Limit,

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-http/internal/timeout"
 	"example.com/toolports.git/tools-http/internal/weburl"
 )
 
@@ -32,6 +33,14 @@ type transport struct {
 }
 
 type proxyKey struct{}
+
+// clockedKey holds the transport whose timeout a context already has.
+type clockedKey struct{}
+
+// startClock begins a call's timeout, which does not count a wait for memory.
+func (t *transport) startClock(ctx context.Context) (context.Context, context.CancelFunc) {
+	return timeout.Start(context.WithValue(ctx, clockedKey{}, t), t.opts.Timeout)
+}
 
 func newTransport(opts *Options, g *guard, c credentials) *transport {
 	t := &transport{opts: opts, guard: g, credentials: c}
@@ -54,7 +63,7 @@ func (t *transport) CloseIdleConnections() {
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithDeadline(req.Context(), t.deadline(req))
+	ctx, cancel := t.limit(req)
 	out := req.WithContext(ctx)
 	resp, err := t.send(out)
 	if err != nil {
@@ -68,6 +77,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp.Request = out
 	resp.Body = &cappedBody{body: resp.Body, limit: t.opts.MaxBodyBytes, done: cancel}
 	return resp, nil
+}
+
+// limit bounds the time of a request, unless it is a tool's and has a clock.
+func (t *transport) limit(req *http.Request) (context.Context, context.CancelFunc) {
+	if req.Context().Value(clockedKey{}) == t {
+		return context.WithCancel(req.Context())
+	}
+	return context.WithDeadline(req.Context(), t.deadline(req))
 }
 
 // deadline is shared by all the hops of a redirect.

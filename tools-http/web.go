@@ -41,7 +41,8 @@ type Options struct {
 	Limiter core.Limiter
 	// LimitKey chooses the limiter's key. The default is the origin.
 	LimitKey func(*http.Request) string
-	// Timeout bounds a call from lookup to conversion. The default is 30 seconds.
+	// Timeout bounds a call from lookup to conversion, apart from its wait for
+	// memory. The default is 30 seconds.
 	Timeout time.Duration
 	// MaxBodyBytes bounds a response after decompression. The default is 8 MiB.
 	MaxBodyBytes int64
@@ -78,10 +79,8 @@ type Web struct {
 	transport *transport
 	cache     *cache
 	// converting bounds the memory of conversions, abandoned ones included.
-	converting chan struct{}
+	converting places
 }
-
-const maxConversions = 4
 
 var errClosed = core.Errorf(core.ErrUnavailable, "the web tools have been closed")
 
@@ -99,7 +98,7 @@ func New(opts Options) (*Web, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Web{opts: opts, cache: newCache(opts.MaxCacheBytes), converting: make(chan struct{}, maxConversions)}
+	w := &Web{opts: opts, cache: newCache(opts.MaxCacheBytes), converting: make(places, maxConversions)}
 	w.transport = newTransport(&w.opts, g, secrets)
 	return w, nil
 }

@@ -40,8 +40,10 @@ func newAnswers(lifetime time.Duration) *answers {
 	return &answers{lifetime: lifetime, recent: recent, pending: map[string]*flight{}}
 }
 
-func keyFor(b *backend, q provider.Query) string {
-	return fmt.Sprintf("%s %d %s %q %q", b.Alias, q.Count, q.Freshness, q.Domains, q.Text)
+// keyFor separates conversations and workspaces, so that none can tell what
+// another has searched for, or get what a host's transport fetched for it.
+func keyFor(call core.Call, b *backend, q provider.Query) string {
+	return fmt.Sprintf("%q %q %s %d %s %q %q", call.Conversation, call.Root, b.Alias, q.Count, q.Freshness, q.Domains, q.Text)
 }
 
 func (a *answers) cached(key string) *Results {

@@ -36,9 +36,10 @@ func (s *Searcher) Search(ctx context.Context, args SearchArgs) (*Results, error
 	if err != nil {
 		return nil, err
 	}
+	call := core.CallFrom(ctx)
 	var f failures
 	for _, b := range chosen {
-		results, e := s.answers.get(ctx, keyFor(b, q), func(ctx context.Context) (*Results, *core.Error) { return s.ask(ctx, b, q, resting[b]) })
+		results, e := s.answers.get(ctx, keyFor(call, b, q), func(ctx context.Context) (*Results, *core.Error) { return s.ask(ctx, b, q, resting[b]) })
 		if e == nil {
 			return results.copyWith(f.lines), nil
 		}
@@ -48,7 +49,7 @@ func (s *Searcher) Search(ctx context.Context, args SearchArgs) (*Results, error
 	}
 	for _, b := range offered {
 		if e := b.latestFailure(); e != nil && !slices.Contains(chosen, b) {
-			if results := s.answers.cached(keyFor(b, q)); results != nil {
+			if results := s.answers.cached(keyFor(call, b, q)); results != nil {
 				return results.copyWith(f.lines), nil
 			}
 			f.add(b, e)

@@ -21,15 +21,20 @@ import (
 )
 
 // Read returns at most limit bytes of a body, decompressed, and whether there
-// was more.
-func Read(resp *http.Response, limit int64) (body []byte, cut bool, err error) {
+// was more. Before it holds much more, it tells reserve by how many bytes.
+func Read(resp *http.Response, limit int64, reserve func(more int64) error) (body []byte, cut bool, err error) {
 	r, err := decompressed(resp)
 	if errors.Is(err, io.EOF) {
 		return nil, false, nil
 	} else if err != nil {
 		return nil, false, err
 	}
-	if body, err = io.ReadAll(io.LimitReader(r, limit)); err == nil && int64(len(body)) == limit {
+	expected := int64(-1)
+	if r == resp.Body {
+		expected = resp.ContentLength
+	}
+	body, err = readAll(io.LimitReader(r, limit), expected, limit, reserve)
+	if err == nil && int64(len(body)) == limit {
 		if _, err = io.ReadFull(r, make([]byte, 1)); !errors.Is(err, io.EOF) {
 			return body, true, nil
 		}
@@ -39,6 +44,26 @@ func Read(resp *http.Response, limit int64) (body []byte, cut bool, err error) {
 		return body, true, nil
 	}
 	return body, false, err
+}
+
+// readAll is [io.ReadAll] in a few steps. The first is not reserved, so that an
+// ordinary page never waits behind a large one.
+func readAll(r io.Reader, expected, limit int64, reserve func(more int64) error) ([]byte, error) {
+	const firstStep, growth = 256 << 10, 32
+	size := min(firstStep, limit)
+	body, err := io.ReadAll(io.LimitReader(r, size))
+	for err == nil && int64(len(body)) == size && size < limit && size != expected {
+		held := size
+		size = min(size*growth, limit)
+		if expected > held {
+			size = min(size, expected)
+		}
+		if err := reserve(size - held); err != nil {
+			return nil, err
+		}
+		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), io.LimitReader(r, size-held)))
+	}
+	return body, err
 }
 
 // decompressed undoes an encoding that net/http left, not having asked for it.

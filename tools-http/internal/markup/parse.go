@@ -65,6 +65,14 @@ func element(a atom.Atom) *html.Node {
 	return &html.Node{Type: html.ElementNode, DataAtom: a, Data: a.String()}
 }
 
+// Cost estimates the memory of parsing and rendering a page of this many bytes,
+// tags and attributes.
+func Cost(size, tags, attributes int) int64 {
+	const nodeBytes, textCopies = 128, 3
+	nodes := min(2*tags+attributes, maxNodes) // a text may follow each tag
+	return int64(nodes)*nodeBytes + textCopies*int64(size)
+}
+
 // Parse reads a page that came from base.
 func Parse(ctx context.Context, source string, base *url.URL) (*Tree, error) {
 	root, top, body := &html.Node{Type: html.DocumentNode}, element(atom.Html), element(atom.Body)
