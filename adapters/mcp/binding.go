@@ -19,7 +19,6 @@ type binding struct {
 	opts      Options
 	stopWatch func()
 	waiting   waitingRoom
-	requests  httpRequests
 
 	open        context.Context // done once the binding is closed
 	cancelCalls context.CancelFunc

@@ -17,6 +17,8 @@ const progressBacklog = 64
 type exchange struct {
 	call      core.Call
 	cancel    context.CancelFunc
+	memory    context.Context // holds what the call reserves, until release
+	release   func()
 	progress  chan core.Progress
 	questions chan *question
 	done      chan struct{}
@@ -35,14 +37,14 @@ func (b *binding) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	if req.Params.RequestState != "" {
 		return b.resume(ctx, req, call)
 	}
-	x, err := b.start(ctx, call)
+	x, err := b.start(ctx, req, call)
 	if err != nil {
 		return refusal(err), nil
 	}
 	return b.attend(ctx, req, x), nil
 }
 
-func (b *binding) start(ctx context.Context, call core.Call) (*exchange, error) {
+func (b *binding) start(ctx context.Context, req *mcp.CallToolRequest, call core.Call) (*exchange, error) {
 	x := &exchange{
 		call:      call,
 		progress:  make(chan core.Progress, progressBacklog),
@@ -52,7 +54,11 @@ func (b *binding) start(ctx context.Context, call core.Call) (*exchange, error) 
 	if err := core.ContextError(ctx); err != nil {
 		return nil, err
 	}
-	ctx, x.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	if c, _ := carrierOf(req); c != nil {
+		ctx = c.lend(ctx)
+	}
+	x.memory, x.release = b.set.Budget().Hold(context.WithoutCancel(ctx))
+	ctx, x.cancel = context.WithCancel(x.memory)
 	ctx = core.WithProgress(context.WithValue(ctx, exchangeKey{}, x), func(p core.Progress) {
 		select {
 		case x.progress <- p:
@@ -70,6 +76,7 @@ func (b *binding) start(ctx context.Context, call core.Call) (*exchange, error) 
 	})
 	if !started {
 		x.cancel()
+		x.release()
 		return nil, core.Errorf(core.ErrUnavailable, "the server is shutting down, and the call did not run")
 	}
 	return x, nil
@@ -78,7 +85,13 @@ func (b *binding) start(ctx context.Context, call core.Call) (*exchange, error) 
 // attend speaks for x until it ends, or until a question ends this request.
 func (b *binding) attend(ctx context.Context, req *mcp.CallToolRequest, x *exchange) *mcp.CallToolResult {
 	defer context.AfterFunc(ctx, x.cancel)()
-	defer context.AfterFunc(b.requests.contextOf(req), x.cancel)()
+	c, ended := carrierOf(req)
+	if ended {
+		x.cancel()
+	}
+	if c != nil {
+		defer context.AfterFunc(c.ctx, x.cancel)()
+	}
 	report := progressReporter(ctx, req)
 	for {
 		select {
@@ -92,9 +105,26 @@ func (b *binding) attend(ctx context.Context, req *mcp.CallToolRequest, x *excha
 			for range len(x.progress) {
 				report(<-x.progress)
 			}
-			return resultOf(x.outcome, b.opts.StructuredContent)
+			return b.answer(ctx, c, x)
 		}
 	}
+}
+
+// answer returns the result of a call that has ended, and keeps the call's
+// memory until that has been written.
+func (b *binding) answer(ctx context.Context, c *carrier, x *exchange) *mcp.CallToolResult {
+	res := resultOf(x.outcome, b.opts.StructuredContent)
+	if c != nil {
+		c.takeImages(res)
+		c.keep(x.release)
+	} else {
+		context.AfterFunc(ctx, x.release) // the SDK ends it after the answer
+	}
+	waiting, stop := context.WithCancel(x.memory)
+	defer stop()
+	defer context.AfterFunc(b.open, stop)()
+	_, _ = reserveMessage(waiting, encodedSize(res)) // the call has had its effect, so its answer goes out in any case
+	return res
 }
 
 // progressReporter drops a report that does not advance, as the protocol demands.

@@ -16,8 +16,8 @@ import (
 // check refuses options that no request could match, which would otherwise show
 // only as a client that is turned away.
 func (o *HTTPOptions) check() error {
-	if o.MaxBodyBytes < 0 || o.MaxCalls < 0 || o.ShutdownTimeout < 0 {
-		return core.Errorf(core.ErrInvalidInput, "MaxBodyBytes, MaxCalls and ShutdownTimeout cannot be negative")
+	if o.MaxBodyBytes < 0 || o.MaxCalls < 0 || o.ShutdownTimeout < 0 || o.StallTimeout < 0 {
+		return core.Errorf(core.ErrInvalidInput, "MaxBodyBytes, MaxCalls, ShutdownTimeout and StallTimeout cannot be negative")
 	}
 	if strings.ContainsFunc(o.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return core.Errorf(core.ErrInvalidInput, "the token must be printable ASCII, with no spaces or line ending")

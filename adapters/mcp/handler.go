@@ -1,15 +1,10 @@
 package mcptools
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -43,16 +38,17 @@ type HTTPOptions struct {
 	// ShutdownTimeout is how long [Server.ListenAndServe] lets calls finish
 	// before it cancels them. The default is 20 seconds.
 	ShutdownTimeout time.Duration
+	// StallTimeout is how long a client may stop taking its answer, or sending a
+	// body of over 64 KiB, before it is disconnected. That frees its call's place
+	// and memory. The default is 15 seconds.
+	StallTimeout time.Duration
 	// OnListen is told the endpoint's URL once ListenAndServe is listening.
 	OnListen func(url string)
 }
 
 const (
-	defaultMaxCalls = 64
-	// smallBody is how much of a request is read before it counts as an upload.
-	smallBody = 64 << 10
-	// bodyTimeout lets the largest body arrive at about 2 Mbit/s.
-	bodyTimeout = 2 * time.Minute
+	defaultMaxCalls     = 64
+	defaultStallTimeout = 15 * time.Second
 	// Many clients never end their sessions, so the idle and the oldest go.
 	sessionIdleTime = 24 * time.Hour
 	maxSessions     = 1024
@@ -101,6 +97,7 @@ func (s slots) release() { <-s }
 
 func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoint {
 	opts.MaxBodyBytes = cmp.Or(opts.MaxBodyBytes, maxMessageBytes)
+	opts.StallTimeout = cmp.Or(opts.StallTimeout, defaultStallTimeout)
 	sdkHandler := func(stateless bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
 			Stateless:                    stateless,
@@ -130,7 +127,13 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	r = r.Clone(ctx)
-	req, ok := e.peek(w, r)
+	c := newCarrier(ctx, e.server.tools.set.Budget())
+	defer c.close()
+	c.mark(r.Header)
+	answer := newAnswerWriter(w, c, e.opts.StallTimeout)
+	defer answer.finish()
+	w = answer
+	req, ok := e.peek(c.ctx, w, r)
 	if !ok {
 		return
 	}
@@ -148,7 +151,6 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		defer e.calls.release()
-		defer e.server.tools.requests.track(r)()
 	}
 	switch {
 	case e.opts.Stateless || r.Header.Get("Mcp-Protocol-Version") >= sessionlessVersion:
@@ -161,58 +163,6 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		e.sessionless.ServeHTTP(w, r)
 	}
-}
-
-// peek returns the request in the body, which is empty for any other message,
-// and leaves the body to be read again. If it returns false it has answered.
-func (e *endpoint) peek(w http.ResponseWriter, r *http.Request) (*jsonrpc.Request, bool) {
-	if r.Method != http.MethodPost {
-		return new(jsonrpc.Request), true
-	}
-	// A host's ResponseWriter may have no deadlines, and then its own limits hold.
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	source := http.MaxBytesReader(w, r.Body, e.opts.MaxBodyBytes)
-	body, err := io.ReadAll(io.LimitReader(source, smallBody+1))
-	if len(body) > smallBody {
-		// Until a body is whole it is not a call, so the limit on calls would let
-		// any number of them fill the memory.
-		if !e.uploads.take() {
-			_, _ = io.Copy(io.Discard, source) // a client that is still sending may not read
-			writeBusy(w, jsonrpc.ID{}, fmt.Sprintf("%d large requests are arriving", cap(e.uploads)))
-			return nil, false
-		}
-		defer e.uploads.release()
-		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), source))
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		writeJSON(w, http.StatusRequestEntityTooLarge, protocolError(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest,
-			fmt.Sprintf("the request is over the limit of %d bytes; send the input in parts", e.opts.MaxBodyBytes)))
-		return nil, false
-	} else if err != nil {
-		http.Error(w, "the request's body did not arrive whole", http.StatusBadRequest)
-		return nil, false
-	}
-	_ = control.SetReadDeadline(time.Time{})
-	msg, rejection := decodeMessage(body, false)
-	if msg == nil {
-		status := http.StatusBadRequest
-		if res, _ := jsonrpc.DecodeMessage(rejection); isResult(res) {
-			status = http.StatusOK
-		}
-		writeJSON(w, status, rejection)
-		return nil, false
-	}
-	r.Body = io.NopCloser(bytes.NewReader(bytes.TrimPrefix(body, byteOrderMark)))
-	if req, ok := msg.(*jsonrpc.Request); ok {
-		return &jsonrpc.Request{ID: req.ID, Method: req.Method}, true
-	}
-	return new(jsonrpc.Request), true
-}
-
-func isResult(msg jsonrpc.Message) bool {
-	res, ok := msg.(*jsonrpc.Response)
-	return ok && res.Error == nil
 }
 
 // evictSessions makes room for one more. The SDK lists them oldest first.
@@ -241,29 +191,4 @@ func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a client that has gone needs no answer
-}
-
-// httpRequests lets a call find the context of the HTTP request that carries
-// it. In a session, the SDK shows a handler nothing of that but the header.
-type httpRequests struct{ contexts sync.Map }
-
-const requestHeader = "Toolports-Request"
-
-func (h *httpRequests) track(r *http.Request) (forget func()) {
-	key := rand.Text()
-	r.Header.Set(requestHeader, key)
-	h.contexts.Store(key, r.Context())
-	return func() { h.contexts.Delete(key) }
-}
-
-func (h *httpRequests) contextOf(req *mcp.CallToolRequest) context.Context {
-	if req.Extra == nil || req.Extra.Header.Get(requestHeader) == "" {
-		return context.Background()
-	}
-	if ctx, ok := h.contexts.Load(req.Extra.Header.Get(requestHeader)); ok {
-		return ctx.(context.Context)
-	}
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
-	return ended
 }

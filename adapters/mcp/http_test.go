@@ -360,7 +360,7 @@ func TestOldestSessionGivesWay(t *testing.T) {
 func TestLargeBodiesInFlightAreBounded(t *testing.T) {
 	handler := handlerOf(t, newFixture(t, core.Options{}, Options{}).server, HTTPOptions{Token: token, MaxCalls: 1})
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
-	padding := strings.Repeat(" ", 2*smallBody)
+	padding := strings.Repeat(" ", 2*smallMessage)
 	send := func(body io.Reader) response {
 		w := httptest.NewRecorder()
 		handler.ServeHTTP(w, asJSON(httptest.NewRequest(http.MethodPost, "/", body), "Authorization", "Bearer "+token))

@@ -56,6 +56,7 @@ func (s *Server) ListenAndServe(ctx context.Context, addr string, opts HTTPOptio
 		Handler:           mux,
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
+		ConnState:         limitSendBuffer,
 		BaseContext:       func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 	}
 	if opts.OnListen != nil {
@@ -69,6 +70,15 @@ func (s *Server) ListenAndServe(ctx context.Context, addr string, opts HTTPOptio
 	}
 	s.shutDown(server, cmp.Or(opts.ShutdownTimeout, defaultShutdownTimeout))
 	return err
+}
+
+// limitSendBuffer lets the server see a slow client's progress. The system wakes
+// a writer only when much of the buffer is free, and would let it grow to megabytes.
+func limitSendBuffer(conn net.Conn, state http.ConnState) {
+	const sendBufferBytes = 128 << 10
+	if tcp, ok := conn.(*net.TCPConn); ok && state == http.StateNew {
+		_ = tcp.SetWriteBuffer(sendBufferBytes) // the default only makes the server less patient
+	}
 }
 
 func (s *Server) shutDown(server *http.Server, timeout time.Duration) {

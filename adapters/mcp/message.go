@@ -12,6 +12,7 @@ import (
 const (
 	methodInitialize = "initialize"
 	methodCall       = "tools/call"
+	methodCancel     = "notifications/cancelled"
 	methodListen     = "subscriptions/listen"
 
 	// maxMessageBytes leaves room around the largest input, so that it is the
@@ -29,25 +30,27 @@ var byteOrderMark = []byte("\uFEFF")
 func decodeMessage(data []byte, cut bool) (msg jsonrpc.Message, rejection []byte) {
 	code, fault := core.ErrTooLarge, "the message is too large; send the input in parts"
 	if !cut {
-		data = bytes.TrimSpace(bytes.TrimPrefix(data, byteOrderMark))
-		valid := json.Valid(data)
-		if msg, err := jsonrpc.DecodeMessage(data); err == nil && valid {
-			return msg, nil
+		data = trimMessage(data)
+		code, fault = core.ErrInvalidInput, "the message is malformed or nested too deeply"
+		switch {
+		case !json.Valid(data):
+		case tooManyValues(data):
+			code, fault = core.ErrTooLarge, fmt.Sprintf("the message has over %d values outside a tool's arguments", maxLooseValues)
+		default:
+			if msg, err := jsonrpc.DecodeMessage(data); err == nil {
+				return msg, nil
+			}
 		}
 		var env envelope
 		env.scan(data)
 		data = env.kept
-		code, fault = core.ErrInvalidInput, "the message is malformed or nested too deeply"
 	}
 	// The envelope says who is waiting, if anybody is.
 	outer, _ := jsonrpc.DecodeMessage(data)
 	req, _ := outer.(*jsonrpc.Request)
 	switch {
 	case req != nil && req.IsCall() && req.Method == methodCall:
-		res, _ := withResultType(refusal(core.Errorf(code, "%s", fault))) // fixed input
-		result, _ := json.Marshal(res)
-		rejection, _ = jsonrpc.EncodeMessage(&jsonrpc.Response{ID: req.ID, Result: result})
-		return nil, rejection
+		return nil, refuseCall(req.ID, core.Errorf(code, "%s", fault))
 	case req != nil:
 		return nil, protocolError(req.ID, jsonrpc.CodeInvalidRequest, fault)
 	case !cut && !json.Valid(data):
@@ -56,6 +59,31 @@ func decodeMessage(data []byte, cut bool) (msg jsonrpc.Message, rejection []byte
 		fault = "batches are not supported; send one message at a time"
 	}
 	return nil, protocolError(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, fault)
+}
+
+func trimMessage(data []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(data, byteOrderMark)) }
+
+// toolCallIn returns the id of the tool call in a message, without decoding its params.
+func toolCallIn(data []byte) (id jsonrpc.ID, ok bool) {
+	var env envelope
+	env.scan(trimMessage(data))
+	if len(env.kept) == maxEnvelopeBytes { // the rest could name another id
+		return jsonrpc.ID{}, false
+	}
+	outer, _ := jsonrpc.DecodeMessage(env.kept)
+	req, _ := outer.(*jsonrpc.Request)
+	if req == nil || !req.IsCall() || req.Method != methodCall {
+		return jsonrpc.ID{}, false
+	}
+	return req.ID, true
+}
+
+// refuseCall encodes the answer to a tool call that does not reach the Toolset.
+func refuseCall(id jsonrpc.ID, err error) []byte {
+	res, _ := withResultType(refusal(err)) // fixed input
+	result, _ := json.Marshal(res)
+	answer, _ := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: id, Result: result})
+	return answer
 }
 
 // protocolError encodes an error response. An unknown id is written as null.

@@ -22,6 +22,9 @@ const (
 	questionKey = "question"
 	// maxWaiting bounds the calls held for clients that may never come back.
 	maxWaiting = 128
+	// maxWaitingBytes bounds their inputs. They are outside the memory budget,
+	// where they could keep out the very requests that bring their answers.
+	maxWaitingBytes = 2 * core.MaxInputBytes
 	// abandonGrace lets a call whose client is gone end by itself, and so be
 	// recorded as denied rather than canceled.
 	abandonGrace = 5 * time.Second
@@ -69,6 +72,9 @@ func (b *binding) resume(ctx context.Context, req *mcp.CallToolRequest, call cor
 		w.abandon(core.Errorf(core.ErrDenied, fault))
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fault}
 	}
+	if c, _ := carrierOf(req); c != nil {
+		c.release() // the call belongs to its first request, and could wait for ever for this one's memory
+	}
 	if answer, ok := req.Params.InputResponses[questionKey].(*mcp.ElicitResult); ok && answer != nil {
 		w.question.replies <- reply{result: answer}
 	} else if again := b.put(ctx, req, w.exchange, w.question); again != nil {
@@ -115,6 +121,13 @@ func (r *waitingRoom) admit(x *exchange, q *question, timeout time.Duration) (ti
 	if len(r.tickets) >= maxWaiting {
 		return "", core.Errorf(core.ErrRateLimited, "%d questions are already waiting for an answer", maxWaiting)
 	}
+	inputs := len(x.call.Input)
+	for _, w := range r.tickets {
+		inputs += len(w.exchange.call.Input)
+	}
+	if inputs > maxWaitingBytes {
+		return "", core.Errorf(core.ErrRateLimited, "calls with %d MiB of arguments are already waiting for an answer", inputs>>20)
+	}
 	if r.tickets == nil {
 		r.tickets = map[string]*waiter{}
 	}
@@ -142,7 +155,11 @@ func (r *waitingRoom) take(ticket string) *waiter {
 // abandon fails the question of a call whose result nobody will collect.
 func (w *waiter) abandon(err error) {
 	w.question.replies <- reply{err: err}
-	time.AfterFunc(abandonGrace, w.exchange.cancel)
+	time.AfterFunc(abandonGrace, func() {
+		w.exchange.cancel()
+		<-w.exchange.done
+		w.exchange.release()
+	})
 }
 
 // sameCall allows for a client that encodes the arguments afresh.

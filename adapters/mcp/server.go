@@ -103,6 +103,9 @@ func (s *Server) ServeStdio(ctx context.Context) error {
 func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if t, ok := transport.(*streamTransport); ok {
+		transport = &streamTransport{in: t.in, out: t.out, server: s}
+	}
 	err := s.sdk.Run(context.WithValue(ctx, sessionKey{}, ctx), transport)
 	if ctx.Err() != nil {
 		return nil

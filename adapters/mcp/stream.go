@@ -4,11 +4,15 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"net/http"
 	"sync"
 	"time"
 
+	"example.com/toolports.git/core"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -25,20 +29,18 @@ func NewStreamTransport(in io.Reader, out io.Writer) mcp.Transport {
 }
 
 type streamTransport struct {
-	in  io.Reader
-	out io.Writer
+	in     io.Reader
+	out    io.Writer
+	server *Server // nil under a host's own server
 }
 
 func (t *streamTransport) Connect(context.Context) (mcp.Connection, error) {
-	c := &stream{
-		out:      t.out,
-		incoming: make(chan jsonrpc.Message),
-		answered: make(chan struct{}, 1),
-		closed:   make(chan struct{}),
-	}
+	c := &stream{out: t.out, server: t.server, incoming: make(chan jsonrpc.Message), ended: make(chan struct{})}
+	c.open, c.close = context.WithCancel(context.Background())
+	c.requests = newBacklog(c.start)
 	// Read must return on Close, which a read of standard input does not.
 	go func() {
-		defer close(c.incoming)
+		defer close(c.ended)
 		c.readErr = c.receive(bufio.NewReaderSize(t.in, 64<<10))
 		c.drain()
 	}()
@@ -46,24 +48,24 @@ func (t *streamTransport) Connect(context.Context) (mcp.Connection, error) {
 }
 
 type stream struct {
+	server   *Server
+	requests *backlog
 	incoming chan jsonrpc.Message
-	readErr  error // set before incoming is closed
-
-	pending  sync.Map // the ids of the requests that await a response
-	answered chan struct{}
+	ended    chan struct{}
+	readErr  error // set before ended is closed
 
 	writing sync.Mutex
 	out     io.Writer
 
-	closeOnce sync.Once
-	closed    chan struct{}
+	open  context.Context // done once the stream is closed
+	close context.CancelFunc
 }
 
 func (c *stream) receive(in *bufio.Reader) error {
 	for {
 		line, cut, err := readLine(in, maxMessageBytes)
 		if len(bytes.TrimSpace(line)) > 0 || cut {
-			if err := c.deliver(line, cut); err != nil {
+			if err := c.accept(line, cut); err != nil {
 				return err
 			}
 		}
@@ -73,51 +75,114 @@ func (c *stream) receive(in *bufio.Reader) error {
 	}
 }
 
-func (c *stream) deliver(line []byte, cut bool) error {
+// accept queues a tool call, and passes any other message on ahead of the queue,
+// since the calls in progress may be waiting for it.
+func (c *stream) accept(line []byte, cut bool) error {
+	if len(line) > smallMessage {
+		if id, ok := toolCallIn(line); ok {
+			return c.queue(&request{id: id, size: len(line), line: line})
+		}
+	}
 	msg, rejection := decodeMessage(line, cut)
 	if msg == nil {
-		return c.writeLine(rejection)
+		return c.writeLine(nil, rejection)
 	}
-	if req, ok := msg.(*jsonrpc.Request); ok && req.IsCall() && req.Method != methodListen {
-		c.pending.Store(req.ID, true)
+	req, _ := msg.(*jsonrpc.Request)
+	switch {
+	case req == nil || req.Method == methodListen:
+	case req.IsCall() && req.Method == methodCall:
+		return c.queue(&request{id: req.ID, size: len(line), decoded: req})
+	case req.IsCall():
+		if !c.requests.addOther(c.open, req.ID, len(line)) {
+			return c.writeLine(nil, idInUse(req.ID))
+		}
+	case req.Method == methodCancel:
+		c.requests.cancel(canceledID(req))
 	}
+	return c.deliver(msg)
+}
+
+func (c *stream) queue(r *request) error {
+	var budget *core.Budget
+	if c.server != nil {
+		budget = c.server.tools.set.Budget()
+	}
+	r.carrier = newCarrier(c.open, budget)
+	err := c.requests.add(c.open, r)
+	if err == nil {
+		return nil
+	}
+	r.carrier.close()
+	if errors.Is(err, errIDInUse) {
+		return c.writeLine(nil, idInUse(r.id))
+	}
+	return c.writeLine(nil, refuseCall(r.id, core.Errorf(core.ErrRateLimited, "too many calls are waiting, and this one did not run; try again when some have ended")))
+}
+
+// start waits for a call's memory, and then hands the call to the SDK.
+func (c *stream) start(r *request) {
+	_, err := reserveMessage(r.carrier.ctx, int64(r.size))
+	if err != nil {
+		c.requests.finish(r)
+		return
+	}
+	req, line := r.decoded, r.line
+	r.decoded, r.line = nil, nil
+	c.requests.unqueue(r)
+	if req == nil {
+		msg, rejection := decodeMessage(line, false)
+		req, _ = msg.(*jsonrpc.Request)
+		if req == nil {
+			_ = c.writeLine(nil, rejection) // the SDK's next write notices a broken stream
+			c.requests.finish(r)
+			return
+		}
+	}
+	if c.server != nil { // a host's own server may show the result to its middleware
+		extra := &mcp.RequestExtra{Header: http.Header{}}
+		r.carrier.mark(extra.Header)
+		req.Extra = extra
+	}
+	if r.carrier.ctx.Err() != nil || c.deliver(req) != nil {
+		c.requests.finish(r)
+	}
+}
+
+func (c *stream) deliver(msg jsonrpc.Message) error {
 	select {
 	case c.incoming <- msg:
 		return nil
-	case <-c.closed:
+	case <-c.open.Done():
 		return io.EOF
 	}
 }
 
-// drain holds back the end of input, at which the SDK drops every request.
-func (c *stream) drain() {
-	deadline := time.After(drainTime)
-	for c.busy() {
-		select {
-		case <-c.answered:
-		case <-deadline:
-			return
-		case <-c.closed:
-			return
-		}
-	}
+func canceledID(notification *jsonrpc.Request) jsonrpc.ID {
+	var params mcp.CancelledParams
+	_ = json.Unmarshal(notification.Params, &params) // a malformed one cancels nothing
+	id, _ := jsonrpc.MakeID(params.RequestID)
+	return id
 }
 
-func (c *stream) busy() bool {
-	for range c.pending.Range {
-		return true
-	}
-	return false
+// idInUse has no id, or the client would take it for the first request's answer.
+func idInUse(id jsonrpc.ID) []byte {
+	return protocolError(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %v belongs to a request in progress", id.Raw()))
+}
+
+// drain holds back the end of input, at which the SDK drops every request.
+func (c *stream) drain() {
+	ctx, cancel := context.WithTimeout(c.open, drainTime)
+	defer cancel()
+	c.requests.awaitEmpty(ctx)
 }
 
 func (c *stream) Read(ctx context.Context) (jsonrpc.Message, error) {
 	select {
-	case msg, ok := <-c.incoming:
-		if !ok {
-			return nil, c.readErr
-		}
+	case msg := <-c.incoming:
 		return msg, nil
-	case <-c.closed:
+	case <-c.ended:
+		return nil, c.readErr
+	case <-c.open.Done():
 		return nil, io.EOF
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -125,29 +190,37 @@ func (c *stream) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (c *stream) Write(_ context.Context, msg jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(msg)
-	if err == nil {
-		err = c.writeLine(data)
-	}
+	var answered *request
 	if res, ok := msg.(*jsonrpc.Response); ok {
-		c.pending.Delete(res.ID)
-		select {
-		case c.answered <- struct{}{}:
-		default:
-		}
+		answered = c.requests.answering(res.ID)
 	}
-	return err
+	var from *carrier
+	if answered != nil {
+		from = answered.carrier
+		defer c.requests.finish(answered)
+	}
+	data, err := jsonrpc.EncodeMessage(msg)
+	if err != nil {
+		return err
+	}
+	return c.writeLine(from, data)
 }
 
-func (c *stream) writeLine(data []byte) error {
+// writeLine takes the carrier of the call that data answers, if there is one.
+func (c *stream) writeLine(from *carrier, data []byte) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, err := c.out.Write(append(data, '\n'))
+	data = append(data, '\n')
+	if from != nil {
+		return from.write(c.out, data)
+	}
+	_, err := c.out.Write(data)
 	return err
 }
 
 func (c *stream) Close() error {
-	c.closeOnce.Do(func() { close(c.closed) })
+	c.close()
+	c.requests.close()
 	return nil
 }
 

@@ -79,7 +79,9 @@ func (s *server) call(tool string, arguments any) string {
 }
 
 // memory returns the process's VmRSS, or its peak VmHWM, in bytes.
-func (s *server) memory(field string) int64 {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid)))
+func (s *server) memory(field string) int64 { return memoryOf(s.cmd.Process.Pid, field) }
+
+func memoryOf(pid int, field string) int64 {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
 	return 1024 * must(strconv.ParseInt(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 10, 64))
 }
