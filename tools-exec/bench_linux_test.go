@@ -1,6 +1,7 @@
 package exectools
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -48,5 +49,26 @@ func BenchmarkTrue(b *testing.B) {
 	for name, all := range times {
 		slices.Sort(all)
 		b.ReportMetric(all[len(all)/2], name+"-ms")
+	}
+}
+
+// BenchmarkMasks runs a command among denied or read-only files that each have a
+// folder of their own, and so a pin too.
+func BenchmarkMasks(b *testing.B) {
+	for _, name := range []string{"x.pem", ".git"} {
+		for _, count := range []int{2000, 8000} {
+			b.Run(fmt.Sprint(name, "/", count), func(b *testing.B) {
+				layout := files{}
+				for i := range count {
+					layout[fmt.Sprintf("d%d/%s", i, name)] = ""
+				}
+				s := open(b, Full, tree(b, layout), SandboxOptions{Write: true})
+				sh(b, s, "sleep 0.1") // so that the listings are kept
+				sh(b, s, "true")
+				for b.Loop() {
+					sh(b, s, "true")
+				}
+			})
+		}
 	}
 }

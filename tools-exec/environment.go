@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -21,13 +20,14 @@ func checkEnv(entries []string) error {
 	return nil
 }
 
-// environment builds the variables that every command starts with.
-func (s *Sandbox) environment() []string {
+// environment builds the variables that every command starts with on a system.
+func (s *Sandbox) environment(system string) []string {
 	env := []string{"PATH=" + s.searchPath(), "HOME=" + s.jail.Home(), "TMPDIR=" + s.jail.Temp(), "LANG=C.UTF-8"}
 	named := s.opts.Env
-	if runtime.GOOS == "windows" {
-		env = append(env, "USERPROFILE="+s.jail.Home(), "LOCALAPPDATA="+s.jail.Home(), "TEMP="+s.jail.Temp(), "TMP="+s.jail.Temp())
-		named = append([]string{"SYSTEMROOT", "PATHEXT"}, named...)
+	if system == "windows" {
+		home, temp := s.jail.Home(), s.jail.Temp()
+		env = append(env, "USERPROFILE="+home, "APPDATA="+home, "LOCALAPPDATA="+home, "TEMP="+temp, "TMP="+temp)
+		named = append([]string{"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT"}, named...)
 	}
 	for _, entry := range named {
 		if strings.Contains(entry, "=") {

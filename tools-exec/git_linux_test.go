@@ -46,7 +46,7 @@ func TestWhatALevelCannotGiveIsRefused(t *testing.T) {
 func TestGitWritableApartFromItsSettings(t *testing.T) {
 	for _, script := range []string{
 		"echo x >>.git/config", "echo x >.git/new && mv .git/new .git/config", "echo x >.git/hooks/pre-commit", "mv .git/hooks .git/old",
-		"echo x >.git/config.worktree", "mkdir -p .git/modules/m", "mv .git old",
+		"echo x >.git/config.worktree", "mkdir -p .git/modules/m",
 	} {
 		for _, guarded := range []bool{false, true} {
 			dir := tree(t, files{".git/config": "", ".git/hooks/": "", ".env": "canary", "sub/.git/HEAD": ""})
@@ -55,7 +55,7 @@ func TestGitWritableApartFromItsSettings(t *testing.T) {
 				opts.ReadOnly = []string{dir + "/.git/config", dir + "/.git/hooks/", dir + "/.git/config.worktree", dir + "/.git/modules/"}
 			}
 			s := open(t, Full, dir, opts)
-			if !works(t, s, "echo x >.git/index && ! cat .env && ! touch sub/.git/HEAD") {
+			if !works(t, s, "echo x >.git/index && ! cat .env && ! touch sub/.git/HEAD && ! mv .git old") {
 				t.Error("only the top repository should be open")
 			}
 			if works(t, s, script) == guarded {
@@ -83,4 +83,30 @@ func TestAsOwnerAtEveryLevel(t *testing.T) {
 			t.Errorf("the user is %d:%d, and the file belongs to %d: %s", uid, gid, stat.Uid, out)
 		}
 	})
+}
+
+func TestGitPathThatMustBeAbsent(t *testing.T) {
+	for _, guarded := range []bool{false, true} {
+		dir := tree(t, files{".git/HEAD": ""})
+		opts := SandboxOptions{Write: true, WriteGit: true}
+		if guarded {
+			opts.Absent = []string{dir + "/.git/commondir"}
+		}
+		s := open(t, Full, dir, opts)
+		sh(t, s, "touch .git/index")
+		_, err := s.Capture(t.Context(), Job{Path: "/bin/sh", Args: []string{"-c", "echo ../other >.git/commondir"}})
+		if _, gone := os.Lstat(dir + "/.git/commondir"); (gone != nil) != guarded || (err != nil) != guarded {
+			t.Errorf("guarded=%t: %v, %v", guarded, err, gone)
+		}
+	}
+}
+
+func TestGitWritableWhereNothingElseIs(t *testing.T) {
+	dir := tree(t, files{".git/HEAD": "", "main/.git/HEAD": "", "other/.git/HEAD": ""})
+	s := open(t, Full, dir, SandboxOptions{
+		Write: true, WriteGit: true, WriteDirs: []string{dir + "/main/.git"}, Paths: writingOnly(func(string) bool { return false }),
+	})
+	if out := sh(t, s, "touch .git/index main/.git/index && ! touch other/.git/index && ! touch new"); out.Exit.Code != 0 {
+		t.Error(out)
+	}
 }

@@ -27,7 +27,7 @@ func mentions(text string, phrases ...string) bool {
 }
 
 // hints guesses, from the output of a command that failed, which grant it
-// lacked. It looks at no file, so it tells nothing about the host's.
+// lacked. It looks at no file outside the workspace, so it tells nothing about the host's.
 func (s *Sandbox) hints(p *process, output string) (hints []string) {
 	if s.level == UnsafeNone {
 		return nil
@@ -56,7 +56,8 @@ func (s *Sandbox) hints(p *process, output string) (hints []string) {
 	refused := says(refusals...)
 	readOnly := (says(readOnlys...) || refused && s.level == Basic) && hidden+denied == "" && !git
 	add(readOnly && !s.opts.Write, "the workspace is read-only, and $TMPDIR is not. The user can grant writing with --write or --exec-write DIR (Write or WriteDirs in Go).")
-	add(readOnly && s.opts.Write, "only the workspace, $HOME and $TMPDIR can be written. The user can grant more with --exec-write DIR (WriteDirs in Go).")
+	add(readOnly && s.opts.Write && p.restricted, "the path policy keeps part of the workspace read-only, and a folder in which it allows only certain files takes no new ones. The user can change that (Paths in Go).")
+	add(readOnly && s.opts.Write && !p.restricted, "only the workspace, $HOME and $TMPDIR can be written. The user can grant more with --exec-write DIR (WriteDirs in Go).")
 	add(p.exit.Signal == "SIGXFSZ" || says("file too large"), "the size of a file is limited.")
 	add(says("cannot allocate memory", "out of memory", "memoryerror", "reserveshadowmemoryrange", "addresssanitizer failed to allocate"),
 		"each process's memory is limited. The user can change that with --exec-memory (MaxMemoryBytes in Go).")
@@ -99,12 +100,30 @@ func (s *Sandbox) protectedIn(output, dir string) (hidden, denied string, git bo
 			case !masked || err != nil || rel == "." || !filepath.IsLocal(rel):
 			case strings.Contains("/"+rel+"/", "/.git/"):
 				git = true
-			case denied == "" && !s.opts.Paths.Allows(rel, core.ReadAccess):
+			case denied == "" && !s.paths.Allows(rel, core.ReadAccess) && (isQuoted(word, line) || s.exists(rel)):
 				denied = rel
 			}
 		}
 	}
 	return hidden, denied, git
+}
+
+// isQuoted reports whether a word stands in quotes, as a file's name often does.
+func isQuoted(word, line string) bool {
+	return slices.ContainsFunc([]string{"'" + word + "'", `"` + word + `"`, "‘" + word + "’"}, func(form string) bool { return strings.Contains(line, form) })
+}
+
+// exists tells a path from an ordinary word, which a policy that lists what it
+// allows denies too. It does not look into a denied folder.
+func (s *Sandbox) exists(rel string) bool {
+	for i, c := range rel {
+		if c == '/' && !s.paths.Allows(rel[:i], core.ListAccess) {
+			rel = rel[:i]
+			break
+		}
+	}
+	_, err := place.Lstat(s.Root(), rel)
+	return err == nil
 }
 
 var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s'"‘(=])(/[\w.@+-]+/[\w./@+-]+)`) })

@@ -124,10 +124,10 @@ func textLimit(ctx context.Context) int {
 func (s *Sandbox) prepare(job Job) (core.Command, time.Duration, error) {
 	cmd := core.Command{Path: job.Path, Args: job.Args}
 	timeout, err := s.seconds(job.TimeoutSeconds)
-	if err = cmp.Or(err, checkCommand(cmd)); err != nil {
+	if err = cmp.Or(err, checkCommand(cmd), s.root.Check()); err != nil {
 		return cmd, 0, err
 	}
-	rel, info, err := place.Find(s.Root(), s.opts.Paths, job.Dir)
+	rel, info, err := place.Find(s.Root(), s.paths, job.Dir)
 	if err == nil && !info.IsDir() {
 		err = core.Errorf(core.ErrInvalidInput, "dir %q is not a folder", rel)
 	}

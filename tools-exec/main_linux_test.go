@@ -65,6 +65,12 @@ func act(role string, args []string) error {
 		}
 		fmt.Println("leaked", open[1]-open[0])
 		return nil
+	case "short":
+		return actShort(args[0])
+	case "call":
+		return actCall(args[0])
+	case "swap":
+		return actSwap(args[0], args[1], args[2])
 	case "host":
 		s, err := NewSandbox(args[0], SandboxOptions{MinLevel: Level(args[1]), MaxLevel: Level(args[1])})
 		if err == nil {
@@ -165,7 +171,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	program := filepath.Join(dir, "exec.test")
 	must(t, exec.Command("cp", self(t), program).Run())
 	must(t, os.Chmod(program, 0o755))
-	cmd := exec.Command(program, "-test.v", "-test.run=Guarantees|Masks|Git|Descendants|HostDeath|Toolchains|Limits|Servers|Private", "-test.parallel=2")
+	cmd := exec.Command(program, "-test.v", "-test.run=Guarantees|Masks|Git|Descendants|HostDeath|Toolchains|Limits|Servers|Private|Hidden|NoFollow|Shortage", "-test.parallel=2")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HOME="+dir, "TMPDIR="+dir)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
 	out, err := cmd.CombinedOutput()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/mask"
 	"example.com/toolports.git/tools-exec/internal/spool"
 )
 
@@ -38,7 +39,11 @@ type process struct {
 	exit    core.Exit
 	stopped string
 	notes   []string
-	err     error
+	// guesses say what the masks may have changed. restricted says that the path
+	// policy kept part of the workspace read-only.
+	guesses    []string
+	restricted bool
+	err        error
 }
 
 func newProcess(ctx context.Context, cmd core.Command) *process {
@@ -56,7 +61,13 @@ func (p *process) run(ctx context.Context, s *Sandbox, timeout time.Duration) {
 		limited, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	p.exit, p.notes, p.err = s.run(limited, p.cmd)
+	var r report
+	p.exit, r, p.err = s.run(limited, p.cmd)
+	p.notes = r.notes
+	if p.err == nil && s.jail.Holds().Masks {
+		p.guesses = s.maskNotes(p.cmd, p.exit, r.masks)
+		p.restricted = slices.ContainsFunc(r.masks, func(m mask.Mask) bool { return m.Kind == mask.Frozen || m.Kind == mask.ReadOnly && !m.IsGit() })
+	}
 	switch {
 	case p.err == nil:
 	case ctx.Err() != nil || errors.Is(p.err, core.ErrCanceled):
@@ -179,9 +190,14 @@ func (s *Sandbox) describe(p *process, view spool.View, running bool) *Output {
 	}
 	if !running {
 		out.Exit, out.Stopped, out.Notes = p.exit, p.stopped, append(out.Notes, p.notes...)
+		var hints []string
 		if p.exit != (core.Exit{}) && (p.err == nil || errors.Is(p.err, core.ErrUnavailable)) {
-			out.Notes = append(out.Notes, s.hints(p, view.Text)...)
+			hints = s.hints(p, view.Text)
 		}
+		if len(hints) == 0 { // a hint goes by what the command said, so it knows better
+			hints = p.guesses
+		}
+		out.Notes = append(out.Notes, hints...)
 	}
 	return out
 }

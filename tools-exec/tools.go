@@ -39,7 +39,7 @@ func (s *Sandbox) Describe() string {
 func (c *Commands) Tools() []core.ToolDefinition {
 	effects := c.sandbox.Effects()
 	looking := core.Effects{ReadOnly: true, Local: true, Trusted: effects.Trusted}
-	return []core.ToolDefinition{
+	return c.sandbox.root.Mark([]core.ToolDefinition{
 		core.NewTool(core.Spec[ExecArgs]{
 			Name: "exec",
 			Description: "Run a program and get its exit code and output. There is no shell, so no pipes, globs or variables. " +
@@ -76,5 +76,5 @@ func (c *Commands) Tools() []core.ToolDefinition {
 				return looking
 			},
 		}),
-	}
+	})
 }

@@ -3,8 +3,9 @@
 //
 // The program runs in the sandbox and only reads. It is given an empty
 // configuration, so a workspace's sgconfig.yml cannot make it load a library.
-// This package drops what the path policy denies and writes the edits itself,
-// which holds at every level of the sandbox.
+// This package drops what the path policy denies, shows a match only if it finds
+// the same text in that file, and writes the edits itself. That holds at every
+// level of the sandbox.
 //
 // ast-grep skips hidden and ignored files. It also skips those that are not UTF-8
 // or are very large, and a result names them.
@@ -27,6 +28,8 @@ type Options struct {
 // An Engine runs ast-grep on one workspace. It is safe for concurrent use.
 type Engine struct {
 	sandbox  *exectools.Sandbox
+	root     *core.Root
+	paths    core.PathPolicy
 	programs []string
 	writing  chan struct{} // held while an edit is applied
 }
@@ -38,7 +41,11 @@ func New(sandbox *exectools.Sandbox, opts Options) (*Engine, error) {
 	if sandbox == nil {
 		return nil, core.Errorf(core.ErrInvalidInput, "the sandbox is not given")
 	}
-	e := &Engine{sandbox: sandbox, programs: []string{"ast-grep", "sg"}, writing: make(chan struct{}, 1)}
+	root, err := core.NewRoot(sandbox.Root())
+	if err != nil {
+		return nil, core.Errorf(core.ErrConflict, "the workspace's root was moved")
+	}
+	e := &Engine{sandbox: sandbox, root: root, paths: policyOf(sandbox), programs: []string{"ast-grep", "sg"}, writing: make(chan struct{}, 1)}
 	if opts.Program != "" {
 		e.programs = []string{opts.Program}
 	}
@@ -52,7 +59,7 @@ func (e *Engine) Tools() []core.ToolDefinition {
 	if canWrite {
 		edit = core.Effects{Local: true, Trusted: true}
 	}
-	return []core.ToolDefinition{
+	return e.root.Mark([]core.ToolDefinition{
 		core.NewTool(core.Spec[GrepArgs]{
 			Name:        "ast_grep",
 			Description: "Find code by its syntax. Prints path:line:text. Skips hidden and ignored files.",
@@ -72,7 +79,7 @@ func (e *Engine) Tools() []core.ToolDefinition {
 				return read
 			},
 		}),
-	}
+	})
 }
 
 func presenting[In any, Out fmt.Stringer](primitive func(context.Context, In) (Out, error)) func(context.Context, In) (core.Result, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/place"
 )
 
 // EditArgs are the arguments of ast_edit.
@@ -68,6 +69,8 @@ func (e *Engine) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case len(found.changed) > 0:
+		return nil, changedMeanwhile(found.changed[0])
 	case found.cut:
 		return nil, core.Errorf(core.ErrTooLarge, "there are over %d matches, or very long ones; narrow path or pattern", maxMatches)
 	case len(found.records) == 0:
@@ -90,6 +93,9 @@ func (e *Engine) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 		rest = rest[n:]
 	}
 	result.Diff, result.Truncated = diff.String(), diff.Len() > int64(found.room(ctx))
+	if err := e.root.Check(); err != nil {
+		return nil, err
+	}
 	if err := changes.commit(); err != nil {
 		return nil, err
 	}
@@ -102,9 +108,20 @@ func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, 
 	if err := core.ContextError(ctx); err != nil {
 		return "", err
 	}
-	if !e.sandbox.Options().Paths.Allows(name, core.WriteAccess) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+	if !e.paths.Allows(name, core.WriteAccess) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
 		return "", core.Errorf(core.ErrDenied, "%q matches, and the path policy does not let it be changed; narrow path", name)
 	}
+	// The file is held as bytes, as old and new text, and as lines for the diff.
+	const copies = 5
+	var size int64
+	if info, err := place.Lstat(changes.root, name); err == nil {
+		size = min(info.Size(), maxFileBytes)
+	}
+	release, err := core.Reserve(ctx, copies*size)
+	if err != nil {
+		return "", err
+	}
+	defer release()
 	old, info, err := changes.read(name)
 	if err != nil {
 		return "", err

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,18 +30,26 @@ const (
 // Program returns the path and version of the ast-grep in use. It asks the
 // program, because on many systems sg is another one.
 func (e *Engine) Program(ctx context.Context) (path, version string, err error) {
+	var failure error
 	for _, name := range e.programs {
 		program, err := e.sandbox.LookPath(name)
 		if err != nil {
 			continue
 		}
 		out := core.NewHeadTail(200)
-		if _, err := e.sandbox.Run(ctx, core.Command{Path: program, Args: []string{"--version"}, Stdout: out}); ctx.Err() != nil {
+		_, err = e.sandbox.Run(ctx, core.Command{Path: program, Args: []string{"--version"}, Stdout: out})
+		if ctx.Err() != nil {
 			return "", "", cmp.Or(err, core.ContextError(ctx))
+		}
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) { // which are about the program itself
+			failure = cmp.Or(failure, err)
 		}
 		if version, ok := strings.CutPrefix(out.String(), "ast-grep "); ok {
 			return program, strings.TrimSpace(version), nil
 		}
+	}
+	if failure != nil {
+		return "", "", failure
 	}
 	return "", "", core.Errorf(core.ErrUnavailable, "ast-grep is not installed outside the workspace, or does not run; "+
 		"the user can install it with `npm install -g @ast-grep/cli`, `cargo install ast-grep` or `brew install ast-grep`")
@@ -64,6 +73,7 @@ type record struct {
 type search struct {
 	records []record
 	cut     bool     // there were too many
+	changed []string // the files whose matches were dropped
 	notes   []string // why it may have missed some
 }
 
@@ -77,15 +87,17 @@ func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (se
 	if strings.TrimSpace(query.Pattern) == "" {
 		return search{}, core.Errorf(core.ErrInvalidInput, "pattern is empty")
 	}
-	opts := e.sandbox.Options()
-	rel, info, err := place.Find(e.sandbox.Root(), opts.Paths, query.Path)
+	if err := e.root.Check(); err != nil {
+		return search{}, err
+	}
+	rel, info, err := place.Find(e.sandbox.Root(), e.paths, query.Path)
 	if err != nil {
 		return search{}, err
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
 		return search{}, core.Errorf(core.ErrInvalidInput, "%q is not a regular file or a folder", rel)
 	}
-	ctx, cancel := context.WithTimeout(ctx, opts.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, e.sandbox.Options().Timeout)
 	defer cancel()
 	program, _, err := e.Program(ctx)
 	if err != nil {
@@ -97,12 +109,12 @@ func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (se
 	var found search
 	var said remarks
 	var readErr error
-	stdout, outputRead := piped(func(from io.Reader) { readErr = found.read(from, opts.Paths) })
-	stderr, remarksRead := piped(func(from io.Reader) { said.read(from, opts.Paths) })
+	stdout, outputRead := piped(func(from io.Reader) { readErr = found.read(ctx, from, e.paths) })
+	stderr, remarksRead := piped(func(from io.Reader) { said.read(from, e.paths) })
 	exit, err := e.sandbox.Run(ctx, core.Command{Path: program, Args: args, Stdout: stdout, Stderr: stderr})
 	outputRead()
 	remarksRead()
-	if err = cmp.Or(err, readErr); err != nil {
+	if err = cmp.Or(readErr, err); err != nil {
 		return search{}, err
 	}
 	// The exit code is 1 when nothing matches.
@@ -114,7 +126,7 @@ func (e *Engine) search(ctx context.Context, query GrepArgs, more ...string) (se
 		x, y := a.Range.ByteOffset, b.Range.ByteOffset
 		return cmp.Or(strings.Compare(a.File, b.File), x.Start-y.Start, y.End-x.End)
 	})
-	return found, nil
+	return found, e.verify(&found)
 }
 
 // piped returns a writer whose bytes go to read, and a function that ends the
@@ -132,9 +144,18 @@ func piped(read func(io.Reader)) (_ io.Writer, finish func()) {
 	}
 }
 
-func (s *search) read(from io.Reader, policy core.PathPolicy) error {
+func (s *search) read(ctx context.Context, from io.Reader, policy core.PathPolicy) error {
 	lines, kept := bufio.NewScanner(from), 0
 	lines.Buffer(nil, maxRecordBytes)
+	var memory allowance
+	lines.Split(func(data []byte, atEnd bool) (int, []byte, error) {
+		// The buffer is about to double, and its line is copied as it is decoded.
+		const perRecord, copies = 200, 4
+		if err := memory.atLeast(ctx, kept+perRecord*len(s.records)+copies*len(data)); err != nil {
+			return 0, nil, err
+		}
+		return bufio.ScanLines(data, atEnd)
+	})
 	for lines.Scan() {
 		var r record
 		if json.Unmarshal(lines.Bytes(), &r) != nil {
@@ -150,7 +171,23 @@ func (s *search) read(from io.Reader, policy core.PathPolicy) error {
 		s.records = append(s.records, r)
 	}
 	s.cut = errors.Is(lines.Err(), bufio.ErrTooLong)
-	return nil
+	if s.cut {
+		return nil
+	}
+	return lines.Err()
+}
+
+// An allowance is the memory that a search has reserved until its call ends.
+type allowance struct{ bytes int }
+
+// atLeast waits for more if need be. It takes twice as much, so that it seldom asks.
+func (a *allowance) atLeast(ctx context.Context, bytes int) error {
+	if bytes <= a.bytes {
+		return nil
+	}
+	_, err := core.Reserve(ctx, int64(2*bytes-a.bytes))
+	a.bytes = 2 * bytes
+	return err
 }
 
 // refusal keeps what the program said about the arguments. Its lines about

@@ -23,6 +23,7 @@ type Options struct {
 // A Shell runs command lines. It is safe for concurrent use.
 type Shell struct {
 	sandbox *exectools.Sandbox
+	root    *core.Root
 	path    string
 }
 
@@ -38,7 +39,11 @@ func New(sandbox *exectools.Sandbox, opts Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Shell{sandbox, path}, nil
+	root, err := core.NewRoot(sandbox.Root())
+	if err != nil {
+		return nil, core.Errorf(core.ErrConflict, "the workspace's root was moved")
+	}
+	return &Shell{sandbox, root, path}, nil
 }
 
 // ExecArgs are the arguments of shell_exec.
@@ -58,12 +63,12 @@ func (s *Shell) Exec(ctx context.Context, args ExecArgs) (*exectools.Output, err
 // Tools returns shell_exec.
 func (s *Shell) Tools() []core.ToolDefinition {
 	effects := s.sandbox.Effects()
-	return []core.ToolDefinition{core.NewTool(core.Spec[ExecArgs]{
+	return s.root.Mark([]core.ToolDefinition{core.NewTool(core.Spec[ExecArgs]{
 		Name: "shell_exec",
 		Description: "Run a command line in a new shell and get its exit code and output. What it starts ends with the call. " +
 			s.sandbox.Describe(),
 		Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return exectools.Present(s.Exec(ctx, a)) },
 		Effects:     effects,
 		Destructive: !effects.ReadOnly,
-	})}
+	})})
 }

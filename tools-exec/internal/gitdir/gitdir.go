@@ -3,6 +3,7 @@
 package gitdir
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -29,7 +30,7 @@ func Plain(top, rel string, trusted []string) bool {
 	case err != nil || path.Base(rel) != ".git":
 		return false
 	case info.IsDir():
-		return plainRepository(root, rel)
+		return plainRepository(root, rel, trusted)
 	}
 	return !hasOtherNames(info) && plainPointer(filepath.Join(top, rel), trusted)
 }
@@ -40,7 +41,7 @@ var plainEntries = []string{
 	"logs", "objects", "packed-refs", "refs", "reftable", "shallow",
 }
 
-func plainRepository(root *os.Root, rel string) bool {
+func plainRepository(root *os.Root, rel string, trusted []string) bool {
 	err := fs.WalkDir(root.FS(), rel, func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || name == rel {
 			return err
@@ -51,7 +52,20 @@ func plainRepository(root *os.Root, rel string) bool {
 		}
 		return err
 	})
-	return err == nil && plainSettings(smallFile(filepath.Join(root.Name(), rel, "config")))
+	dir := filepath.Join(root.Name(), rel)
+	return err == nil && plainTables(dir) && plainSettings(smallFile(filepath.Join(dir, "config")), root.Name(), trusted)
+}
+
+// plainTables reports whether the list of a repository's tables of references
+// names only files beside it.
+func plainTables(dir string) bool {
+	list := filepath.Join(dir, "reftable", "tables.list")
+	info, err := os.Lstat(list)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	text := smallFile(list)
+	return int64(len(text)) == info.Size() && !strings.ContainsAny(text, `/\:`)
 }
 
 func plainEntry(name string, info fs.FileInfo) bool {
@@ -59,37 +73,14 @@ func plainEntry(name string, info fs.FileInfo) bool {
 	switch {
 	case !slices.Contains(plainEntries, strings.TrimSuffix(first, ".lock")), strings.EqualFold(name, "objects/info/alternates"):
 		return false
+	case first == "branches" && rest != "": // an old way to name a remote
+		return false
 	case first == "hooks" && rest != "" && !strings.HasSuffix(rest, ".sample"):
 		return false
 	}
 	// Through another name, a later command could change the file. A local clone
 	// shares its objects in that way.
 	return info.IsDir() || info.Mode().IsRegular() && (first == "objects" || !hasOtherNames(info))
-}
-
-var plainKeys = map[string][]string{
-	"core":       {"repositoryformatversion", "filemode", "bare", "logallrefupdates", "ignorecase", "precomposeunicode", "symlinks"},
-	"extensions": {"objectformat", "refstorage"},
-	"remote":     {"url", "fetch", "tagopt"},
-	"branch":     {"remote", "merge", "vscode-merge-base"},
-	"user":       {"name", "email"},
-}
-
-// plainSettings accepts only the layout that git writes, so that both read it alike.
-func plainSettings(text string) bool {
-	if text == "" || strings.ContainsAny(text, "\\\r\x00") || strings.Contains(text, "::") { // the last names a transport program
-		return false
-	}
-	var keys []string
-	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
-		if header, ok := strings.CutPrefix(line, "["); ok && strings.Index(header, "]") == len(header)-1 {
-			section, _, _ := strings.Cut(strings.TrimSuffix(header, "]"), " ")
-			keys = plainKeys[section]
-		} else if key, _, _ := strings.Cut(strings.TrimPrefix(line, "\t"), " = "); !slices.Contains(keys, strings.ToLower(key)) {
-			return false
-		}
-	}
-	return true
 }
 
 func plainPointer(file string, trusted []string) bool {

@@ -31,6 +31,7 @@ const (
 	Start     = 's' // to the keeper, with a supervisor's descriptors
 	Dismiss   = 'd' // to the keeper: go, and leave the folder
 	Terminate = 't' // to a supervisor: SIGTERM, and SIGKILL after the grace
+	Kill      = 'k' // to a supervisor: SIGKILL now
 )
 
 // Env is a helper's environment. One thread is quicker to start than many.

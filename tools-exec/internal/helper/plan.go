@@ -51,11 +51,13 @@ const OwnThread = 0x7fff_dead
 type Mount struct {
 	Kind Kind
 	Path string
-	// Target is where a Link leads.
+	// Target is where a Link leads, or what a Text holds.
 	Target string
+	// Mode is that of a Text.
+	Mode int
 	// Tree, if not zero, is the descriptor of a mount that the host made.
 	Tree int
-	// Pins are folders in a Writable mount that must keep their names.
+	// Pins are folders in a Writable mount that must keep their names, the deepest first.
 	Pins []string
 	// NoFollow lets links in the mount be read, and never followed.
 	NoFollow bool
@@ -75,6 +77,8 @@ const (
 	Proc                 // the command's own processes
 	Terminal             // new pseudo-terminals
 	Denied               // something that cannot be opened; only in Covers
+	Frozen               // a read-only folder whose mounts stay as they are; only in Covers
+	Text                 // a read-only file that holds Target; only in Covers
 )
 
 // A Rule is one Landlock grant, for a path and all below it.
@@ -130,7 +134,7 @@ func (p *Plan) code(c *coder) {
 	c.bool(&p.SwitchUser)
 	word := func(s *string) { c.strings(s) }
 	mount := func(m *Mount) {
-		c.ints((*int)(&m.Kind), &m.Tree)
+		c.ints((*int)(&m.Kind), &m.Tree, &m.Mode)
 		c.strings(&m.Path, &m.Target)
 		list(c, &m.Pins, word)
 		c.bool(&m.NoFollow)

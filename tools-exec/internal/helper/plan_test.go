@@ -13,7 +13,7 @@ func FuzzPlan(f *testing.F) {
 	f.Add("", -1)
 	f.Fuzz(func(t *testing.T, text string, n int) {
 		_, _ = decodePlan([]byte(text)) // it must not panic
-		mounts := []Mount{{Kind: Link, Path: text, Target: "t", Tree: n, Pins: []string{text}, NoFollow: true}}
+		mounts := []Mount{{Kind: Link, Path: text, Target: "t", Tree: n, Mode: 0o644, Pins: []string{text}, NoFollow: true}}
 		want := &Plan{
 			Path: text, Dir: "d", Argv: []string{"", text}, Env: []string{"e"}, GraceMillis: n, Mounts: mounts, Covers: mounts,
 			SwitchUser: true, UID: 1, GID: 2, Landlock: 3, Rules: []Rule{{text, Write}}, Filter: []Instruction{{1, 2, 3, 0xc000003e}}, Processes: 4, MemoryKiB: 5, FileKiB: 6,

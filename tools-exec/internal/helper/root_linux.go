@@ -7,12 +7,8 @@ import (
 	"syscall"
 )
 
-const (
-	// stage is where the new root is put together. Any folder would do.
-	stage = "/dev"
-	// Denied paths are covered with these, which nobody may open.
-	deniedFolder, deniedFile = "/.denied", "/.denied-file"
-)
+// stage is where the new root is put together. Any folder would do.
+const stage = "/dev"
 
 // buildRoot replaces the root with one that holds only the plan's mounts.
 func buildRoot(p *Plan) error {
@@ -35,6 +31,9 @@ func buildRoot(p *Plan) error {
 	if err := errors.Join(newFileSystem("tmpfs", stage, "mode=755"), syscall.Chdir(stage)); err != nil {
 		return during("making the root", err)
 	}
+	if err := makeCoverFiles(p.Covers); err != nil {
+		return during("making the root", err)
+	}
 	sealed := []string{"/"}
 	for _, m := range p.Mounts {
 		if err := place(m); err != nil {
@@ -47,20 +46,14 @@ func buildRoot(p *Plan) error {
 	if err := enterRoot(sealed); err != nil {
 		return during("entering the root", err)
 	}
-	for _, m := range p.Covers {
-		if err := cover(m); err != nil {
-			return during("covering a denied path", err)
-		}
-	}
-	return nil
+	return during("covering a denied path", addCovers(p.Covers))
 }
 
 func enterRoot(sealed []string) error {
-	err := errors.Join(syscall.Mkdir("."+deniedFolder, 0), syscall.Mknod("."+deniedFile, syscall.S_IFREG, 0), syscall.PivotRoot(".", "."))
-	if err != nil {
+	if err := syscall.PivotRoot(".", "."); err != nil {
 		return err
 	}
-	err = errors.Join(syscall.Unmount(".", syscall.MNT_DETACH), syscall.Chdir("/"))
+	err := errors.Join(syscall.Unmount(".", syscall.MNT_DETACH), syscall.Chdir("/"))
 	for _, path := range sealed {
 		err = errors.Join(err, attributes(ReadOnly).apply(atWorkingDir, path, atNoFollow))
 	}
@@ -89,7 +82,7 @@ func (m *Mount) CloneTree(users *os.File) (int, error) {
 	defer syscall.Close(source)
 	attr := attributes(m.Kind)
 	if m.NoFollow {
-		attr.set |= mountNoFollow // pins and covers are copies, and inherit it
+		attr.set |= mountNoFollow // the copies that pins and covers make inherit it
 	}
 	if users != nil {
 		attr.set, attr.users = attr.set|mountIDMapped, uint64(users.Fd())
@@ -187,35 +180,4 @@ func over(source, target int, attr *mountAttr) error {
 	}
 	defer syscall.Close(tree)
 	return attach(tree, target)
-}
-
-// pin stops folders from being renamed, which would carry a denied file to a
-// path that the policy allows. The kernel refuses to rename what is a mount
-// point anywhere in the namespace, so the pins lie under a second copy of the
-// mount, where they do not get in the way of moving files between folders.
-func pin(m Mount) error {
-	clean, err := clone(m.Tree, nil)
-	if err != nil {
-		return err
-	}
-	defer syscall.Close(clean)
-	for _, path := range m.Pins {
-		if err := onto("."+path, func(target int) error { return over(target, target, nil) }); err != nil {
-			return err
-		}
-	}
-	return attach(clean, m.Tree)
-}
-
-func cover(m Mount) error {
-	return onto(m.Path, func(target int) error {
-		if m.Kind == ReadOnly {
-			return over(target, target, attributes(ReadOnly))
-		}
-		blank := deniedFile
-		if isFolder(target) {
-			blank = deniedFolder
-		}
-		return onto(blank, func(source int) error { return over(source, target, nil) })
-	})
 }

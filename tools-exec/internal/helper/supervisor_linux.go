@@ -17,9 +17,9 @@ type supervisor struct {
 	ended      bool
 }
 
-// Started is a supervisor's first byte if the command is running. After that
-// byte, or another, comes its [Report].
-const Started = 'r'
+// A supervisor's first byte says whether the command is running. After it comes
+// its [Report].
+const Started, NotStarted = 'r', 'n'
 
 func supervise() {
 	closeOnExec()
@@ -81,7 +81,7 @@ func readFull(data []byte) error {
 func send(fd int, r Report) {
 	var c coder
 	if r.Step != "" {
-		c.data = []byte{^byte(Started)}
+		c.data = []byte{NotStarted}
 	}
 	r.code(&c)
 	_ = syscall.Sendto(fd, c.data, syscall.MSG_NOSIGNAL, nil) // the host may have gone

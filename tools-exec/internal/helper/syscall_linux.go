@@ -66,6 +66,11 @@ func isFolder(fd int) bool {
 	return syscall.Fstat(fd, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFDIR
 }
 
+func sameFile(first, second int) bool {
+	var a, b syscall.Stat_t
+	return syscall.Fstat(first, &a) == nil && syscall.Fstat(second, &b) == nil && a.Dev == b.Dev && a.Ino == b.Ino
+}
+
 func symlinkat(target string, dir int, name string) error {
 	return failed(syscall.Syscall(syscall.SYS_SYMLINKAT, uintptr(text(target)), uintptr(dir), uintptr(text(name))))
 }

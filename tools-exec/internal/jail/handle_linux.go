@@ -1,8 +1,6 @@
 package jail
 
 import (
-	"strconv"
-
 	"golang.org/x/sys/unix"
 )
 
@@ -13,5 +11,11 @@ func openFolder(path string) (int, error) {
 	return unix.Openat2(unix.AT_FDCWD, path, &how)
 }
 
-// handlePath names an open file, for the calls that take only a path.
-func handlePath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
+func renameIn(dir, from, to string) error {
+	fd, err := openFolder(dir)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	return unix.Renameat(fd, from, fd, to)
+}

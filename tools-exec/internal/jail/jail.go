@@ -106,8 +106,9 @@ type Holds struct {
 	NoFollow, ReadOnly                             bool
 }
 
-// Masks returns the workspace's masks as of now.
-type Masks func() ([]mask.Mask, error)
+// Masks returns the workspace's masks as of now, and the variables that make up
+// for what they keep from a command.
+type Masks func() (masks []mask.Mask, env []string, err error)
 
 func cannotStart(cmd core.Command, reason error) error {
 	return core.Errorf(core.ErrUnavailable, "cannot start %s: %w", filepath.Base(cmd.Path), reason)

@@ -26,8 +26,9 @@ type Jail struct {
 	layout   *layout
 	filter   filter
 
-	mu     sync.Mutex
-	keeper *keeper
+	mu      sync.Mutex
+	keeper  *keeper
+	watcher *watcher
 }
 
 // A user is who commands run as.
@@ -187,11 +188,15 @@ func (j *Jail) Close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.keeper.dismiss()
-	j.keeper = nil
+	j.watcher.close()
+	j.keeper, j.watcher = nil, nil
 }
 
 // MasksSockets reports whether sockets in the workspace need masks.
 func (j *Jail) MasksSockets() bool { return j.level == Full && j.landlock < helper.LandlockSockets }
+
+// Redacts reports whether commands see the text of a redacted mask in the file's place.
+func (j *Jail) Redacts() bool { return j.level == Full }
 
 // Holds returns the guarantees.
 func (j *Jail) Holds() Holds {
@@ -215,6 +220,9 @@ func (j *Jail) Holds() Holds {
 
 // Run runs a command as [core.Runner] describes.
 func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (core.Exit, error) {
+	if err := j.restorePrivate(j.Home(), j.Temp(), j.slashTmp()); err != nil {
+		return core.Exit{}, err
+	}
 	const tries = 5 // a path can move between the scan and its mount
 	report, err := j.attempt(ctx, cmd, masks)
 	for try := 1; err == nil && report.Step == helper.StepStale && try < tries; try++ {

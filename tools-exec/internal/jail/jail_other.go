@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/mask"
@@ -72,6 +73,9 @@ func (*Jail) Close() {}
 // MasksSockets reports whether sockets in the workspace need masks.
 func (*Jail) MasksSockets() bool { return false }
 
+// Redacts reports whether commands see the text of a redacted mask in the file's place.
+func (*Jail) Redacts() bool { return false }
+
 // Holds returns the guarantees.
 func (j *Jail) Holds() Holds {
 	if j.level == None {
@@ -88,13 +92,19 @@ func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (_ core.E
 	if _, err := os.Stat(cmd.Path); err != nil {
 		return core.Exit{}, cannotStart(cmd, errors.Unwrap(err))
 	}
+	if err := j.restorePrivate(j.Home(), j.Temp()); err != nil {
+		return core.Exit{}, err
+	}
+	var found []mask.Mask
+	if masks != nil && j.level == Basic {
+		var env []string
+		found, env, err = masks()
+		cmd.Env = slices.Concat(cmd.Env, env)
+	}
+	if err != nil {
+		return core.Exit{}, err
+	}
 	if j.level == Basic {
-		var found []mask.Mask
-		if masks != nil {
-			if found, err = masks(); err != nil {
-				return core.Exit{}, err
-			}
-		}
 		args := append(j.Seatbelt(place.Real(cmd.Path), found), "--", cmd.Path)
 		cmd.Path, cmd.Args = sandboxExec, append(args, cmd.Args...)
 	}

@@ -17,19 +17,24 @@ import (
 // reserve puts an empty placeholder at each hidden or read-only path that is
 // missing where a command could create it, since only what exists can be
 // covered. None is ever removed: its owner may have opened it.
-func (j *Jail) reserve() error {
-	for _, path := range slices.Concat(j.Hide, j.ReadOnly) {
+func (j *Jail) reserve(paths []string) error {
+	for _, path := range paths {
 		_, err := os.Lstat(path)
-		if !errors.Is(err, fs.ErrNotExist) || !place.Within(path, j.layout.writable...) {
+		if !errors.Is(err, fs.ErrNotExist) || !j.needsPlaceholder(path) {
 			continue
 		}
 		err = createPlaceholder(path, slices.Contains(j.Folders, path), j.mainFile(path))
-		// On a read-only file system no command can create it either.
-		if err != nil && !errors.Is(err, unix.EROFS) {
+		if err != nil {
 			return core.Errorf(core.ErrUnavailable, "cannot reserve the name %q, which commands must not create: %w", filepath.Base(path), err)
 		}
 	}
 	return nil
+}
+
+// needsPlaceholder reports whether a command could create a hidden or read-only path.
+func (j *Jail) needsPlaceholder(path string) bool {
+	named := slices.Contains(j.Hide, path) || slices.Contains(j.ReadOnly, path)
+	return named && place.Within(path, j.layout.writable...) && !errors.Is(unix.Access(filepath.Dir(path), unix.W_OK), unix.EROFS)
 }
 
 // mainFile returns the hidden file of which path is a side file, as app.db is
@@ -108,5 +113,5 @@ func adopt(dir int, name string, owner *unix.Stat_t, mode uint32) error {
 	if kind == unix.S_IFDIR {
 		return nil
 	}
-	return unix.Chmod(handlePath(fd), mode) // the umask has taken some of it
+	return unix.Chmod(place.HandlePath(fd), mode) // the umask has taken some of it
 }

@@ -35,10 +35,26 @@ func (j *Jail) attempt(ctx context.Context, cmd core.Command, masks Masks) (help
 		return helper.Report{}, core.Errorf(core.ErrUnavailable, "%w", err)
 	}
 	// The scan takes place while the supervisor starts.
-	if err := j.restrict(plan, masks); err != nil {
+	watched, err := j.restrict(plan, masks)
+	if err != nil {
 		return helper.Report{}, err
 	}
+	if cmd.Path == "" { // the trial at the start runs nothing, and leaves no placeholder
+		watched = nil
+	}
+	g, err := j.newGuard(watched)
+	if err != nil {
+		return helper.Report{}, err
+	}
+	defer g.close()
+	if err := j.coverOwn(plan, watched); err != nil {
+		return helper.Report{}, err
+	}
+	if g.look() {
+		return helper.Report{Step: helper.StepStale, Errno: int(unix.ENOENT)}, nil
+	}
 	_, _ = s.control.Write(plan.Encode()) // a supervisor that has gone shows below
+	g.start(func() { _, _ = s.control.Write([]byte{helper.Kill}) })
 	stop := context.AfterFunc(ctx, func() {
 		_, _ = s.control.Write([]byte{helper.Terminate})
 		_ = s.control.SetDeadline(time.Now().Add(j.Grace + patience))
@@ -53,6 +69,7 @@ func (j *Jail) attempt(ctx context.Context, cmd core.Command, masks Masks) (help
 	if !stop() {
 		stopped = core.ContextError(ctx)
 	}
+	stopped = cmp.Or(g.finish(started[0] != helper.NotStarted), stopped)
 	report, err := helper.DecodeReport(answer)
 	if err != nil {
 		return helper.Report{Status: int(unix.SIGKILL)}, cmp.Or(stopped, core.Errorf(core.ErrFailed, "the command's supervisor was killed"))

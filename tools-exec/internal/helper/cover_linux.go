@@ -1,0 +1,162 @@
+package helper
+
+import (
+	"errors"
+	"strconv"
+	"syscall"
+)
+
+// The root holds what covers are made of. Nobody may open the first two.
+const deniedFolder, deniedFile, textFile = "/.denied", "/.denied-file", "/.text-"
+
+// makeCoverFiles puts those files in the working directory, which becomes the root.
+func makeCoverFiles(covers []Mount) error {
+	err := errors.Join(syscall.Mkdir("."+deniedFolder, 0), syscall.Mknod("."+deniedFile, syscall.S_IFREG, 0))
+	for i, m := range covers {
+		if m.Kind == Text && err == nil {
+			err = writeText("."+textFile+strconv.Itoa(i), m)
+		}
+	}
+	return err
+}
+
+func writeText(path string, m Mount) error {
+	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, uint32(m.Mode))
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(fd)
+	n, err := syscall.Write(fd, []byte(m.Target))
+	if err == nil && n < len(m.Target) {
+		return syscall.ENOSPC
+	}
+	return err
+}
+
+// pin stops folders from being renamed, which would carry a denied file to a
+// path that the policy allows. The kernel refuses to rename what is a mount
+// point anywhere in the namespace, so the pins lie under a second copy of the
+// mount, where they do not get in the way of moving files between folders.
+func pin(m Mount) error {
+	clean, err := clone(m.Tree, nil)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(clean)
+	for _, path := range m.Pins {
+		if err := onto("."+path, func(target int) error { return bind("."+deniedFolder, target) }); err != nil {
+			return err
+		}
+	}
+	return attach(clean, m.Tree)
+}
+
+// bind mounts a file of the new root on target. The kernel goes through all the
+// mounts on a source's own, so a source in the workspace would take quadratic time.
+func bind(source string, target int) error {
+	from, err := openExactly(source)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(from)
+	if isFolder(from) != isFolder(target) {
+		return syscall.ENOTDIR
+	}
+	return over(from, target, nil)
+}
+
+// addCovers mounts a plan's covers, in an order that lets each rest on the last.
+func addCovers(covers []Mount) error {
+	if err := coverWithCopies(covers, Writable); err != nil {
+		return err
+	}
+	for i := len(covers) - 1; i >= 0; i-- { // the deepest first, while its parent is still writable
+		if covers[i].Kind == Frozen {
+			if err := onto(covers[i].Path, freeze); err != nil {
+				return err
+			}
+		}
+	}
+	if err := coverWithCopies(covers, ReadOnly); err != nil {
+		return err
+	}
+	for i, m := range covers {
+		if m.Kind != Denied && m.Kind != Text {
+			continue
+		}
+		err := onto(m.Path, func(target int) error {
+			switch {
+			case m.Kind == Text:
+				return bind(textFile+strconv.Itoa(i), target)
+			case isFolder(target):
+				return bind(deniedFolder, target)
+			}
+			return bind(deniedFile, target)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// freeze makes a folder read-only, and leaves the mounts in it as they are.
+func freeze(target int) error {
+	tree, err := copyTree(target)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(tree)
+	if err := attributes(ReadOnly).apply(tree, "", atEmptyPath); err != nil {
+		return err
+	}
+	return attach(tree, target)
+}
+
+// coverWithCopies mounts each path of one kind on itself. It takes as many
+// copies as it can before it attaches them, since each mount slows later copies.
+func coverWithCopies(covers []Mount, kind Kind) error {
+	var attr *mountAttr
+	if kind == ReadOnly {
+		attr = attributes(ReadOnly)
+	}
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
+	}
+	var batch []Mount
+	for _, m := range covers {
+		if m.Kind != kind {
+			continue
+		}
+		err := onto(m.Path, func(source int) (err error) {
+			m.Tree, err = clone(source, attr)
+			return err
+		})
+		batch = append(batch, m)
+		if err == nil && uint64(len(batch)) >= limit.Cur/2 {
+			err = attachAll(batch)
+			batch = nil
+		}
+		if err != nil {
+			return err // and the supervisor ends, which closes the copies
+		}
+	}
+	return attachAll(batch)
+}
+
+func attachAll(copies []Mount) error {
+	for _, m := range copies {
+		err := onto(m.Path, func(target int) error {
+			if !sameFile(m.Tree, target) {
+				return syscall.ENOENT
+			}
+			return attach(m.Tree, target)
+		})
+		syscall.Close(m.Tree)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
