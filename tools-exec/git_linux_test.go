@@ -94,7 +94,8 @@ func TestGitPathThatMustBeAbsent(t *testing.T) {
 		}
 		s := open(t, Full, dir, opts)
 		sh(t, s, "touch .git/index")
-		_, err := s.Capture(t.Context(), Job{Path: "/bin/sh", Args: []string{"-c", "echo ../other >.git/commondir"}})
+		_, err := s.Capture(t.Context(), Job{Path: "/bin/sh", Args: []string{"-c", "echo ../other >.git/commondir; chmod 0 .git"}})
+		must(t, os.Chmod(dir+"/.git", 0o755))
 		if _, gone := os.Lstat(dir + "/.git/commondir"); (gone != nil) != guarded || (err != nil) != guarded {
 			t.Errorf("guarded=%t: %v, %v", guarded, err, gone)
 		}

@@ -139,7 +139,8 @@ func TestHiddenSideFileInUseStays(t *testing.T) {
 func TestHiddenFileBehindAClosedFolder(t *testing.T) {
 	dir := tree(t, files{"root/": "", "write/db/state": "canary", "write/db/open": "control"})
 	s := open(t, Full, dir+"/root", SandboxOptions{WriteDirs: []string{dir + "/write"}, Hide: []string{dir + "/write/db/state"}})
-	has(t, sh(t, s, "cat ../write/db/open; chmod 0 ../write/db").Text, "control")
+	has(t, sh(t, s, "cat ../write/db/open").Text, "control")
+	must(t, os.Chmod(dir+"/write/db", 0))
 	if out := sh(t, s, "chmod 755 ../write/db; cat ../write/db/state"); strings.Contains(out.Text, "canary") {
 		t.Error(out)
 	}
@@ -156,5 +157,23 @@ func TestGitPlantedUnderAKnownName(t *testing.T) {
 	must(t, err)
 	if found, _ := filepath.Glob(dir + "/sub/.git.untrusted-*/hooks/pre-commit"); len(found) != 1 {
 		t.Errorf("the new repository was taken for the old one: %s", out)
+	}
+}
+
+// Where the workspace is below /tmp, its mount point is in the private folder.
+func TestMasksOutliveThePrivateFolder(t *testing.T) {
+	dir := tree(t, files{"data/key.pem": "canary", ".env": "canary", ".git/HEAD": "head", "plain/": ""})
+	s := open(t, Full, dir, SandboxOptions{Write: true})
+	wait := during(t, s, "until test -e go; do sleep 0.01; done; for f in data .env .git plain; do mv $f $f-moved; done; cat data/key.pem .env; touch .git/new")
+	must(t, os.RemoveAll(s.jail.Private))
+	must(t, os.WriteFile(dir+"/go", nil, 0o644))
+	out, err := wait()
+	must(t, err)
+	moved, _ := filepath.Glob(dir + "/*-moved")
+	if _, err := os.Lstat(dir + "/.git/new"); err == nil || len(moved) != 1 || strings.Contains(out.Text, "canary") {
+		t.Errorf("%q were moved: %s", moved, out)
+	}
+	if out := sh(t, s, "cat /.pins-*/data/key.pem /.pins-*/.env /.pins-*/go"); out.Exit.Code == 0 || strings.Contains(out.Text, "canary") {
+		t.Error(out)
 	}
 }

@@ -33,22 +33,36 @@ func writeText(path string, m Mount) error {
 	return err
 }
 
-// pin stops folders from being renamed, which would carry a denied file to a
-// path that the policy allows. The kernel refuses to rename what is a mount
-// point anywhere in the namespace, so the pins lie under a second copy of the
-// mount, where they do not get in the way of moving files between folders.
-func pin(m Mount) error {
-	clean, err := clone(m.Tree, nil)
-	if err != nil {
+// pin stops paths from being renamed, which would carry a denied file to a path
+// that the policy allows. The kernel refuses to rename what is a mount point
+// anywhere in the namespace, so the pins lie in a hidden copy of the mount. There
+// they do not get in the way of moving files between folders, and they stay if
+// the mount itself is detached.
+func pin(m Mount, number int) error {
+	hidden := "./.pins-" + strconv.Itoa(number)
+	if err := syscall.Mkdir(hidden, 0); err != nil {
 		return err
 	}
-	defer syscall.Close(clean)
+	if err := onto(hidden, func(target int) error { return over(m.Tree, target, nil) }); err != nil {
+		return err
+	}
 	for _, path := range m.Pins {
-		if err := onto("."+path, func(target int) error { return bind("."+deniedFolder, target) }); err != nil {
+		if err := blank(hidden + path[len(m.Path):]); err != nil {
 			return err
 		}
 	}
-	return attach(clean, m.Tree)
+	return blank(hidden)
+}
+
+// blank covers a path with something that cannot be opened. The working
+// directory is the new root.
+func blank(path string) error {
+	return onto(path, func(target int) error {
+		if isFolder(target) {
+			return bind("."+deniedFolder, target)
+		}
+		return bind("."+deniedFile, target)
+	})
 }
 
 // bind mounts a file of the new root on target. The kernel goes through all the
@@ -81,18 +95,12 @@ func addCovers(covers []Mount) error {
 		return err
 	}
 	for i, m := range covers {
-		if m.Kind != Denied && m.Kind != Text {
-			continue
+		var err error
+		if m.Kind == Denied {
+			err = blank(m.Path)
+		} else if m.Kind == Text {
+			err = onto(m.Path, func(target int) error { return bind(textFile+strconv.Itoa(i), target) })
 		}
-		err := onto(m.Path, func(target int) error {
-			switch {
-			case m.Kind == Text:
-				return bind(textFile+strconv.Itoa(i), target)
-			case isFolder(target):
-				return bind(deniedFolder, target)
-			}
-			return bind(deniedFile, target)
-		})
 		if err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ type Mount struct {
 	Mode int
 	// Tree, if not zero, is the descriptor of a mount that the host made.
 	Tree int
-	// Pins are folders in a Writable mount that must keep their names, the deepest first.
+	// Pins are paths in a Writable mount that must keep their names, the deepest first.
 	Pins []string
 	// NoFollow lets links in the mount be read, and never followed.
 	NoFollow bool

@@ -35,8 +35,8 @@ func buildRoot(p *Plan) error {
 		return during("making the root", err)
 	}
 	sealed := []string{"/"}
-	for _, m := range p.Mounts {
-		if err := place(m); err != nil {
+	for i, m := range p.Mounts {
+		if err := place(m, i); err != nil {
 			return during("filling the root", err)
 		}
 		if m.Kind == Scaffold {
@@ -107,7 +107,7 @@ func newFileSystem(kind, path, options string) error {
 }
 
 // place adds one mount below the working directory.
-func place(m Mount) error {
+func place(m Mount, number int) error {
 	here := "." + m.Path
 	switch m.Kind {
 	case Link:
@@ -135,7 +135,7 @@ func place(m Mount) error {
 	if err := onto(here, func(target int) error { return attach(m.Tree, target) }); err != nil || len(m.Pins) == 0 {
 		return err
 	}
-	return pin(m)
+	return pin(m, number)
 }
 
 func makeFolder(dir int, name string) error { return syscall.Mkdirat(dir, name, 0o755) }

@@ -120,22 +120,29 @@ func (j *Jail) coverOwn(p *helper.Plan, paths []string) error {
 			denied[cover.Path] = cover.Kind == helper.Denied
 		}
 	}
-	pin(p.Mounts, p.Covers)
+	j.pin(p.Mounts, p.Covers)
 	return nil
 }
 
 // pin fixes the folders between each writable mount and the covers and mounts in it.
-func pin(mounts, covers []helper.Mount) {
+func (j *Jail) pin(mounts, covers []helper.Mount) {
 	for i, m := range mounts {
 		if m.Kind != helper.Writable || m.Target != "" {
 			continue
 		}
+		// A mount point in the private /tmp is a folder of the host's, which a cleaner
+		// may remove. The covers then stay, but no longer keep their names.
+		detachable := place.Within(m.Path, "/tmp") && !j.layout.shows("/tmp")
 		pins := map[string]bool{}
 		for _, inner := range slices.Concat(mounts, covers) {
 			if !place.Within(inner.Path, m.Path) {
 				continue
 			}
-			for dir := filepath.Dir(inner.Path); len(dir) > len(m.Path) && !pins[dir]; dir = filepath.Dir(dir) {
+			first := filepath.Dir(inner.Path)
+			if detachable {
+				first = inner.Path
+			}
+			for dir := first; len(dir) > len(m.Path) && !pins[dir]; dir = filepath.Dir(dir) {
 				pins[dir] = true
 			}
 		}

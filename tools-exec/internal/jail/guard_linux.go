@@ -27,7 +27,9 @@ type guard struct {
 	jail *Jail
 	// held has a handle on what was at each path, or nil. It keeps the file's
 	// number from being given to another.
-	held    map[string]*os.File
+	held map[string]*os.File
+	// missing has the paths at which there was certainly nothing.
+	missing map[string]bool
 	changed chan struct{}
 	cleanUp func()
 
@@ -38,7 +40,7 @@ type guard struct {
 
 // newGuard reserves the paths that are missing, and notes what is at each.
 func (j *Jail) newGuard(paths []string) (*guard, error) {
-	g := &guard{jail: j, held: map[string]*os.File{}, cleanUp: func() {}, done: make(chan struct{}), exposed: map[string]bool{}}
+	g := &guard{jail: j, held: map[string]*os.File{}, missing: map[string]bool{}, cleanUp: func() {}, done: make(chan struct{}), exposed: map[string]bool{}}
 	if len(paths) == 0 {
 		return g, nil
 	}
@@ -86,7 +88,8 @@ func (g *guard) hold(w *watcher, path string) error {
 	}
 	if err != nil {
 		// Removed since it was reserved, it would be open to the command.
-		g.exposed[path] = errors.Is(err, unix.ENOENT) && g.jail.needsPlaceholder(path)
+		g.missing[path] = errors.Is(err, unix.ENOENT)
+		g.exposed[path] = g.missing[path] && g.jail.needsPlaceholder(path)
 		return nil
 	}
 	g.held[path] = os.NewFile(uintptr(fd), path)
@@ -106,8 +109,8 @@ func (g *guard) look() (lost bool) {
 	for path, handle := range g.held {
 		now, err := os.Lstat(path)
 		switch {
-		case handle == nil:
-			g.exposed[path] = g.exposed[path] || err == nil
+		case handle == nil: // a folder that was closed meanwhile may hide it
+			g.exposed[path] = g.exposed[path] || err == nil || g.missing[path] && errors.Is(err, os.ErrPermission)
 		case err != nil: // a name that is free matters only where a command can take it
 			g.exposed[path] = g.exposed[path] || place.Within(path, g.jail.layout.writable...)
 		default:
@@ -156,7 +159,7 @@ func (g *guard) finish(ran bool) error {
 		}
 	}
 	slices.Sort(names)
-	return core.Errorf(core.ErrConflict, "the command was ended, because the protected %q appeared, or was removed or replaced, while it ran.%s "+
+	return core.Errorf(core.ErrConflict, "the command was ended, because the protected %q appeared, or was removed, replaced or shut in, while it ran.%s "+
 		"Run it again. If this goes on, the user can move that file out of the folders that commands see", names[0], aside)
 }
 
@@ -165,6 +168,7 @@ func (g *guard) finish(ran bool) error {
 // side file or one that must be absent.
 func (g *guard) setAside(path string) string {
 	dir, name := filepath.Dir(path), filepath.Base(path)
+	g.reopen(dir)
 	var stat unix.Stat_t
 	if unix.Lstat(path, &stat) != nil {
 		return ""
@@ -175,11 +179,25 @@ func (g *guard) setAside(path string) string {
 		return ""
 	}
 	aside := mask.AsideName()
-	place.Reopen("/", dir[1:], 0o700)
 	if err := renameIn(dir, name, aside); err != nil {
 		return fmt.Sprintf(" The command may have made %q, which could not be renamed: the user must remove it.", name)
 	}
 	return fmt.Sprintf(" The command may have made %q, so it is now %q.", name, aside)
+}
+
+// reopen undoes what a command did to close a writable folder, and those above it.
+func (g *guard) reopen(dir string) {
+	if !place.Within(dir, g.jail.layout.writable...) {
+		return
+	}
+	g.reopen(filepath.Dir(dir))
+	parent, err := openFolder(filepath.Dir(dir))
+	if err != nil {
+		return
+	}
+	handle := os.NewFile(uintptr(parent), dir)
+	defer handle.Close()
+	place.AddMode(handle, filepath.Base(dir), 0o700)
 }
 
 func (g *guard) close() {

@@ -21,7 +21,7 @@ func IsOurs(info fs.FileInfo) bool {
 // reports whether that was a change. It follows no link.
 func Reopen(top, rel string, bits fs.FileMode) bool {
 	if rel == "." {
-		return addMode(nil, top, uint32(bits))
+		return AddMode(nil, top, uint32(bits))
 	}
 	dir, err := OpenFolder(top, path.Dir(rel))
 	if err != nil {
@@ -33,5 +33,5 @@ func Reopen(top, rel string, bits fs.FileMode) bool {
 		return false
 	}
 	defer parent.Close()
-	return addMode(parent, path.Base(rel), uint32(bits))
+	return AddMode(parent, path.Base(rel), uint32(bits))
 }

@@ -12,8 +12,9 @@ import (
 // HandlePath names an open file, for the calls that take only a path.
 func HandlePath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
-// addMode adds permissions to a folder. Without a parent, name is absolute.
-func addMode(parent *os.File, name string, bits uint32) bool {
+// AddMode adds permissions to a folder, and reports whether that was a change.
+// Without a parent, name is absolute.
+func AddMode(parent *os.File, name string, bits uint32) bool {
 	fd, err := unix.Openat(int(parent.Fd()), name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false

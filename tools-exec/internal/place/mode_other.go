@@ -8,8 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// addMode adds permissions to a folder. Without a parent, name is absolute.
-func addMode(parent *os.File, name string, bits uint32) bool {
+// AddMode adds permissions to a folder, and reports whether that was a change.
+// Without a parent, name is absolute.
+func AddMode(parent *os.File, name string, bits uint32) bool {
 	dir := int(parent.Fd())
 	var stat unix.Stat_t
 	err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
