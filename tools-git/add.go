@@ -57,7 +57,7 @@ func someOf(paths []string) string {
 // Add stages the changes under the paths, or unstages them: all of them, or none.
 // A protected file is refused if it is named, and left out if its folder is.
 func (r *Repo) Add(ctx context.Context, args AddArgs) (*Added, error) {
-	return pointer(writing(ctx, r, args, call.add))
+	return pointer(writing(ctx, r, args, holding(someNames, call.add)))
 }
 
 func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
@@ -69,14 +69,14 @@ func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
 	if err != nil {
 		return a, err
 	}
-	status, err := c.readStatus(ctx, slices.Concat([]string{"--untracked-files=all", "--no-renames"}, specs)...)
+	status, err := c.readStatus(ctx, specs[1:], "--untracked-files=all", "--no-renames")
 	if err == nil {
 		err = c.checkMatched(ctx, specs[1:], status.Entries)
 	}
 	if err != nil {
 		return a, err
 	}
-	var files []string
+	var files []Entry
 	for _, e := range status.Entries {
 		switch {
 		case args.Unstage && !e.staged(), !args.Unstage && !e.unstaged():
@@ -89,46 +89,55 @@ func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
 		case !args.Unstage && e.nested:
 			a.Nested = append(a.Nested, c.shown(e.Path))
 		default:
-			files, a.Paths = append(files, e.Path), append(a.Paths, c.shown(e.Path))
+			files, a.Paths = append(files, e), append(a.Paths, c.shown(e.Path))
 		}
 	}
 	if len(files) == 0 {
 		return a, nil
 	}
-	return a, c.stage(ctx, files, args.Unstage)
+	if args.Unstage {
+		return a, c.unstage(ctx, files)
+	}
+	return a, c.stage(ctx, files)
 }
 
 // stage gives git the exact files. Given a folder, git add would look again, and
 // could find files that were never judged.
-func (c call) stage(ctx context.Context, files []string, undo bool) error {
-	cmd := session.Command{Args: []string{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"}, Stdin: strings.Join(files, "\x00") + "\x00"}
-	if !undo {
-		// Git will not look behind a link, so it must be told that those files are gone.
-		var gone, rest, present []string
-		for _, file := range files {
-			if c.behindLink(file) {
-				gone = append(gone, "./"+file)
-			} else if rest = append(rest, file+"\x00"); c.exists(file) {
-				present = append(present, file)
-			}
+func (c call) stage(ctx context.Context, files []Entry) error {
+	// Git will not look behind a link, so it must be told that those files are gone.
+	var gone, rest, present []string
+	for _, file := range files {
+		if c.linkAbove(file.Path) != "" {
+			gone = append(gone, "./"+file.Path)
+			continue
 		}
-		if err := c.checkFilters(ctx, present, ""); err != nil {
-			return err
+		rest = append(rest, file.Path+"\x00")
+		if c.exists(file.Path) {
+			present = append(present, file.Path)
 		}
-		cmd.Args = slices.Concat([]string{"update-index", "--force-remove"}, gone, []string{"--no-force-remove", "--add", "--remove", "-z", "--stdin"})
-		cmd.Stdin = strings.Join(rest, "")
 	}
-	return c.change(ctx, cmd)
+	if err := c.checkFilters(ctx, present, ""); err != nil {
+		return err
+	}
+	args := slices.Concat([]string{"update-index", "--force-remove"}, gone, []string{"--no-force-remove", "--add", "--remove", "-z", "--stdin"})
+	return c.change(ctx, session.Command{Args: args, Stdin: strings.Join(rest, "")})
 }
 
-// behindLink reports whether a link has taken the place of a folder above a path.
-func (c call) behindLink(full string) bool {
-	for dir := filepath.Dir(full); dir != "."; dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(filepath.Join(c.Top, dir)); err == nil && info.Mode()&os.ModeSymlink != 0 {
-			return true
+// unstage puts HEAD's entries back into the index. Git reset would match each file
+// against every path that it is given, which takes quadratic time.
+func (c call) unstage(ctx context.Context, files []Entry) error {
+	var input strings.Builder
+	// Only reset knows whether a file that is not there lies outside a sparse checkout.
+	if c.SkipsFiles() && slices.ContainsFunc(files, func(e Entry) bool { return !c.exists(e.Path) }) {
+		for _, file := range files {
+			input.WriteString(file.Path + "\x00")
 		}
+		return c.change(ctx, session.Command{Args: []string{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"}, Stdin: input.String()})
 	}
-	return false
+	for _, file := range slices.Backward(files) { // git moves all the entries after one that it removes
+		input.WriteString(file.committed.Mode + " " + file.committed.ID + "\t" + file.Path + "\x00")
+	}
+	return c.change(ctx, session.Command{Args: []string{"update-index", "-z", "--index-info"}, Stdin: input.String(), Unmasked: true})
 }
 
 // exists reports whether the work tree has something at a path.

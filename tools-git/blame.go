@@ -169,14 +169,18 @@ func (c call) blameSource(ctx context.Context, rel, ref string) (cmd session.Com
 			return cmd, "", err
 		}
 		cmd.Args = append(cmd.Args, "--contents", "-")
-		cmd.Stdin, err = c.readWorkFile(rel)
+		cmd.Stdin, err = c.readWorkFile(ctx, rel)
 		return cmd, cmd.Stdin, err
 	}
 	o, err := c.object(ctx, id, rel)
 	if err != nil || o.kind != "blob" || o.size > maxBlameBytes {
 		return cmd, "", cmp.Or(err, unfitForBlame(rel))
 	}
+	if _, err := core.Reserve(ctx, int64(o.size)); err != nil {
+		return cmd, "", err
+	}
 	var text strings.Builder
+	text.Grow(o.size)
 	err = c.Run(ctx, session.Args("cat-file", "blob", o.id), &text)
 	cmd.Args = append(cmd.Args, id)
 	return cmd, text.String(), err
@@ -187,7 +191,7 @@ func unfitForBlame(rel string) error {
 }
 
 // readWorkFile follows no link, where git blame would follow one to a folder.
-func (c call) readWorkFile(rel string) (string, error) {
+func (c call) readWorkFile(ctx context.Context, rel string) (string, error) {
 	missing := core.Errorf(core.ErrNotFound, "%s cannot be read in the work tree; give a ref that has it", quote(rel))
 	dir, err := os.OpenRoot(c.root)
 	if err != nil {
@@ -219,10 +223,16 @@ func (c call) readWorkFile(rel string) (string, error) {
 		return "", missing
 	}
 	defer f.Close()
-	opened, statErr := f.Stat()
-	data, err := io.ReadAll(io.LimitReader(f, maxBlameBytes))
-	if err != nil || statErr != nil || !os.SameFile(seen, opened) {
+	if opened, err := f.Stat(); err != nil || !os.SameFile(seen, opened) {
 		return "", missing
 	}
-	return string(data), nil
+	if _, err := core.Reserve(ctx, seen.Size()); err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	text.Grow(int(seen.Size()))
+	if _, err := io.Copy(&text, io.LimitReader(f, seen.Size())); err != nil {
+		return "", missing
+	}
+	return text.String(), nil
 }

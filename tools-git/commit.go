@@ -3,6 +3,7 @@ package gittools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,7 +48,7 @@ func (r *Repo) Commit(ctx context.Context, args CommitArgs) (*Committed, error) 
 }
 
 func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
-	done := Committed{Unsigned: c.SkipsSigning(), SkippedHooks: c.SkippedHooks("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")}
+	done := Committed{Unsigned: c.SkipsSigning(), SkippedHooks: c.SkippedHooks("commit", "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")}
 	if strings.TrimSpace(args.Message) == "" || strings.ContainsRune(args.Message, 0) || len(args.Message) > maxMessageBytes {
 		return done, core.Errorf(core.ErrInvalidInput, "the message must have some text, no NUL, and at most 1 MiB")
 	}
@@ -58,24 +59,29 @@ func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
 	if done.Paths, err = c.stagedPaths(ctx, before); err != nil {
 		return done, err
 	}
-	if err := c.checkNoAutostash(ctx); err != nil {
+	if err := cmp.Or(c.checkNoAutostash(ctx), c.CheckSigning()); err != nil {
 		return done, err
 	}
-	cmd := session.Command{Args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Stdin: args.Message}
-	if c.Partial() {
-		// Git commits an absent file outside a sparse checkout only if some remote has
-		// promised it. This one has no address, and every protocol is forbidden.
-		cmd.Env = []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=remote.none.promisor", "GIT_CONFIG_VALUE_0=true"}
+	if c.SignsApart() {
+		if args.Message, err = c.prepareToSign(ctx, args.Message); err != nil {
+			return done, err
+		}
+		if done.Paths, err = c.stagedPaths(ctx, before); err != nil { // a hook may have staged more
+			return done, err
+		}
 	}
+	cmd := session.Command{Args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Stdin: args.Message}
+	cmd.Env = c.promisor()
 	failure := c.Run(ctx, cmd, nil)
 
 	// Git may have been stopped after it moved the branch, as in a slow last hook.
 	stopped := ctx.Err() != nil
+	caller := ctx
 	ctx, cancel := c.finishing(ctx)
 	defer cancel()
 	after, err := c.head(ctx)
 	if failure != nil && (!stopped || after == before) {
-		return done, failure
+		return done, c.explainRefusal(failure, err == nil && after != before)
 	}
 	// Rerere did not run. Left in place, its list would have the user's next commit
 	// record whatever the files then hold as the conflicts' resolution.
@@ -86,7 +92,69 @@ func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
 		return done, &core.Error{Code: core.ErrInterrupted, Message: "the commit may have been made; check git_log before trying again", Cause: err}
 	}
 	done.Commit, done.Branch = commits[0], branch
+	if c.LeavesHooks("commit") {
+		// Git too ignores this hook's exit code. A sandbox that ended it must be heard.
+		err := c.RunHook(caller, "post-commit")
+		if _, exited := errors.AsType[session.ExitCode](err); err != nil && !exited && caller.Err() == nil {
+			return done, core.Errorf(core.ErrFailed, "the commit was made, but its hook post-commit was stopped: %w", err)
+		}
+	}
 	return done, nil
+}
+
+// promisor returns the variables with which git commits an absent file outside a sparse
+// checkout: some remote must have promised it. This one has no address, and every
+// protocol is forbidden.
+func (c call) promisor() []string {
+	if !c.Partial() {
+		return nil
+	}
+	return []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=remote.none.promisor", "GIT_CONFIG_VALUE_0=true"}
+}
+
+// explainRefusal names the causes for which git commit gives no reason, or a wrong one.
+func (c call) explainRefusal(failure error, moved bool) error {
+	switch {
+	case core.CodeOf(failure) != core.ErrFailed:
+		return failure
+	case moved:
+		return core.Errorf(core.ErrConflict, "another git process committed meanwhile, perhaps these very changes; see git_log and git_status")
+	case c.opts.Hooks:
+		return core.Errorf(core.ErrFailed, "no commit was made, as when a hook refuses it: %w", failure)
+	case errors.Is(failure, session.ExitCode(1)): // nothing is staged now, or the file with the message was emptied
+		return core.Errorf(core.ErrConflict, "another git process is using the repository, so no commit was made; see git_status, and try again")
+	}
+	return failure
+}
+
+// prepareToSign does in the sandbox the steps of a commit that use the work tree, which
+// the git that signs does not see. It returns the message as the hooks leave it.
+func (c call) prepareToSign(ctx context.Context, message string) (_ string, err error) {
+	if c.LeavesHooks("commit") {
+		if message, err = c.hooksBeforeCommit(ctx, message); err != nil {
+			return "", err
+		}
+	}
+	// Git writes the index when it makes the tree, and must then look at the files that
+	// changed in the second in which they were staged, or later take them for unchanged.
+	return message, c.Run(ctx, session.Args("write-tree", "--missing-ok"), nil)
+}
+
+func (c call) hooksBeforeCommit(ctx context.Context, message string) (string, error) {
+	const name = "COMMIT_EDITMSG"
+	if err := c.WriteScratch(name, strings.NewReader(strings.TrimRight(message, "\n")+"\n")); err != nil {
+		return "", err
+	}
+	for _, hook := range [][]string{{"pre-commit"}, {"prepare-commit-msg", c.Scratch(name), "message"}, {"commit-msg", c.Scratch(name)}} {
+		if err := c.RunHook(ctx, hook[0], hook[1:]...); err != nil {
+			return "", err
+		}
+	}
+	message, err := c.ReadScratch(name, 2*maxMessageBytes)
+	if err == nil && len(message) == 2*maxMessageBytes {
+		err = core.Errorf(core.ErrTooLarge, "a hook made the message 2 MiB or longer, so no commit was made")
+	}
+	return message, err
 }
 
 // stagedPaths returns what a commit would change, if it may be made.

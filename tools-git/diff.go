@@ -193,13 +193,27 @@ func (c call) compare(ctx context.Context, command []string, args DiffArgs, page
 		// A conflict is compared with our side: the combined form ignores --relative.
 		command = append(command, "--ours")
 	}
-	err = c.Each(ctx, session.Command{Args: slices.Concat(command, []string{"--patch", "-M"}, specs)}, '\n', reader.Line)
+	err = c.patch(ctx, command, specs[1:], reader.Line)
 	reader.Close()
 	d.Patch, d.Paging = page.text.String(), page.Paging
 	if err == nil && len(args.Paths) > 0 && d.TotalFiles+d.Denied+d.Submodules == 0 {
 		err = c.checkKnown(ctx, specs[1:], commits...)
 	}
 	return d, cmp.Or(err, page.check(1))
+}
+
+// patch streams the lines of a diff command's patch.
+func (c call) patch(ctx context.Context, command, paths []string, line func(text string, cut int)) error {
+	command = slices.Concat(command, []string{"--patch", "-M", "--"})
+	err := c.Each(ctx, session.Args(slices.Concat(command, paths)...), '\n', line)
+	if err != nil || command[0] != "diff-files" { // diff-index counts them as deleted
+		return err
+	}
+	behind, err := c.behindLinks(ctx, paths)
+	if err != nil || len(behind) == 0 {
+		return err
+	}
+	return c.Each(ctx, session.Command{Args: slices.Concat(command, behind), NoWorkTree: true, Unmasked: true}, '\n', line)
 }
 
 // checkKnown tells a path with no changes from one that git does not track, such
@@ -227,5 +241,6 @@ func (c call) checkKnown(ctx context.Context, paths []string, commits ...string)
 
 // covers reports whether path is name, or a folder above it.
 func covers(path, name string) bool {
-	return path == "." || name == path || strings.HasPrefix(name, path+"/")
+	rest, below := strings.CutPrefix(name, path)
+	return path == "." || below && (rest == "" || rest[0] == '/' || strings.HasSuffix(path, "/"))
 }

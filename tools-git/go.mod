@@ -2,4 +2,8 @@ module example.com/toolports.git/tools-git
 
 go 1.26.0
 
-require example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
+require (
+	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
+	golang.org/x/sync v0.25.0
+	golang.org/x/text v0.45.0
+)

@@ -80,7 +80,18 @@ func (r *Repo) allows(full string, access core.Access) bool {
 	if isFolder && access == core.ReadAccess {
 		access = core.ListAccess
 	}
-	return inside && (rel == "" || r.opts.Paths.Allows(rel, access))
+	// A forged index or tree can hold a name such as "a/../b", which no rule expects.
+	return inside && (rel == "" || rel == path.Clean(rel) && filepath.IsLocal(rel) && r.opts.Paths.Allows(rel, access))
+}
+
+// allowsPrograms is the policy for hooks and filters, by paths from the top of the
+// work tree. Beyond the root they may only read, and the default policy says what.
+func (r *Repo) allowsPrograms(full string, access core.Access) bool {
+	if rel, inside := strings.CutPrefix(full, r.prefix); inside {
+		return r.opts.Paths.Allows(rel, access)
+	}
+	leadsToRoot := strings.HasPrefix(r.prefix, full+"/")
+	return leadsToRoot || access != core.WriteAccess && core.DefaultPaths().Allows(full, access)
 }
 
 // mayChange reports whether a file may be staged or replaced.
@@ -178,7 +189,7 @@ func (c call) checkFilters(ctx context.Context, files []string, index string) er
 	fields, err := c.Fields(ctx, cmd)
 	for ; len(fields) >= 3; fields = fields[3:] {
 		if name := fields[2]; name != "unspecified" && name != "unset" && name != "set" && !c.RunsFilter(name) {
-			return core.Errorf(core.ErrDenied, "%s needs the filter %s, which is not run, so nothing was changed; the user can define it in their global git config and allow it with --git-filter (Filters in Go)",
+			return core.Errorf(core.ErrDenied, "%s needs the filter %s, which is not run, so nothing was changed; the user can define it in their global git config, where the tools cannot write, and allow it with --git-filter (Filters in Go)",
 				quote(c.shown(fields[0])), quote(name))
 		}
 	}

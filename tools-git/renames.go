@@ -3,7 +3,6 @@ package gittools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,8 +23,16 @@ type renames struct {
 	mu     sync.Mutex
 	listed map[string]bool // the commits that ends covers
 	// ends has, for each end of a move, the commits in which a path could be that end.
-	ends  [2]map[string][]string
-	moves map[string][]move // by commit
+	ends [2]map[string][]string
+	// partners has the paths at the other end of each move that was looked for.
+	partners map[moveEnd][]string
+}
+
+// A moveEnd is a path as the old (0) or the new (1) end of the moves in a commit.
+type moveEnd struct {
+	commit string
+	end    int
+	path   string
 }
 
 // aliases returns the paths that protected files were renamed to or from, in any
@@ -46,11 +53,7 @@ func (c call) aliases(ctx context.Context, diff []string, tips ...string) (map[s
 	// The diff is taken whole here: limited to some paths, it would show a renamed
 	// file as a new or a deleted one.
 	hidden := func(path string) bool { return aliases[path] || c.secret(path) }
-	changed, err := c.Fields(ctx, session.Command{Args: slices.Concat(diff, []string{"-z", "--no-renames", "--name-only", "--"})})
-	if err != nil || !slices.ContainsFunc(changed, hidden) {
-		return aliases, err
-	}
-	moves, err := c.movesIn(ctx, diff)
+	moves, err := c.movesIn(ctx, diff, hidden)
 	for _, m := range moves {
 		if hidden(m[0]) || hidden(m[1]) {
 			aliases[m[0]], aliases[m[1]] = true, true
@@ -70,7 +73,7 @@ func (c call) pastAliases(ctx context.Context, tips []string) (map[string]bool, 
 	known.mu.Lock()
 	defer known.mu.Unlock()
 	if known.listed == nil {
-		known.listed, known.ends, known.moves = map[string]bool{}, [2]map[string][]string{{}, {}}, map[string][]move{}
+		known.listed, known.ends, known.partners = map[string]bool{}, [2]map[string][]string{{}, {}}, map[moveEnd][]string{}
 	}
 	if err := c.listEnds(ctx, append(strings.Fields(list), tips...)); err != nil {
 		return nil, err
@@ -84,16 +87,16 @@ func (c call) pastAliases(ctx context.Context, tips []string) (map[string]bool, 
 			}
 		}
 		reached := map[string]bool{}
-		for ; len(paths) > 0; paths = paths[1:] {
-			for _, id := range commits[paths[0]] {
-				moves, err := c.movesOf(ctx, id)
-				if err != nil {
-					return nil, err
-				}
-				for _, m := range moves {
-					if next := m[1-end]; m[end] == paths[0] && !reached[next] {
-						reached[next], aliases[next], paths = true, true, append(paths, next)
-					}
+		for len(paths) > 0 {
+			partners, err := c.partnersOf(ctx, end, paths)
+			if err != nil {
+				return nil, err
+			}
+			paths = nil
+			for _, next := range partners {
+				if !reached[next] {
+					reached[next], aliases[next] = true, true
+					paths = append(paths, next)
 				}
 			}
 		}
@@ -129,42 +132,38 @@ func (c call) listEnds(ctx context.Context, commits []string) error {
 	return err
 }
 
-func (c call) movesOf(ctx context.Context, commit string) (_ []move, err error) {
-	moves, ok := c.renames.moves[commit]
-	if !ok {
-		if moves, err = c.movesIn(ctx, []string{"diff-tree", "-r", "--no-commit-id", commit}); err == nil {
-			c.renames.moves[commit] = moves
+// partnersOf returns the other ends of the moves that have one of the paths at this
+// end. It looks at each commit once for all of them.
+func (c call) partnersOf(ctx context.Context, end int, paths []string) (partners []string, _ error) {
+	known := &c.renames
+	unknown := map[string]map[string]bool{} // paths by commit
+	for _, path := range paths {
+		for _, commit := range known.ends[end][path] {
+			found, ok := known.partners[moveEnd{commit, end, path}]
+			if ok {
+				partners = append(partners, found...)
+				continue
+			}
+			if unknown[commit] == nil {
+				unknown[commit] = map[string]bool{}
+			}
+			unknown[commit][path] = true
 		}
 	}
-	return moves, err
-}
-
-// movesIn returns the renames that git detects in a diff, and those that it takes
-// for a change because they put one file, as it was, over another.
-func (c call) movesIn(ctx context.Context, diff []string) (moves []move, _ error) {
-	list := func(similarity string) ([]string, error) {
-		return c.Fields(ctx, session.Command{Args: slices.Concat(diff, []string{"-z", "--raw", similarity, "-l0", "--no-rename-empty", "--"})})
-	}
-	fields, err := list("-M")
-	if _, ran := errors.AsType[session.ExitCode](err); ran { // a partial clone lacks the content to compare
-		fields, err = list("-M100%")
-	}
-	deleted, modified := map[string][]string{}, map[string]string{} // paths by blob, and blobs by path
-	for ; len(fields) >= 2; fields = fields[2:] {
-		columns := strings.Fields(fields[0]) // two modes, two blobs and a status
-		switch before, after, status := columns[2], columns[3], columns[4][0]; {
-		case status == 'R' && len(fields) >= 3:
-			moves, fields = append(moves, move{fields[1], fields[2]}), fields[1:]
-		case status == 'D' && before != c.EmptyBlob():
-			deleted[before] = append(deleted[before], fields[1])
-		case status == 'M':
-			modified[fields[1]] = after
+	for commit, wanted := range unknown {
+		moves, err := c.movesIn(ctx, []string{"diff-tree", "-r", "--no-commit-id", commit}, func(path string) bool { return wanted[path] })
+		if err != nil {
+			return nil, err
+		}
+		for path := range wanted {
+			known.partners[moveEnd{commit, end, path}] = nil
+		}
+		for _, m := range moves {
+			if key := (moveEnd{commit, end, m[end]}); wanted[key.path] {
+				known.partners[key] = append(known.partners[key], m[1-end])
+				partners = append(partners, m[1-end])
+			}
 		}
 	}
-	for to, blob := range modified {
-		for _, from := range deleted[blob] {
-			moves = append(moves, move{from, to})
-		}
-	}
-	return moves, err
+	return partners, nil
 }

@@ -8,9 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/exposed"
 	"example.com/toolports.git/tools-git/internal/layout"
 	"example.com/toolports.git/tools-git/internal/session"
+	"example.com/toolports.git/tools-git/internal/spelling"
 )
 
 // Options configures a [Repo]. With the zero value it only reads, and runs no
@@ -34,16 +38,53 @@ type Options struct {
 	// come from the user's own configuration alone.
 	Filters []string
 
-	// NewRunner returns what runs git, such as a sandbox. It is first called when
-	// git is first needed, and again for another worktree. Git must be able to
-	// read the folders, and with Write to change them. The host closes what it
-	// returns. The default is a [core.PlainRunner].
+	// Writable names the folders outside the workspace that the model can change, such
+	// as those lent to its commands. No program, and no setting that names one, is
+	// taken from them or from the workspace.
+	Writable []string
+
+	// Confine returns a sandbox for one kind of run. It is called when that kind is first
+	// needed, first of all for git alone. An error fails the call, and the next call
+	// asks again. What it returns is closed with the Repo, if it has a Close method.
+	// Signing then runs outside the sandbox, and sees nothing of the work tree.
+	Confine func(Confinement) (core.Runner, error)
+	// AlwaysMask has Confine mask the protected paths whenever git uses the work tree.
+	// It is for a sandbox that has masks, and cannot stop git from following links.
+	AlwaysMask bool
+	// NewRunner is used if there is no Confine, and returns the one runner for git and
+	// all that it starts. It is first called when git is first needed, and again for
+	// another worktree. Git must be able to read the folders, and with Write to change
+	// them. The host closes what it returns. The default is a [core.PlainRunner].
 	NewRunner func(folders ...string) (core.Runner, error)
 	// Program is git's absolute path. The default is the first git on the PATH
 	// that is outside the work tree.
 	Program string
 	// Timeout bounds each call. The default is one minute.
 	Timeout time.Duration
+}
+
+// A Confinement is what a sandbox must allow and deny for one kind of run. Its paths
+// are absolute. No kind needs the network.
+type Confinement struct {
+	// WorkTree is the top of the work tree, and Repository the folder with the objects
+	// and refs, which may lie outside it. Unless Hooks is set, no link in either may be
+	// followed: whoever can swap a file for one could lead git to a protected path.
+	WorkTree, Repository string
+	// Write says that git must be able to change both.
+	Write bool
+	// ReadDirs must be readable and not writable. They hold git's settings, and its
+	// installation if that is not the system's.
+	ReadDirs []string
+	// Scratch is a folder that must be writable, whatever Write says.
+	Scratch string
+	// Frozen are the hooks, the config and the like, which other programs must not change.
+	// Those that do not exist must not be created. It is empty without Masks and Write.
+	Frozen []string
+	// Masks, if not nil, says which paths of WorkTree may be used, apart from its .git.
+	// It is set when git starts programs that could run the workspace's code.
+	Masks core.PathPolicy
+	// Hooks says that the run starts hooks, whose toolchains need links to work.
+	Hooks bool
 }
 
 // A Repo is one git work tree, under a path policy. Its methods are the guarded
@@ -57,8 +98,12 @@ type Repo struct {
 	given   string // as the host spelled it
 	prefix  string // from the top of the work tree to the root: "" or "sub/"
 	git     *session.Launcher
+	folder  *core.Root
 	renames renames
 	writing chan struct{}
+	// names is held whole while links may take the place of files, and in part while
+	// git reads files by their names.
+	names *semaphore.Weighted
 }
 
 // New opens the repository whose work tree is at dir, or fails with
@@ -83,16 +128,31 @@ func New(dir string, opts Options) (*Repo, error) {
 	if opts.Paths == nil {
 		opts.Paths = core.DefaultPaths()
 	}
-	opts.Timeout, opts.Filters = cmp.Or(opts.Timeout, time.Minute), slices.Clone(opts.Filters)
-	r := &Repo{opts: opts, root: root, given: given, git: opts.launcher(top), writing: make(chan struct{}, 1)}
+	folder, err := core.NewRoot(root)
+	if err != nil {
+		return nil, core.Errorf(core.ErrInvalidInput, "the root %s is not a folder", dir)
+	}
+	opts.Paths = spelling.Any(opts.Paths)
+	opts.Timeout, opts.Filters, opts.Writable = cmp.Or(opts.Timeout, time.Minute), slices.Clone(opts.Filters), slices.Clone(opts.Writable)
+	r := &Repo{opts: opts, root: root, given: given, folder: folder, writing: make(chan struct{}, 1), names: semaphore.NewWeighted(allNames)}
 	if rel, _ := filepath.Rel(top, root); rel != "." {
 		r.prefix = filepath.ToSlash(rel) + "/"
 	}
+	r.git = r.launcher(top)
 	return r, nil
 }
 
-func (o *Options) launcher(top string) *session.Launcher {
-	return &session.Launcher{Top: top, Program: o.Program, NewRunner: o.NewRunner, Hooks: o.Hooks, Sign: o.Sign, Filters: o.Filters}
+func (r *Repo) launcher(top string) *session.Launcher {
+	o := &r.opts
+	l := &session.Launcher{
+		Top: top, Program: o.Program, Paths: core.PathPolicyFunc(r.allowsPrograms),
+		Exposed:   exposed.Places{Root: r.root, Paths: o.Paths, Folders: o.Writable},
+		NewRunner: o.NewRunner, AlwaysMask: o.AlwaysMask, Hooks: o.Hooks, Sign: o.Sign, Filters: o.Filters,
+	}
+	if o.Confine != nil {
+		l.Confine = func(needs session.Needs) (core.Runner, error) { return o.Confine(Confinement(needs)) }
+	}
+	return l
 }
 
 // Close waits for calls in progress and removes the temporary files. Later calls fail.
@@ -117,13 +177,16 @@ func pointer[T any](result T, err error) (*T, error) {
 
 // reading runs an operation that changes nothing.
 func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (Out, error) {
-	return inSession(ctx, r, core.ReadAccess, in, do)
+	return inSession(ctx, r, core.ReadAccess, in, holding(someNames, do))
 }
 
 // inSession runs one operation in a session of its own, within the timeout.
 func inSession[In, Out any](ctx context.Context, r *Repo, access core.Access, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, r.opts.Timeout)
 	defer cancel()
+	if err := r.folder.Check(); err != nil {
+		return none, err
+	}
 	s, err := r.git.Open(ctx, access)
 	if err != nil {
 		return none, err

@@ -43,7 +43,8 @@ type Entry struct {
 	From       string `json:"from,omitempty"` // before a rename
 	Conflicted bool   `json:"conflicted,omitempty"`
 
-	nested bool // it is a repository of its own
+	nested    bool         // it is a repository of its own
+	committed session.Blob // what HEAD has at the path
 }
 
 func (e Entry) line() string {
@@ -92,7 +93,7 @@ func (r *Repo) Status(ctx context.Context, args StatusArgs) (*Status, error) {
 
 func (c call) status(ctx context.Context, args StatusArgs) (Status, error) {
 	specs, _ := c.pathspecs(nil) // only paths can be refused
-	s, err := c.readStatus(ctx, slices.Concat([]string{"--branch", "--untracked-files=normal"}, specs)...)
+	s, err := c.readStatus(ctx, specs[1:], "--branch", "--untracked-files=normal")
 	if err != nil {
 		return s, err
 	}
@@ -110,10 +111,43 @@ func (c call) status(ctx context.Context, args StatusArgs) (Status, error) {
 }
 
 // readStatus returns every entry, with paths as git gives them.
-func (c call) readStatus(ctx context.Context, args ...string) (Status, error) {
-	// To see whether a submodule is dirty, git would run under its configuration.
-	fields, err := c.Fields(ctx, session.Command{Args: append([]string{"status", "--porcelain=v2", "-z", "--ignore-submodules=dirty"}, args...)})
-	return parseStatus(fields), err
+func (c call) readStatus(ctx context.Context, paths []string, options ...string) (Status, error) {
+	read := func(cmd session.Command, paths []string) (Status, error) {
+		// To see whether a submodule is dirty, git would run under its configuration.
+		cmd.Args = slices.Concat([]string{"status", "--porcelain=v2", "-z", "--ignore-submodules=dirty"}, options, []string{"--"}, paths)
+		fields, err := c.Fields(ctx, cmd)
+		return parseStatus(fields), err
+	}
+	s, err := read(session.Command{}, paths)
+	if err != nil {
+		return s, err
+	}
+	if c.MasksTracked() {
+		unmasked, err := read(session.Command{Unmasked: true}, paths)
+		if err != nil {
+			return s, err
+		}
+		s.take(unmasked, c.secret)
+	}
+	behind, err := c.behindLinks(ctx, paths)
+	if err != nil || len(behind) == 0 {
+		return s, err
+	}
+	gone, err := read(session.Command{NoWorkTree: true, Unmasked: true}, behind)
+	s.take(gone, func(path string) bool {
+		return slices.ContainsFunc(behind, func(folder string) bool { return covers(folder, path) })
+	})
+	return s, err
+}
+
+// take replaces the entries for some paths with those of another status.
+func (s *Status) take(other Status, wanted func(path string) bool) {
+	s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return wanted(e.Path) })
+	for _, e := range other.Entries {
+		if wanted(e.Path) {
+			s.Entries = append(s.Entries, e)
+		}
+	}
 }
 
 // statusColumns gives the number of columns in each kind of record.
@@ -131,6 +165,9 @@ func parseStatus(fields []string) (s Status) {
 		case len(columns) > 2 && len(columns[1]) == 2:
 			e := Entry{Code: strings.ReplaceAll(columns[1], ".", " "), Path: columns[len(columns)-1], Conflicted: kind == "u"}
 			e.nested = strings.HasPrefix(columns[2], "S") && e.Code[1] != 'D'
+			if kind == "1" && len(columns) == statusColumns[kind] {
+				e.committed = session.Blob{Mode: columns[3], ID: columns[6]}
+			}
 			if kind == "2" && i+1 < len(fields) {
 				i++
 				e.From = fields[i]

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-git/internal/session"
@@ -46,11 +48,11 @@ func (s *Switched) String() string {
 // Switch checks out a branch, and carries uncommitted changes along. It fails with
 // [core.ErrConflict] rather than lose a change, an ignored file or a detached commit.
 func (r *Repo) Switch(ctx context.Context, args SwitchArgs) (*Switched, error) {
-	return pointer(writing(ctx, r, args, call.switchTo))
+	return pointer(writing(ctx, r, args, holding(allNames, call.switchTo)))
 }
 
 func (c call) switchTo(ctx context.Context, args SwitchArgs) (Switched, error) {
-	s := Switched{Branch: args.Branch, Created: args.Create, SkippedHooks: c.SkippedHooks("post-checkout")}
+	s := Switched{Branch: args.Branch, Created: args.Create, SkippedHooks: c.SkippedHooks("switch", "post-checkout")}
 	head, err := c.head(ctx)
 	if err = cmp.Or(err, c.checkNoAutostash(ctx)); err != nil {
 		return s, err
@@ -73,7 +75,12 @@ func (c call) switchTo(ctx context.Context, args SwitchArgs) (Switched, error) {
 	default:
 		cmd = append(cmd, "--no-track", "--create", args.Branch, s.Commit)
 	}
-	if err = c.change(ctx, session.Args(cmd...)); err != nil {
+	err = c.change(ctx, session.Args(cmd...))
+	if err == nil && c.LeavesHooks("switch") {
+		none := strings.Repeat("0", len(c.EmptyTree()))
+		err = c.RunHook(ctx, "post-checkout", cmp.Or(head, none), cmp.Or(s.Commit, none), "1")
+	}
+	if err != nil {
 		ctx, cancel := c.finishing(ctx)
 		defer cancel()
 		if now, _ := c.branchAt(ctx, "HEAD"); now == args.Branch { // as when a hook fails
@@ -155,11 +162,26 @@ func (c call) checkCheckout(ctx context.Context, from, to string) error {
 // holdsRepository reports whether a folder in the work tree has a .git at any depth.
 // Git does not look for changes in there before it deletes the folder.
 func (c call) holdsRepository(full string) (found bool) {
-	_ = filepath.WalkDir(filepath.Join(c.Top, full), func(_ string, e fs.DirEntry, err error) error {
+	top, err := os.OpenRoot(c.Top) // so that no link leads the walk out of the work tree
+	if err != nil {
+		return true // it cannot be ruled out
+	}
+	defer top.Close()
+	if info, err := top.Lstat(filepath.FromSlash(full)); err != nil || !info.IsDir() {
+		return false
+	}
+	_ = fs.WalkDir(anyNames{top}, full, func(_ string, e fs.DirEntry, err error) error {
 		if found = err == nil && e.Name() == ".git"; found {
 			return fs.SkipAll
 		}
 		return nil // what cannot be listed cannot be deleted either
 	})
 	return found
+}
+
+// anyNames is a root as a file system that, unlike [os.Root.FS], takes names that are not UTF-8.
+type anyNames struct{ root *os.Root }
+
+func (a anyNames) Open(name string) (fs.File, error) {
+	return a.root.OpenFile(filepath.FromSlash(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }

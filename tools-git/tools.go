@@ -27,20 +27,20 @@ func (r *Repo) Tools() []core.ToolDefinition {
 			r.Branches, read, nil),
 	}
 	if !r.opts.Write {
-		return tools
+		return r.folder.Mark(tools)
 	}
 	// A hook can do anything, and do it twice.
 	write := core.Effects{Local: !r.opts.Hooks, Trusted: true}
 	converges := write
 	converges.ReplaySafe = !r.opts.Hooks
-	return append(tools,
+	return r.folder.Mark(append(tools,
 		tool(r, "git_add", "Stage new, changed and deleted files for the next commit, or unstage them.",
 			r.Add, converges, func(a AddArgs) []string { return a.Paths }),
 		tool(r, "git_commit", "Commit what is staged, as the user.",
 			r.Commit, write, nil),
 		tool(r, "git_switch", "Switch to a branch, or create one. Uncommitted changes come along and are never discarded.",
 			r.Switch, write, nil),
-	)
+	))
 }
 
 // tool makes a primitive the body of a tool, whose effects name the paths in its input.

@@ -180,7 +180,7 @@ func (c call) addWorktree(ctx context.Context, args AddWorktreeArgs) (Worktree, 
 	if err != nil {
 		return w, err
 	}
-	if err := c.register(w, args.Branch, sparse, resuming); err != nil {
+	if err := cmp.Or(c.register(w, args.Branch, sparse, resuming), c.Owner.Give(filepath.Dir(w.admin)), c.Owner.Give(w.Dir)); err != nil {
 		return w, &core.Error{Code: core.ErrFailed, Message: "the worktree's folder cannot be written", Cause: err}
 	}
 	steps := [][]string{{"symbolic-ref", "HEAD", "refs/heads/" + args.Branch}, {"read-tree", "--reset", "-u", "--no-recurse-submodules", start}}
@@ -196,7 +196,7 @@ func (c call) addWorktree(ctx context.Context, args AddWorktreeArgs) (Worktree, 
 		return nil
 	})
 	if err == nil {
-		err = cmp.Or(os.MkdirAll(filepath.Join(w.Dir, c.prefix), 0o777), os.Remove(lock), c.describe(ctx, &w))
+		err = cmp.Or(os.MkdirAll(filepath.Join(w.Dir, c.prefix), 0o777), c.Owner.Give(w.Dir), os.Remove(lock), c.describe(ctx, &w))
 	}
 	return w, err
 }
@@ -252,7 +252,7 @@ func (c call) register(w Worktree, branch string, more map[string]string, resumi
 }
 
 func (c call) inWorktree(ctx context.Context, w Worktree, do func(call) error) error {
-	git := c.opts.launcher(w.Dir)
+	git := c.launcher(w.Dir)
 	defer git.Close()
 	s, err := git.Open(ctx, core.WriteAccess)
 	if err != nil {
@@ -287,7 +287,7 @@ func (c call) removeWorktree(ctx context.Context, args RemoveWorktreeArgs) error
 	}
 	if !args.DiscardChanges {
 		err := c.inWorktree(ctx, w, func(there call) error {
-			status, err := there.readStatus(ctx, "--untracked-files=normal")
+			status, err := there.readStatus(ctx, nil, "--untracked-files=normal")
 			modules, modulesErr := there.hasSubmodules(ctx)
 			if err = cmp.Or(err, modulesErr); err == nil && (len(status.Entries) > 0 || modules) {
 				return core.Errorf(core.ErrConflict, "the worktree has uncommitted changes or submodules, so it was kept")

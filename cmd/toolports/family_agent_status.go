@@ -26,6 +26,7 @@ func (h *host) probes() []status.Probe {
 		fixed("model for child agents", cmp.Or(flags.Model.Model, "none")),
 		{Topic: "tools", Report: h.reportTools},
 		{Topic: "sandbox", Report: h.reportSandbox},
+		{Topic: "git", Report: h.reportGit},
 		fixed("needs approval", cmp.Or(strings.Join(h.grants.Confirm, ", "), "nothing")),
 		fixed("rate", rate),
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
 )
 
@@ -81,21 +80,6 @@ func TestCommandsCannotFillTheCache(t *testing.T) {
 		_, out := runAtAnyLevel(t, t.TempDir(), "call", "--allow-cmd=mkdir", "--exec-write", cache, "exec", "command=mkdir", "args=-p", "args="+folder+"/code")
 		if !strings.Contains(out, want) {
 			t.Errorf("%s: %s", folder, out)
-		}
-	}
-}
-
-func TestGitRunnerWritesGitOnlyWithWrite(t *testing.T) {
-	needFullSandbox(t)
-	for _, write := range []bool{false, true} {
-		h := &host{root: t.TempDir(), grants: &grants{Workspace: workspaceFlags{Write: write}}}
-		defer h.Close()
-		runner, err := h.gitRunner()
-		if err == nil {
-			_, err = runner.Run(t.Context(), core.Command{Path: "/bin/mkdir", Args: []string{".git"}})
-		}
-		if _, missing := os.Stat(filepath.Join(h.root, ".git")); err != nil || (missing == nil) != write {
-			t.Errorf("write=%t: %v, %v", write, err, missing)
 		}
 	}
 }

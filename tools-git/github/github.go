@@ -31,6 +31,7 @@ import (
 	"example.com/toolports.git/tools-git/internal/layout"
 	"example.com/toolports.git/tools-git/internal/program"
 	"example.com/toolports.git/tools-git/internal/session"
+	"example.com/toolports.git/tools-git/internal/spelling"
 )
 
 // maxArgumentBytes is for all arguments together. GitHub takes 65,536 characters in a body.
@@ -52,6 +53,9 @@ type Options struct {
 	// Env adds NAME=value pairs, such as GH_TOKEN. Of the host's variables gh gets
 	// only those for its login, its config folder, proxies and certificates.
 	Env []string
+	// Writable names the folders outside the workspace that the model can change. Neither
+	// gh nor its settings are taken from them, or from the workspace.
+	Writable []string
 	// Runner runs gh, which needs the network and the user's login. The default is
 	// a [core.PlainRunner].
 	Runner core.Runner
@@ -64,8 +68,9 @@ type Options struct {
 
 // A Client runs gh for one workspace. It is safe for concurrent use.
 type Client struct {
-	opts Options
-	root string
+	opts   Options
+	root   string
+	folder *core.Root
 }
 
 // RunArgs are the arguments of the github tool.
@@ -99,7 +104,8 @@ func (o *Output) String() string {
 func New(dir string, opts Options) (*Client, error) {
 	abs, _ := filepath.Abs(dir) // without a working directory, the folder is not found
 	root := layout.Resolve("", abs)
-	if dir == "" || root == "" || opts.Timeout < 0 {
+	folder, err := core.NewRoot(root)
+	if dir == "" || err != nil || opts.Timeout < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "the workspace must be an existing folder, and Timeout cannot be negative")
 	}
 	opts.Host, opts.Repo = strings.ToLower(cmp.Or(opts.Host, os.Getenv("GH_HOST"), "github.com")), cmp.Or(opts.Repo, os.Getenv("GH_REPO"))
@@ -110,7 +116,8 @@ func New(dir string, opts Options) (*Client, error) {
 	if opts.Runner == nil {
 		opts.Runner = core.PlainRunner{}
 	}
-	return &Client{opts: opts, root: root}, nil
+	opts.Paths, opts.Writable = spelling.Any(opts.Paths), slices.Clone(opts.Writable)
+	return &Client{opts: opts, root: root, folder: folder}, nil
 }
 
 // Program returns the path and version of the gh in use, or an error that says
@@ -132,7 +139,7 @@ func (c *Client) Program(ctx context.Context) (path, version string, err error) 
 }
 
 func (c *Client) find() (string, error) {
-	if path := program.Find(cmp.Or(c.opts.Program, "gh"), c.root); path != "" {
+	if path := program.Find(cmp.Or(c.opts.Program, "gh"), c.untrusted()); path != "" {
 		return path, nil
 	}
 	return "", core.Errorf(core.ErrUnavailable, "gh is not installed; the user can get it from https://cli.github.com and then run gh auth login")
@@ -164,7 +171,7 @@ func (c *Client) Tools() []core.ToolDefinition {
 		spec.Effects, spec.Destructive = core.Effects{}, true
 	}
 	spec.Description += " Name a pull request by number or branch. No local files."
-	return []core.ToolDefinition{core.NewTool(spec)}
+	return c.folder.Mark([]core.ToolDefinition{core.NewTool(spec)})
 }
 
 // Run runs one gh command. If gh fails, or is stopped after it has printed
@@ -180,7 +187,7 @@ func (c *Client) Run(ctx context.Context, args RunArgs) (*Output, error) {
 		return nil, denied("that can change something on GitHub, which the user can grant with --write (Write in Go); only views, lists, searches, diffs and checks are allowed")
 	}
 	checked, err := check(args.Args, c.opts.Host)
-	if err != nil {
+	if err = cmp.Or(err, c.folder.Check()); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
@@ -207,19 +214,24 @@ func (c *Client) run(ctx context.Context, args []string, repo string) (*Output, 
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "toolports-gh-")
-	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary folder
-	if err == nil {
-		err = c.makeStandIn(filepath.Join(dir, ".git"), repo)
-	}
+	dir, err := c.exposed().MkdirTemp("toolports-gh-")
 	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary folder
+	if err := c.makeStandIn(filepath.Join(dir, ".git"), repo); err != nil {
 		return nil, &core.Error{Code: core.ErrUnavailable, Message: "gh's temporary folder cannot be made", Cause: err}
 	}
 	env := slices.Concat(program.Inherit(tokenVariables...), program.Inherit(otherVariables...), c.opts.Env, []string{
-		"PATH=" + program.SearchPath(c.root), "TMPDIR=" + dir, "GIT_DIR=" + filepath.Join(dir, ".git"), "GIT_ALLOW_PROTOCOL=none",
+		"PATH=" + program.SearchPath(c.untrusted()), "TMPDIR=" + dir, "GIT_DIR=" + filepath.Join(dir, ".git"), "GIT_ALLOW_PROTOCOL=none",
+		// The user's git config could be the model's work, and git needs none of it here.
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + filepath.Join(dir, "none"), "TEMP=" + dir, "TMP=" + dir,
 		"GH_HOST=" + c.opts.Host, "GH_REPO=" + repo, "GH_PAGER=cat", "NO_COLOR=1",
 		"GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1",
 	})
+	if err := c.checkSettings(env); err != nil {
+		return nil, err
+	}
 	const errorRoom = 300
 	printed := core.NewHeadTail(core.OutputLimit(ctx) - errorRoom)
 	cmd := core.Command{Path: path, Args: args, Dir: dir, Env: env, Stdout: printed, Stderr: printed}
@@ -268,7 +280,7 @@ func (c *Client) repo(ctx context.Context) string {
 	if c.opts.Repo != "" {
 		return c.opts.Repo
 	}
-	git := &session.Launcher{Top: c.top()}
+	git := &session.Launcher{Top: c.top(), Exposed: c.exposed()}
 	defer git.Close()
 	s, err := git.Open(ctx, core.ReadAccess)
 	if err != nil {

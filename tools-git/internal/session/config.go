@@ -81,7 +81,9 @@ var (
 	// dataKeys name neither a program nor a file.
 	dataKeys = keyList(`^(` +
 		`core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|safecrlf|trustctime|checkstat|longpaths|sharedrepository|logallrefupdates|sparsecheckout|sparsecheckoutcone)` +
-		`|index\.sparse|(user|author|committer)\.(name|email)|branch\..+\.(remote|merge)|remote\..+\.fetch)$`)
+		`|index\.sparse|(user|author|committer)\.(name|email))$`)
+	// upstreamKeys say which branch follows which.
+	upstreamKeys = keyList(`^(branch\..+\.(remote|merge)|remote\..+\.fetch)$`)
 	// sparseKeys are those of dataKeys that a new worktree takes from the current one.
 	sparseKeys = keyList(`^(core\.sparsecheckout(cone)?|index\.sparse)$`)
 	// urlKeys are shown only to git config, for the user's conditional includes.
@@ -92,6 +94,44 @@ var (
 	signingKeys = keyList(`^(gpg\..+|user\.signingkey)$`)
 	filterKeys  = keyList(`^filter\..+\.(clean|smudge|process)$`)
 )
+
+// The values are a guard too, since a later git may give one a new meaning: from
+// 2.54, extensions.refStorage can name another repository's folder.
+var (
+	formatValues = map[string][]string{
+		"core.repositoryformatversion": {"0", "1"},
+		"extensions.objectformat":      {"sha1", "sha256"},
+		"extensions.refstorage":        {"files", "reftable"},
+	}
+	// A plainWord, such as "true", "crlf" or "0660", cannot be a path or an address.
+	plainWord = keyList(`^[\w+-]*$`)
+	// A refPattern is a remote's name, a ref or a refspec.
+	refPattern = keyList(`^[+^]?[^\x00-\x20\x7f:\\/][^\x00-\x20\x7f:\\]*(:refs/[^\x00-\x20\x7f:\\]+)?$`)
+)
+
+// checkValues refuses a setting of formatKeys or dataKeys with a value of another kind.
+func checkValues(copied settings) error {
+	for _, s := range copied {
+		known := plainWord().MatchString(s.value)
+		if values, isFormat := formatValues[s.key]; isFormat {
+			known = slices.Contains(values, s.value)
+		}
+		// Git only ever writes a name or an address into a commit, cleaned of line breaks.
+		isText := strings.HasSuffix(s.key, ".name") || strings.HasSuffix(s.key, ".email")
+		if !known && !isText {
+			return core.Errorf(core.ErrUnavailable, "git's setting %s has a value that these tools do not support", s.key)
+		}
+	}
+	return nil
+}
+
+// upstreams leaves out those that name an address or a path. Nothing is fetched, so
+// there would be no ref to compare the branch with.
+func upstreams(all settings) settings {
+	return slices.DeleteFunc(all.only(upstreamKeys()), func(s setting) bool {
+		return !refPattern().MatchString(s.value) || strings.Contains(s.value, "..")
+	})
+}
 
 // fixed turns off what git does unasked.
 var fixed = settings{

@@ -7,36 +7,53 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"syscall"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-git/internal/layout"
+	"example.com/toolports.git/tools-git/internal/owner"
 	"example.com/toolports.git/tools-git/internal/program"
 )
+
+// These are in a session's folder of settings, and stay empty. Git is given the file
+// in place of the null device, whose name some builds for Windows refuse.
+const (
+	emptyFile   = "empty"
+	emptyFolder = "vacant"
+)
+
+// readWithoutWaiting opens a file that may have been replaced by a pipe.
+const readWithoutWaiting = os.O_RDONLY | syscall.O_NONBLOCK
 
 // A Session serves one call. Its settings are those of the moment it was opened.
 type Session struct {
 	layout.Layout
-	launcher    *Launcher
-	writes      bool
-	path        string
-	dir         string
-	runner      core.Runner
-	env         []string
-	user, local settings
-	filters     []string
+	// Owner is who git runs as, if that is not the host's user.
+	Owner *owner.Owner
+
+	launcher     *Launcher
+	writes       bool
+	path         string
+	dir, scratch string
+	user, local  settings
+	vouched      settings // those of the user's that the model cannot have written
+	filters      []string
+
+	indexChecked bool
+	maskedIndex  string
+	metLink      bool
 }
 
 // Open checks the repository, and prepares to run git in it, to read or to write.
 func (l *Launcher) Open(ctx context.Context, access core.Access) (_ *Session, err error) {
-	s := &Session{launcher: l, writes: access == core.WriteAccess, runner: core.PlainRunner{}}
+	s := &Session{launcher: l, writes: access == core.WriteAccess, Owner: owner.Of(l.Top)}
 	if s.path, _, err = l.Find(ctx); err != nil {
 		return nil, err
 	}
 	if s.Layout, err = layout.Of(l.Top); err != nil {
 		return nil, err
 	}
-	if s.dir, err = l.enter(); err != nil {
+	if s.dir, s.scratch, err = l.enter(); err != nil {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{s.readLocal, s.copyLists, s.readUser, s.configure} {
@@ -48,17 +65,17 @@ func (l *Launcher) Open(ctx context.Context, access core.Access) (_ *Session, er
 	return s, nil
 }
 
-// Close removes the session's folder.
+// Close removes the session's folders.
 func (s *Session) Close() {
-	_ = os.RemoveAll(s.dir) // the launcher tries again
+	_ = errors.Join(os.RemoveAll(s.dir), os.RemoveAll(s.scratch)) // the launcher tries again
 	s.launcher.open.Done()
 }
 
-// Scratch returns the path for a temporary file that git can write.
-func (s *Session) Scratch(name string) string { return filepath.Join(s.dir, name) }
+// setting returns a path in the folder that git reads its settings from.
+func (s *Session) setting(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *Session) write(name, text string) error {
-	if err := os.WriteFile(s.Scratch(name), []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(s.setting(name), []byte(text), 0o600); err != nil {
 		return noPrivateFolder(err)
 	}
 	return nil
@@ -66,13 +83,16 @@ func (s *Session) write(name, text string) error {
 
 // readLocal has git parse the repository's config as mere text, with no includes.
 func (s *Session) readLocal(ctx context.Context) error {
-	s.env = append(program.Inherit(), "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_DIR="+s.Scratch("none"))
+	if err := s.write(emptyFile, ""); err != nil {
+		return err
+	}
+	env := append(program.Inherit(), "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+s.setting(emptyFile), "GIT_DIR="+s.setting("none"))
 	for _, file := range []string{filepath.Join(s.Common, "config"), filepath.Join(s.Git, "config.worktree")} {
 		text, err := layout.ReadFile(file)
 		if err != nil {
 			return err
 		}
-		list, err := s.Output(ctx, Command{Args: []string{"config", "--file", "-", "--no-includes", "--list", "-z"}, Stdin: text})
+		list, err := s.parse(ctx, Command{Args: []string{"config", "--file", "-", "--no-includes", "--list", "-z"}, Stdin: text, Env: env})
 		if err != nil {
 			return err
 		}
@@ -83,7 +103,7 @@ func (s *Session) readLocal(ctx context.Context) error {
 	if s.Unproven && layout.Resolve(s.Git, s.local.get("core.worktree")) != s.Top {
 		return layout.ErrForeign
 	}
-	return cmp.Or(checkExtensions(s.local), s.CheckLinks())
+	return cmp.Or(checkExtensions(s.local), checkValues(s.local.only(formatKeys())), checkValues(s.local.only(dataKeys())), s.CheckLinks())
 }
 
 // copyLists gives the private folder the rest of what git seeks in a common folder.
@@ -91,9 +111,9 @@ func (s *Session) copyLists(context.Context) error {
 	// Git only tests that refs is there, and finds the refs themselves through
 	// GIT_DIR. The links keep that true of a git that looked here instead.
 	for _, name := range []string{"refs", "packed-refs", "logs", "reftable"} {
-		_ = os.Symlink(filepath.Join(s.Common, name), s.Scratch(name)) // Windows may refuse
+		_ = os.Symlink(filepath.Join(s.Common, name), s.setting(name)) // Windows may refuse
 	}
-	if err := errors.Join(os.MkdirAll(s.Scratch("refs"), 0o700), os.Mkdir(s.Scratch("info"), 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(s.setting("refs"), 0o700), os.Mkdir(s.setting("info"), 0o700), os.Mkdir(s.setting(emptyFolder), 0o700)); err != nil {
 		return core.Errorf(core.ErrNotFound, "the workspace's .git is not a git repository")
 	}
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
@@ -115,96 +135,44 @@ func (s *Session) places() []string {
 	}
 }
 
-var homeVariables = []string{"HOME", "XDG_CONFIG_HOME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH"}
-
-// readUser lists the system's and the user's settings as they apply to this
-// repository. It needs their home, so it runs outside the host's runner.
-func (s *Session) readUser(ctx context.Context) error {
-	if err := s.write("config", slices.Concat(s.local.only(formatKeys()), s.local.only(urlKeys())).String()); err != nil {
-		return err
-	}
-	s.env = append(s.places(), program.Inherit(homeVariables...)...)
-	list, err := s.Output(ctx, Args("config", "--list", "-z"))
-	s.user = parseSettings(list)
-	return err
-}
-
-func (s *Session) configure(context.Context) (err error) {
-	l, both := s.launcher, slices.Concat(s.user, s.local)
+// configure writes the settings that all roles share, and those of each.
+func (s *Session) configure(context.Context) error {
+	both := slices.Concat(s.user, s.local)
 	var filters settings
-	filters, s.filters = filterSettings(s.user, l.Filters)
-	config := slices.Concat(s.local.only(formatKeys()), both.only(dataKeys()), fixed, filters, settings{
-		{"core.hookspath", os.DevNull},
-		{"core.excludesfile", s.Scratch("ignore")},
-		{"core.attributesfile", s.Scratch("attributes")},
-		{"lfs.storage", s.Scratch("lfs")}, // Git LFS stores even a file that it is only asked to compare
-	})
+	filters, s.filters = filterSettings(s.vouched, s.launcher.Filters)
+	lfs := s.Scratch("lfs") // Git LFS stores even a file that it is only asked to compare
 	if s.writes {
-		config = append(config, setting{"lfs.storage", filepath.Join(s.Common, "lfs")})
+		lfs = filepath.Join(s.Common, "lfs")
 	}
-	if l.Hooks && s.writes {
-		config = append(config, setting{"core.hookspath", s.hooksFolder()})
+	shared := slices.Concat(s.local.only(formatKeys()), both.only(dataKeys()), upstreams(both), fixed, settings{
+		{"core.excludesfile", s.setting("ignore")}, {"core.attributesfile", s.setting("attributes")}, {"lfs.storage", lfs},
+	})
+	err := cmp.Or(s.write("config", shared.String()), s.copyUserFile("core.excludesfile", "ignore"), s.copyUserFile("core.attributesfile", "attributes"))
+	for _, r := range s.roles() {
+		own := settings{{"core.hookspath", s.setting(emptyFile)}} // nothing can be put below a file
+		if r.hooks {
+			own = settings{{"core.hookspath", s.hooksFolder()}, hookAliasSetting}
+		}
+		if r.filters {
+			own = append(own, filters...)
+		}
+		if r.sign {
+			own = slices.Concat(own, s.vouched.only(signingKeys()), settings{{"commit.gpgsign", "true"}})
+		}
+		err = cmp.Or(err, s.write(filepath.Base(s.configFile(r)), own.String()))
 	}
-	if l.Sign {
-		config = slices.Concat(config, s.user.only(signingKeys()), settings{{"commit.gpgsign", "true"}})
-	}
-	err = cmp.Or(s.write("config", config.String()), s.copyUserFile("core.excludesfile", "ignore"), s.copyUserFile("core.attributesfile", "attributes"))
 	if err != nil {
 		return err
 	}
-
-	s.env = append(s.places(),
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_OPTIONAL_LOCKS=0",
-		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=:")
-	if l.Hooks || l.Sign || len(s.filters) > 0 {
-		s.env = slices.Concat(s.env, []string{"PATH=" + program.SearchPath(s.Top)},
-			program.Inherit(homeVariables...), program.Inherit("TZ", "GNUPGHOME", "SSH_AUTH_SOCK"))
-	} else {
-		// Git cannot even find itself, to run in a submodule or to fetch.
-		s.env = slices.Concat(s.env, []string{"PATH=" + s.Scratch("none"), "GIT_EXEC_PATH=" + s.Scratch("none")}, program.Inherit("TZ"))
+	if err := cmp.Or(s.Owner.Show(s.dir), s.Owner.Give(s.scratch)); err != nil {
+		return noPrivateFolder(err)
 	}
-	s.runner, err = l.runnerFor(s.Layout)
+	_, err = s.runnerFor(s.roles()[0]) // so that a call fails before it does anything
 	return err
 }
 
-// copyUserFile copies the user's own ignore or attribute rules.
-func (s *Session) copyUserFile(key, name string) error {
-	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config")
-	path := expandHome(cmp.Or(s.user.get(key), xdg+"/git/"+name))
-	if !filepath.IsAbs(path) {
-		return nil
-	}
-	text, _ := layout.ReadFile(layout.Resolve("", path)) // git too goes on without it
-	return s.write(name, text)
-}
-
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
-}
-
-func (s *Session) hooksFolder() string {
-	dir := expandHome(cmp.Or(s.local.get("core.hookspath"), s.user.get("core.hookspath"), filepath.Join(s.Common, "hooks")))
-	if !filepath.IsAbs(dir) {
-		return filepath.Join(s.Top, dir)
-	}
-	return dir
-}
-
-// SkippedHooks returns those of the hooks that plain git would run, and we do not.
-func (s *Session) SkippedHooks(names ...string) []string {
-	if s.launcher.Hooks {
-		return nil
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		info, err := os.Stat(filepath.Join(s.hooksFolder(), name))
-		return err != nil || info.Mode()&0o111 == 0
-	})
-}
+// SignsApart reports whether a commit is made outside the sandbox, to be signed.
+func (s *Session) SignsApart() bool { return s.apart() && s.launcher.Sign }
 
 // SkipsSigning reports whether plain git would sign a commit, and we do not.
 func (s *Session) SkipsSigning() bool {
@@ -222,10 +190,13 @@ func (s *Session) Sparse() bool {
 	return s.local.enabled("core.sparsecheckout") && s.local.enabled("core.sparsecheckoutcone")
 }
 
+// SkipsFiles reports whether the checkout is sparse, in either of git's modes.
+func (s *Session) SkipsFiles() bool { return s.local.enabled("core.sparsecheckout") }
+
 // SparseFiles returns, by name, what a new worktree's own folder needs in order to
 // check out the same paths as this one. That is nothing unless the checkout is sparse.
 func (s *Session) SparseFiles() (map[string]string, error) {
-	if !s.local.enabled("core.sparsecheckout") {
+	if !s.SkipsFiles() {
 		return nil, nil
 	}
 	const name = "info/sparse-checkout"

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/owner"
 	"example.com/toolports.git/tools-git/internal/stream"
 )
 
@@ -17,6 +19,10 @@ const (
 	maxOutputBytes = 48 << 20
 	// maxRecordBytes is above any path, even when it is quoted twice on a line.
 	maxRecordBytes = 64 << 10
+	// Output that is held whole is reserved a step at a time, after the first. With what
+	// is parsed from it, it takes heldCost times its size.
+	reserveStepBytes = 256 << 10
+	heldCost         = 5
 )
 
 // A Command is one run of git, at the top of the work tree.
@@ -24,6 +30,11 @@ type Command struct {
 	Args  []string
 	Stdin string
 	Env   []string
+	// Unmasked runs git alone, with no filter and no mask. It is for a command whose
+	// output has no content of the work tree.
+	Unmasked bool
+	// NoWorkTree gives git an empty folder for its work tree.
+	NoWorkTree bool
 }
 
 // Args returns a command that has only arguments.
@@ -37,34 +48,82 @@ func (ExitCode) Error() string { return "git failed" }
 // Run runs git, and sends its output to stdout. After an error the caller must
 // not use that output.
 func (s *Session) Run(ctx context.Context, c Command, stdout io.Writer) error {
+	r := s.roleOf(c)
+	runner, err := s.runnerFor(r)
+	if err != nil {
+		return err
+	}
+	c.Env = slices.Concat(s.environment(r), c.Env)
+	if s.apart() && r.filters && comparesWorkTree(c) {
+		index, err := s.indexUnderMasks(ctx)
+		if err != nil {
+			return err
+		}
+		if index != "" {
+			c.Env = append(c.Env, "GIT_INDEX_FILE="+index)
+		}
+	}
+	if s.apart() && r.sign {
+		return s.runToSign(ctx, runner, c, stdout)
+	}
+	return s.execute(ctx, runner, c, stdout)
+}
+
+// runToSign runs git where it can reach the keys, and nothing of the work tree.
+func (s *Session) runToSign(ctx context.Context, runner core.Runner, c Command, stdout io.Writer) error {
+	if err := s.CheckLinks(); err != nil { // a hook may have run since the session began
+		return err
+	}
+	c.NoWorkTree = true
+	err := s.execute(ctx, runner, c, stdout)
+	return cmp.Or(err, owner.Of(s.Common).Give(s.Common))
+}
+
+// parse has git list some settings, outside the host's runner.
+func (s *Session) parse(ctx context.Context, c Command) (string, error) {
+	out := bounded{ctx: ctx}
+	err := s.execute(ctx, core.PlainRunner{}, c, &out)
+	return out.text.String(), cmp.Or(out.err, err)
+}
+
+func (s *Session) execute(ctx context.Context, runner core.Runner, c Command, stdout io.Writer) error {
 	if err := s.CheckPointers(); err != nil {
 		return err
 	}
 	stderr := core.NewHeadTail(4000)
-	cmd := core.Command{Path: s.path, Args: c.Args, Dir: s.Top, Env: slices.Concat(s.env, c.Env), Stdout: stdout, Stderr: stderr}
-	// Commit and switch are given no paths. Their hooks would inherit the variable,
-	// and then find nothing to check in "*.go".
-	if verb := c.Args[0]; verb != "commit" && verb != "switch" {
+	cmd := core.Command{Path: s.path, Args: c.Args, Dir: s.Top, Env: c.Env, Stdout: stdout, Stderr: stderr}
+	if c.NoWorkTree {
+		cmd.Dir = s.setting(emptyFolder)
+		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+cmd.Dir)
+	}
+	// These are given no paths. Their hooks would inherit the variable, and then
+	// find nothing to check in "*.go".
+	verb := c.Args[0]
+	if verb != "commit" && verb != "switch" && verb != hookAlias {
 		cmd.Env = append(cmd.Env, "GIT_LITERAL_PATHSPECS=1")
 	}
 	if c.Stdin != "" {
 		cmd.Stdin = strings.NewReader(c.Stdin)
 	}
-	exit, err := s.runner.Run(ctx, cmd)
+	exit, err := runner.Run(ctx, cmd)
+	s.metLink = s.metLink || strings.Contains(strings.ToLower(stderr.String()), "symbolic link")
 	// A switch can exit with 0 though it could not write a file.
-	partly := c.Args[0] == "switch" && strings.Contains(stderr.String(), "error: unable to ")
+	partly := verb == "switch" && strings.Contains(stderr.String(), "error: unable to ")
 	if err = cmp.Or(err, s.CheckPointers()); err != nil || exit.Code == 0 && !partly {
 		return err
 	}
-	return s.failure(c.Args[0], exit, stderr.String())
+	return s.failure(verb, exit, stderr.String())
 }
+
+// MetLink reports whether the sandbox has kept git from following a link.
+func (s *Session) MetLink() bool { return s.metLink }
 
 // Output returns all that git prints, without its last line feed.
 func (s *Session) Output(ctx context.Context, c Command) (string, error) {
-	var out bounded
+	out := bounded{ctx: ctx}
 	err := s.Run(ctx, c, &out)
-	if out.full {
-		return "", core.Errorf(core.ErrTooLarge, "git %s printed over %d MiB; ask for less at once", c.Args[0], maxOutputBytes>>20)
+	if out.err != nil {
+		return "", out.err
 	}
 	return strings.TrimSuffix(out.text.String(), "\n"), err
 }
@@ -95,13 +154,22 @@ func (s *Session) Each(ctx context.Context, c Command, separator byte, each func
 	return err
 }
 
+// bounded holds output whole, within the limit and the budget for memory.
 type bounded struct {
+	ctx  context.Context
 	text strings.Builder
-	full bool
+	err  error
 }
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if b.full = b.full || b.text.Len()+len(p) > maxOutputBytes; b.full {
+	before, after := b.text.Len(), b.text.Len()+len(p)
+	if b.err == nil && after > maxOutputBytes {
+		b.err = core.Errorf(core.ErrTooLarge, "git printed over %d MiB; ask for less at once", maxOutputBytes>>20)
+	}
+	if steps := after/reserveStepBytes - before/reserveStepBytes; b.err == nil && steps > 0 {
+		_, b.err = core.Reserve(b.ctx, int64(steps)*reserveStepBytes*heldCost) // until the call ends
+	}
+	if b.err != nil {
 		return 0, io.ErrShortWrite
 	}
 	return b.text.Write(p)
@@ -114,6 +182,8 @@ var explanations = []struct {
 	message string
 }{
 	{".lock': File exists", core.ErrConflict, "another git process holds a lock in the repository; try again, and if it stays the user must remove the .lock file"},
+	{"but expected", core.ErrConflict, "another git process moved the branch meanwhile; see git_log and git_status"},
+	{"error while loading shared libraries", core.ErrUnavailable, "git, or a program that it starts, needs files that the sandbox does not show; the user can lend their folder with --exec-read"},
 	{"identity unknown", core.ErrUnavailable, "git has no identity to commit with; the user must set user.name and user.email with git config"},
 	{"not a git repository", core.ErrNotFound, "the workspace's .git is not a git repository"},
 	{"cannot switch branch while", core.ErrConflict, "a merge, rebase or the like is in progress; it must be finished first"},
@@ -130,8 +200,11 @@ func (s *Session) failure(verb string, exit core.Exit, stderr string) error {
 			return err
 		}
 	}
-	hostPaths := strings.NewReplacer(s.dir, ".git", s.Git, ".git", s.Common, ".git", s.Top, ".", expandHome("~/")+"/", "~/")
-	err.Message = "git " + verb + ": " + cmp.Or(strings.TrimSpace(hostPaths.Replace(stderr)), exit.Signal, "it gave no reason")
+	hostPaths := strings.NewReplacer(s.dir, ".git", s.scratch, ".git", s.Git, ".git", s.Common, ".git", s.Top, ".", expandHome("~/")+"/", "~/")
+	err.Message = cmp.Or(strings.TrimSpace(hostPaths.Replace(stderr)), exit.Signal, fmt.Sprintf("it printed nothing, and exited with code %d", exit.Code))
+	if verb != hookAlias {
+		err.Message = "git " + verb + ": " + err.Message
+	}
 	if strings.Contains(stderr, "unable to read") || strings.Contains(stderr, "bad object") || strings.Contains(stderr, "bad file") {
 		err.Message += " (objects that a partial clone lacks are never fetched)"
 	}
