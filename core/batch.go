@@ -22,7 +22,7 @@ type Outcome struct {
 func (s *Toolset) CallAll(ctx context.Context, calls []Call) []Outcome {
 	attempts := make([]*attempt, len(calls))
 	for i, call := range calls {
-		attempts[i] = s.prepare(ctx, call)
+		attempts[i] = s.prepare(ctx, call, s)
 	}
 	outcomes := make([]Outcome, len(calls))
 	slots := make(chan struct{}, maxParallel)

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 )
 
 // A Call is a model's request to run one tool.
@@ -24,6 +25,9 @@ type Call struct {
 	// Conversation. If it is empty a [Toolset] sets it to the tool's
 	// [ToolDefinition.Root], or else to the first that any of its tools has.
 	Root string
+	// Namespace tells apart the tenants that share a store, whatever their
+	// conversations are called. A [Toolset] sets it from [Options.Namespace].
+	Namespace string
 }
 
 // A Result is what a call produced.
@@ -35,6 +39,26 @@ type Result struct {
 	Images []Image `json:"images,omitempty"`
 	// Data is the typed result, for the host. It can be encoded as JSON.
 	Data any `json:"data,omitempty"`
+}
+
+// Present turns what a primitive returned into a tool's result: its String is
+// the text, and it is the Data. A nil result gives none.
+func Present[T any, P interface {
+	*T
+	fmt.Stringer
+}](result P, err error) (Result, error) {
+	if result == nil {
+		return Result{}, err
+	}
+	return Result{Text: result.String(), Data: result}, err
+}
+
+// Presenting makes a primitive the Run of a [Spec], through [Present].
+func Presenting[In, T any, P interface {
+	*T
+	fmt.Stringer
+}](primitive func(context.Context, In) (P, error)) func(context.Context, In) (Result, error) {
+	return func(ctx context.Context, in In) (Result, error) { return Present(primitive(ctx, in)) }
 }
 
 // An Image is an encoded picture.
@@ -87,6 +111,7 @@ type running struct {
 	context.Context
 	call    Call
 	limit   int
+	caller  *Toolset
 	account *account // nil if the surrounding context's is in use
 
 	// Validation leaves the decoded input here, so that it is decoded once.
@@ -129,5 +154,5 @@ func OutputLimit(ctx context.Context) int {
 // least 1. It is for a tool that adds words of its own to what a [Decoder] or
 // another tool returns. It cannot raise the limit.
 func WithOutputLimit(ctx context.Context, n int) context.Context {
-	return &running{Context: ctx, call: CallFrom(ctx), limit: min(max(n, 1), OutputLimit(ctx))}
+	return &running{Context: ctx, call: CallFrom(ctx), caller: ToolsetFrom(ctx), limit: min(max(n, 1), OutputLimit(ctx))}
 }

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"log/slog"
+	"slices"
+	"sync"
 	"time"
 )
 
@@ -30,7 +32,8 @@ type ToolCallEvent struct {
 	CallID       string `json:"call_id,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
 	Tool         string `json:"tool"`
-	// Effects is the zero value if the tool is unknown or the input invalid.
+	// Effects is the zero value if the tool is unknown or the input invalid. In the
+	// final event its Resources include those given to [ReportResource].
 	Effects     Effects `json:"effects"`
 	InputBytes  int     `json:"input_bytes"`
 	InputDigest Digest  `json:"input_sha256"`
@@ -151,13 +154,14 @@ func (s *Toolset) emitFinal(a *attempt, res Result, err error) {
 	e.Time = e.Time.Add(e.Duration)
 	e.OutputBytes, e.OutputDigest = len(res.Text), sha256.Sum256([]byte(res.Text))
 	e.Replayed, e.Approved, e.Reason = a.replayed, a.approved, Clip(a.reason, maxEventName)
+	e.Effects.Resources = a.touched.addTo(e.Effects.Resources)
 	e.Code = CodeOf(err)
 	switch e.Code {
 	case "":
 		e.Phase = Finished
 	case ErrDenied:
 		e.Phase = Denied
-		if a.admitted || e.Reason == "" {
+		if a.authorized || e.Reason == "" {
 			e.Reason = "the tool's own guard refused the call"
 		}
 	default:
@@ -167,4 +171,48 @@ func (s *Toolset) emitFinal(a *attempt, res Result, err error) {
 		e.Output = res.Text
 	}
 	s.opts.OnToolCall(&a.running, e)
+}
+
+// maxTouched bounds the resources that one call adds to its final event.
+const maxTouched = 1000
+
+// ReportResource names, in the call's final event, something that the call used
+// and its input did not name, such as each file that a rewrite changed.
+func ReportResource(ctx context.Context, resource Resource) {
+	t, ok := ctx.Value(touchedKey{}).(*touched)
+	if !ok {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.resources) < maxTouched {
+		t.resources = append(t.resources, Resource{Kind: resource.Kind, Name: Clip(resource.Name, maxEventName)})
+	}
+}
+
+type touched struct {
+	mu        sync.Mutex
+	resources []Resource
+}
+
+type touchedKey struct{}
+
+// Value makes an attempt the context in which its tool runs.
+func (a *attempt) Value(key any) any {
+	if key == (touchedKey{}) {
+		return &a.touched
+	}
+	return a.running.Value(key)
+}
+
+func (t *touched) addTo(named []Resource) []Resource {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	all := slices.Clip(named)
+	for _, resource := range t.resources {
+		if !slices.Contains(all, resource) {
+			all = append(all, resource)
+		}
+	}
+	return all
 }

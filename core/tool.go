@@ -39,6 +39,10 @@ type ToolDefinition struct {
 	// limit, or else [DefaultMaxOutputBytes].
 	MaxOutputBytes int
 
+	// Forget, if set, frees what the tool holds for a conversation that has ended,
+	// such as its processes. [Toolset.Forget] calls it, perhaps more than once.
+	Forget func(conversation string)
+
 	// Root is the absolute path, with no links in it, of the workspace that the
 	// tool works in, if it has one. See [Call.Root].
 	Root string
@@ -162,7 +166,7 @@ func (t *typedTool[In]) effectsOf(ctx context.Context, call Call) Effects {
 func (t *typedTool[In]) execute(ctx context.Context, call Call) (Result, error) {
 	r := &running{Context: ctx, call: call, limit: cmp.Or(t.spec.MaxOutputBytes, DefaultMaxOutputBytes)}
 	if outer, ok := ctx.Value(runningKey{}).(*running); ok {
-		r.limit = outer.limit
+		r.limit, r.caller = outer.limit, outer.caller
 	}
 	if ctx.Value(accountKey{}) == nil { // there is no Toolset, as in another framework
 		r.account = newAccount(ctx, nil)

@@ -24,6 +24,11 @@ type Options struct {
 	LimitKey func(Request) string
 	// Journal, if set, sees each call that has an id and is not a plain read.
 	Journal Journal
+	// Namespace is set on every call, for a store that several tenants share.
+	Namespace string
+	// Around, if set, is called in place of the tool, which it runs by calling run.
+	// It comes after approval and inside the journal, so a replay passes it by.
+	Around func(ctx context.Context, req Request, run func(context.Context) (Result, error)) (Result, error)
 	// OnToolCall receives every event, on the goroutine of the call.
 	OnToolCall func(ctx context.Context, event ToolCallEvent)
 	// EventContent adds each call's input and output to its events.
@@ -39,6 +44,7 @@ type Options struct {
 // A Toolset runs calls under a host's policy. It is safe for concurrent use.
 type Toolset struct {
 	opts     Options
+	base     *Toolset // set by Narrow
 	catalog  catalog
 	attempts atomic.Uint64
 	tainted  sync.Map // the set of conversations that received untrusted content
@@ -60,7 +66,17 @@ func NewToolset(opts Options, tools ...[]ToolDefinition) (*Toolset, error) {
 // Call runs one call. Any error is an [*Error], and the result's text is what
 // the model should see either way.
 func (s *Toolset) Call(ctx context.Context, call Call) (Result, error) {
-	return s.run(s.prepare(ctx, call))
+	return s.run(s.prepare(ctx, call, s))
+}
+
+// Inspect returns what a call would do, and does not make it. It fails as
+// [Toolset.Call] would for an unknown tool or invalid input.
+func (s *Toolset) Inspect(ctx context.Context, call Call) (Request, error) {
+	a := s.prepare(ctx, call, s)
+	if a.invalid != nil {
+		return Request{}, asError(a.invalid)
+	}
+	return a.req, nil
 }
 
 // Budget returns [Options.Budget].
@@ -70,29 +86,40 @@ func (s *Toolset) Budget() *Budget { return s.opts.Budget }
 // tool that learns only while it runs that its result holds some.
 func (s *Toolset) Taint(conversation string) { s.tainted.Store(conversation, true) }
 
-// Forget drops what the set remembers of a conversation that has ended: that
-// it received untrusted content.
-func (s *Toolset) Forget(conversation string) { s.tainted.Delete(conversation) }
+// Forget ends a conversation: the set drops its taint, and each tool frees what
+// it holds for it.
+func (s *Toolset) Forget(conversation string) {
+	for _, def := range s.catalog.current() {
+		if def.Forget != nil {
+			def.Forget(conversation)
+		}
+	}
+	for set := s; set != nil; set = set.base {
+		set.tainted.Delete(conversation)
+	}
+}
 
 // An attempt is one call on its way through the set.
 type attempt struct {
 	running
-	def      *ToolDefinition
-	req      Request
-	invalid  error
-	approved bool
-	admitted bool   // it passed the policy, the approver and the limiter
-	reason   string // why a person was asked, or the call was not admitted
-	replayed bool
-	event    ToolCallEvent
+	def        *ToolDefinition
+	req        Request
+	invalid    error
+	approved   bool
+	authorized bool   // it passed the policy, the approver and the limiter
+	reason     string // why a person was asked, or the call was refused
+	replayed   bool
+	event      ToolCallEvent
+	touched    touched
 }
 
 // prepare validates a call and works out its effects, and does nothing else.
-func (s *Toolset) prepare(ctx context.Context, call Call) *attempt {
+func (s *Toolset) prepare(ctx context.Context, call Call, caller *Toolset) *attempt {
+	call.Namespace = cmp.Or(s.opts.Namespace, call.Namespace)
 	if _, tainted := s.tainted.Load(call.Conversation); tainted {
 		call.Tainted = true
 	}
-	a := &attempt{running: running{Context: ctx, call: call, limit: s.opts.MaxOutputBytes}}
+	a := &attempt{running: running{Context: ctx, call: call, caller: caller, limit: s.opts.MaxOutputBytes}}
 	a.def, a.invalid = s.catalog.find(call.Tool)
 	if a.invalid != nil {
 		return a
@@ -148,10 +175,10 @@ func (s *Toolset) run(a *attempt) (Result, error) {
 	}
 	s.emitStarted(a)
 	res, err := contain(a.limit, func() (Result, error) {
-		if err := s.admit(a); err != nil {
+		if err := s.authorize(a); err != nil {
 			return Result{}, err
 		}
-		a.admitted = true
+		a.authorized = true
 		if !a.req.Effects.Trusted {
 			defer s.tainted.Store(a.call.Conversation, true)
 		}
@@ -161,8 +188,8 @@ func (s *Toolset) run(a *attempt) (Result, error) {
 	return res, err
 }
 
-// admit takes a call through validation, policy, approval and the rate limit.
-func (s *Toolset) admit(a *attempt) error {
+// authorize takes a call through validation, policy, approval and the rate limit.
+func (s *Toolset) authorize(a *attempt) error {
 	ctx := &a.running
 	if err := cmp.Or(a.invalid, ContextError(ctx)); err != nil {
 		return err
@@ -196,7 +223,8 @@ func (s *Toolset) approve(ctx context.Context, req Request, reason string) error
 	if s.opts.Approver == nil {
 		return Errorf(ErrDenied, "%s, but there is nobody to ask", reason)
 	}
-	switch approved, err := s.opts.Approver(ctx, req, reason); {
+	approved, err := s.opts.Approver(ctx, req, reason)
+	switch {
 	case ctx.Err() != nil:
 		return ContextError(ctx)
 	case err != nil:
@@ -219,7 +247,8 @@ func (s *Toolset) charge(ctx context.Context, req Request) error {
 	if s.opts.LimitKey != nil {
 		key = s.opts.LimitKey(req)
 	}
-	switch wait, err := s.opts.Limiter.Take(ctx, key); {
+	wait, err := s.opts.Limiter.Take(ctx, key)
+	switch {
 	case err != nil:
 		return cmp.Or[error](ContextError(ctx), &Error{Code: ErrUnavailable, Message: "the rate limit cannot be checked; try again later", Cause: err})
 	case wait > 0:
@@ -232,11 +261,20 @@ func (s *Toolset) charge(ctx context.Context, req Request) error {
 func (s *Toolset) execute(a *attempt) (Result, error) {
 	plainRead := a.req.Effects.ReadOnly && a.req.Effects.ReplaySafe
 	if s.opts.Journal == nil || a.call.ID == "" || plainRead {
-		return a.def.Execute(&a.running, a.call)
+		return s.around(a, a)
 	}
 	a.replayed = true
-	return s.opts.Journal.Do(&a.running, a.req, func(ctx context.Context) (Result, error) {
+	return s.opts.Journal.Do(a, a.req, func(ctx context.Context) (Result, error) {
 		a.replayed = false
+		return contain(a.limit, func() (Result, error) { return s.around(ctx, a) })
+	})
+}
+
+func (s *Toolset) around(ctx context.Context, a *attempt) (Result, error) {
+	if s.opts.Around == nil {
+		return a.def.Execute(ctx, a.call)
+	}
+	return s.opts.Around(ctx, a.req, func(ctx context.Context) (Result, error) {
 		return contain(a.limit, func() (Result, error) { return a.def.Execute(ctx, a.call) })
 	})
 }

@@ -67,3 +67,18 @@ func TestRecordsWithNoWorkspaceStillReplay(t *testing.T) {
 		now.expect("job", `{"action":"list"}`, "done")
 	})
 }
+
+func TestNamespacesShareNoNamedConversation(t *testing.T) {
+	eachStore(t, func(t *testing.T, p place) {
+		var runs atomic.Int64
+		st := p.open(t)
+		tenant := func(namespace string) model {
+			return newModel(t, core.Options{Journal: st.Journal(), Namespace: namespace}, stub("send", writes, &runs), must(todo.New(st, todo.Options{})).Tools()).in("chat 1")
+		}
+		tenant("a").expect("send#1", `{"text":"x"}`, "x ran 1")
+		tenant("b").expect("send#1", `{"text":"x"}`, "x ran 2")
+		tenant("a").expect("send#1", `{"text":"x"}`, "x ran 1")
+		tenant("a").expect("todo", `{"action":"add","items":["for a"]}`, "for a")
+		tenant("b").expect("todo", `{"action":"list"}`, "the plan is empty")
+	})
+}

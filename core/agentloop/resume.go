@@ -3,6 +3,7 @@ package agentloop
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 
 	"example.com/toolports.git/core"
@@ -12,7 +13,6 @@ import (
 // have no result, and where their results belong: before anything that the user
 // has said since.
 func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
-	tools := r.set.Tools()
 	for i, message := range r.Messages {
 		calls, answered := r.model.Read(message)
 		for _, call := range calls {
@@ -22,7 +22,7 @@ func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
 		}
 		for _, id := range answered {
 			if j := slices.IndexFunc(pending, func(c core.Call) bool { return c.ID == id }); j >= 0 {
-				r.opts.Tainted = r.opts.Tainted || !trusted(ctx, tools, pending[j])
+				r.opts.Tainted = r.opts.Tainted || !trusted(ctx, r.set, pending[j])
 				pending = slices.Delete(pending, j, j+1)
 			}
 		}
@@ -35,20 +35,13 @@ func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
 
 // trusted reports whether the result of an earlier call is known to hold nothing
 // from strangers. A Toolset remembers that only for as long as its process lives.
-func trusted(ctx context.Context, tools []core.ToolDefinition, call core.Call) bool {
-	defer func() { _ = recover() }() // a tool that panics on this input vouches for nothing
-	i := slices.IndexFunc(tools, func(def core.ToolDefinition) bool { return def.Name == call.Tool })
-	if i < 0 {
-		return false
-	}
-	def := tools[i]
-	if def.Validate != nil && def.Validate(ctx, call) != nil {
+func trusted(ctx context.Context, set *core.Toolset, call core.Call) bool {
+	req, err := set.Inspect(ctx, call)
+	if errors.Is(err, core.ErrInvalidInput) || errors.Is(err, core.ErrTooLarge) {
 		return true // it never ran
 	}
-	if def.EffectsOf != nil {
-		return def.EffectsOf(ctx, call).Trusted
-	}
-	return def.Effects.Trusted
+	// A tool that has gone, or that panics on this input, vouches for nothing.
+	return err == nil && req.Effects.Trusted
 }
 
 func (r *run[M]) uniqueID(id string) string {

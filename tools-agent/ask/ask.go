@@ -88,6 +88,6 @@ func (a *Asker) Tools() []core.ToolDefinition {
 		Description: "Ask the user a question and wait for the answer.",
 		// It is not replay-safe, so a journal keeps the answer for a retry.
 		Effects: core.Effects{ReadOnly: true, Local: true, Trusted: true},
-		Run:     func(ctx context.Context, in AskArgs) (core.Result, error) { return text.Present(a.Ask(ctx, in)) },
+		Run:     core.Presenting(a.Ask),
 	})}
 }

@@ -16,27 +16,29 @@ const (
 
 var withheld = []string{"github", "cron_set", "cron_delete", "create_tool", "delete_user_tool"}
 
-// confine returns a child's Toolset. It offers only what the parent has, and runs
-// nothing itself: each call goes on to base, the host's set for the child's folder.
-func (r *run) confine(parent, base *core.Toolset) (*core.Toolset, error) {
+// confine returns a child's Toolset: those tools of base, the host's set for the
+// child's folder, that the parent has too and that a child may have.
+func (r *run) confine(parent, base *core.Toolset) *core.Toolset {
 	opts, inspecting := &r.children.opts, r.claimed.Job.Mode == Inspect
-	var tools []core.ToolDefinition
-	for _, def := range base.Tools() {
+	keep := func(def core.ToolDefinition) bool {
 		_, inherited := caller.Find(parent, def.Name)
-		switch {
-		case !inherited, slices.Contains(withheld, def.Name), slices.Contains(opts.Withhold, def.Name):
-		case inspecting && !def.Effects.ReadOnly:
-		case r.claimed.Depth >= opts.MaxDepth && (def.Name == agentTool || def.Name == jobTool):
-		default:
-			def.Execute, def.RequiresConfirmation = base.Call, false // base asks
-			tools = append(tools, def)
-		}
+		isWithheld := slices.Contains(withheld, def.Name) || slices.Contains(opts.Withhold, def.Name)
+		tooDeep := r.claimed.Depth >= opts.MaxDepth && (def.Name == agentTool || def.Name == jobTool)
+		return inherited && !isWithheld && !tooDeep && (!inspecting || def.Effects.ReadOnly)
 	}
 	policies := []core.Policy{core.PolicyFunc(r.noteTaint)}
 	if inspecting {
 		policies = append(policies, core.ReadOnly())
 	}
-	return core.NewToolset(core.Options{Policy: core.Policies(policies...)}, tools)
+	return base.Narrow(keep, core.Policies(policies...))
+}
+
+// parentSet returns the tools of whoever is starting or asking about a child.
+func (c *Children) parentSet(ctx context.Context) *core.Toolset {
+	if parent := runOf(ctx); parent != nil { // its Runner may be calling outside any tool
+		return parent.set
+	}
+	return caller.Toolset(ctx, c.set)
 }
 
 // noteTaint comes before the call, so no transcript is saved without its mark.
@@ -52,7 +54,7 @@ func (c *Children) passTaint(ctx context.Context, job Job) {
 	if !job.Tainted {
 		return
 	}
-	caller.Toolset(ctx, c.set).Taint(job.Parent)
+	c.parentSet(ctx).Taint(job.Parent)
 	if parent := runOf(ctx); parent != nil {
 		parent.tainted.Store(true)
 	}

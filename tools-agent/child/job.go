@@ -84,7 +84,7 @@ type Job struct {
 type entry struct {
 	Job    Job    `json:"job"`
 	Digest string `json:"digest"`
-	Root   string `json:"root"` // the conversation at the top of its family
+	Root   string `json:"root"` // the scope of the conversation at the top of its family
 	Depth  int    `json:"depth"`
 	// Workspace keeps a child of the default conversation from being shown to,
 	// and resumed in, another folder than its own.
@@ -187,7 +187,7 @@ func (c *Children) start(ctx context.Context, call core.Call, spec Spec) (Job, e
 // create records a job that is ready to launch, unless this call already has.
 func (c *Children) create(ctx context.Context, call core.Call, id string, spec Spec) error {
 	spec.Mode = spec.mode()
-	e := entry{Digest: records.Digest(call), Root: call.Conversation, Depth: 1, Workspace: records.Workspace(call), Job: Job{
+	e := entry{Digest: records.Digest(call), Root: records.Scope(call), Depth: 1, Workspace: records.Workspace(call), Job: Job{
 		ID: id, Spec: spec, Parent: call.Conversation, Tainted: call.Tainted, State: Interrupted, Reason: "it has not begun",
 	}}
 	if parent := runOf(ctx); parent != nil {

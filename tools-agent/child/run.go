@@ -12,7 +12,6 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
-	"example.com/toolports.git/tools-agent/internal/caller"
 	"example.com/toolports.git/tools-agent/internal/records"
 )
 
@@ -35,7 +34,8 @@ type run struct {
 	transcript json.RawMessage
 	began      time.Time
 	tainted    atomic.Bool
-	base       *core.Toolset
+	base       *core.Toolset // the host's set for the child's folder
+	set        *core.Toolset // the part of it that the child has
 
 	ctx       context.Context
 	stop      context.CancelFunc
@@ -147,17 +147,14 @@ func (r *run) work() (interrupted bool, err error) {
 		}
 		r.base = tree.Tools
 	}
-	set, err := r.confine(caller.Toolset(r.ctx, c.set), r.base)
-	if err != nil {
-		return false, err
-	}
+	r.set = r.confine(c.parentSet(r.ctx), r.base)
 	conversation := "child:" + job.ID
 	defer r.base.Forget(conversation)
 	if job.Tainted {
-		set.Taint(conversation)
+		r.set.Taint(conversation)
 	}
-	return false, c.runner(caller.With(context.WithValue(r.ctx, runKey{}, r), set), Task{
-		ID: job.ID, Prompt: job.Prompt, Transcript: r.transcript, Tools: set, Conversation: conversation,
+	return false, c.runner(context.WithValue(r.ctx, runKey{}, r), Task{
+		ID: job.ID, Prompt: job.Prompt, Transcript: r.transcript, Tools: r.set, Conversation: conversation,
 		Tainted: job.Tainted, MaxSteps: c.opts.MaxSteps - job.Steps, Save: r.save,
 	})
 }

@@ -47,6 +47,9 @@ func (m *Macros) checkName(name string) error {
 	if !regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`).MatchString(name) {
 		return core.Errorf(core.ErrInvalidInput, "name must be up to 64 letters, digits, _ and -, starting with a letter")
 	}
+	if m.opts.Offer != nil && !m.opts.Offer(name) {
+		return core.Errorf(core.ErrDenied, "the host offers no tool of that name")
+	}
 	taken := append([]string{createTool, listTool, deleteTool}, m.opts.Reserved...)
 	for _, def := range m.set.Tools() {
 		if !m.isMacro(def.Name) {

@@ -37,6 +37,9 @@ type Options struct {
 	// Reserved names the tools that the set lacks now, but may have another time.
 	// A macro with such a name could mislead a model.
 	Reserved []string
+	// Offer, if set, says which names a macro may have. One that is stored under
+	// another stays stored, and is not added to the set.
+	Offer func(name string) bool
 	// Refresh, if set, is how often to look for changes by other processes.
 	Refresh time.Duration
 }

@@ -68,22 +68,23 @@ func (m *Macros) calls(ctx context.Context, macro Macro, call core.Call) ([]core
 	}
 	calls, effects := make([]core.Call, len(macro.Steps)), macro.ownEffects()
 	for i, step := range macro.Steps {
-		def, err := m.callable(ctx, step.Tool)
-		if err != nil {
+		if _, err := m.callable(ctx, step.Tool); err != nil {
 			return nil, effects, inStep(i, step, err)
 		}
 		input, err := fill(string(step.Input), call.Input, inString)
-		calls[i] = core.Call{Conversation: call.Conversation, Tool: step.Tool, Input: json.RawMessage(input), Tainted: call.Tainted || macro.Tainted, Root: call.Root}
-		if call.ID != "" {
-			calls[i].ID = "step_" + records.ID(call, i, 32)
-		}
-		if err == nil && def.Validate != nil {
-			err = def.Validate(ctx, calls[i])
-		}
 		if err != nil {
 			return nil, effects, inStep(i, step, err)
 		}
-		effects = both(effects, caller.Effects(ctx, def, calls[i]))
+		calls[i] = call
+		calls[i].Tool, calls[i].Input, calls[i].Tainted = step.Tool, json.RawMessage(input), call.Tainted || macro.Tainted
+		if call.ID != "" {
+			calls[i].ID = "step_" + records.ID(call, i, 32)
+		}
+		req, err := caller.Toolset(ctx, m.set).Inspect(ctx, calls[i])
+		if err != nil {
+			return nil, effects, inStep(i, step, err)
+		}
+		effects = both(effects, req.Effects)
 	}
 	return calls, effects, nil
 }

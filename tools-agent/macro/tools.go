@@ -95,7 +95,7 @@ func (m *Macros) describe(macro Macro) string {
 		}
 	}
 	if m.checkName(macro.Name) != nil {
-		body = "not offered, since a real tool has its name"
+		body = "not offered, since a real tool has its name or the host leaves it out"
 	}
 	return macro.signature() + ": " + text.Line(macro.Description, 200) + " | " + text.Line(body, 400)
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-agent/internal/text"
 	"example.com/toolports.git/tools-agent/internal/zone"
 )
 
@@ -125,11 +124,11 @@ func (s *Status) Tools() []core.ToolDefinition {
 	return []core.ToolDefinition{
 		core.NewTool(core.Spec[TimeArgs]{
 			Name: "get_time", Description: "Get the current local and Unix time.", Effects: core.LocalRead(),
-			Run: func(ctx context.Context, in TimeArgs) (core.Result, error) { return text.Present(s.Time(ctx, in)) },
+			Run: core.Presenting(s.Time),
 		}),
 		core.NewTool(core.Spec[struct{}]{
 			Name: "get_diagnostics", Description: "Show this host's model, tools, sandbox, state and limits.", Effects: core.LocalRead(),
-			Run: func(ctx context.Context, _ struct{}) (core.Result, error) { return text.Present(s.Diagnostics(ctx)) },
+			Run: func(ctx context.Context, _ struct{}) (core.Result, error) { return core.Present(s.Diagnostics(ctx)) },
 		}),
 	}
 }

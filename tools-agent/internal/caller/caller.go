@@ -8,27 +8,14 @@ import (
 	"example.com/toolports.git/core"
 )
 
-type key struct{}
-
-// With returns a context for the calls of a model that has only the given set.
-func With(ctx context.Context, set *core.Toolset) context.Context {
-	return context.WithValue(ctx, key{}, set)
-}
-
-// Toolset returns the set that was given to [With], or else the host's own.
+// Toolset returns the narrow set through which a call came, as a child agent's
+// does, or else the one that the host gave the tool. A host may offer a tool in
+// one set and have it call those of another.
 func Toolset(ctx context.Context, hosts *core.Toolset) *core.Toolset {
-	if set, ok := ctx.Value(key{}).(*core.Toolset); ok {
+	if set := core.ToolsetFrom(ctx); set != nil && set.Base() != nil {
 		return set
 	}
 	return hosts
-}
-
-// Effects returns those of one call of def.
-func Effects(ctx context.Context, def core.ToolDefinition, call core.Call) core.Effects {
-	if def.EffectsOf != nil {
-		return def.EffectsOf(ctx, call)
-	}
-	return def.Effects
 }
 
 // Find returns the tool of that name in set.

@@ -9,15 +9,19 @@ import (
 // namespacePrefix starts the default conversation of a host that has a namespace.
 const namespacePrefix = "namespace:"
 
-// Workspace returns a name for the workspace that a call's records belong to, or
-// "" if they belong to its conversation alone. Hosts that name no conversation
-// all share the default one, and must not be answered with each other's calls.
-// A named conversation may move between replicas, whose folders differ.
+// Workspace returns a name for the tenant and the folder that a call's records
+// belong to, or "" if they belong to its conversation alone. Hosts that name no
+// conversation all share the default one, and must not be answered with each
+// other's calls. A named one may move between replicas, whose folders differ.
 func Workspace(call core.Call) string {
-	if call.Root == "" || call.Conversation != "" && !strings.HasPrefix(call.Conversation, namespacePrefix) {
+	root := call.Root
+	if call.Conversation != "" && !strings.HasPrefix(call.Conversation, namespacePrefix) {
+		root = ""
+	}
+	if root == "" && call.Namespace == "" {
 		return ""
 	}
-	return hash(call.Root)[:32]
+	return hash(call.Namespace, root)[:32]
 }
 
 // InWorkspace reports whether a call may see a record of this workspace. Version

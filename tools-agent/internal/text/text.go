@@ -57,11 +57,3 @@ func Result(text string, data any, err error) (core.Result, error) {
 	}
 	return core.Result{Text: text, Data: data}, nil
 }
-
-// Present is [Result] for a typed result that shows itself.
-func Present(result fmt.Stringer, err error) (core.Result, error) {
-	if err != nil {
-		return core.Result{}, err
-	}
-	return core.Result{Text: result.String(), Data: result}, nil
-}
