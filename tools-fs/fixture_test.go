@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -65,11 +66,26 @@ func (w *workspace) put(entries ...string) {
 		case isFile:
 			must(w.t, os.WriteFile(w.path(name), []byte(content), 0o644))
 		case isLink:
-			must(w.t, os.Symlink(strings.ReplaceAll(target, "{root}", w.dir), w.path(name)))
+			w.link(strings.ReplaceAll(target, "{root}", w.dir), name)
 		default:
 			must(w.t, os.MkdirAll(w.path(name), 0o755))
 		}
 	}
+}
+
+const onWindows = runtime.GOOS == "windows"
+
+// link skips the test where Windows makes none: without the privilege, or under Wine.
+func (w *workspace) link(target, name string) {
+	w.t.Helper()
+	err := os.Symlink(target, w.path(name))
+	if err == nil {
+		_, err = os.Readlink(w.path(name))
+	}
+	if err != nil && onWindows && os.Getenv("CI") != "true" {
+		w.t.Skipf("this system makes no symbolic links: %v", err)
+	}
+	must(w.t, err)
 }
 
 func (w *workspace) content(rel string) string {
@@ -92,7 +108,7 @@ func (w *workspace) tree(rel string) string {
 			entries = append(entries, name+"="+w.content(filepath.Join(rel, name)))
 		default:
 			target, _ := os.Readlink(filepath.Join(w.path(rel), name))
-			entries = append(entries, name+" -> "+target)
+			entries = append(entries, name+" -> "+filepath.ToSlash(target))
 		}
 		return err
 	}))

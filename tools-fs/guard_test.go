@@ -82,7 +82,10 @@ func TestSpellingsThatAreRefused(t *testing.T) {
 }
 
 func TestPathsThatWork(t *testing.T) {
-	const odd = "[...slug].ts|v1..v2/a.txt|a b/c d|..a|a..|caf\u00e9|cafe\u0301|-rf|.gitignore|.env.example|語/🙂|~a|%2e%2e/x"
+	odd := "[...slug].ts|v1..v2/a.txt|a b/c d|..a|caf\u00e9|cafe\u0301|-rf|.gitignore|.env.example|語/🙂|~a|%2e%2e/x"
+	if !onWindows { // which drops a final dot
+		odd += "|a.."
+	}
 	w := writable(t)
 	for name := range strings.SplitSeq(odd, "|") {
 		w.ok("write_file", fstools.WriteArgs{Path: name, Content: "# " + name})
@@ -92,7 +95,9 @@ func TestPathsThatWork(t *testing.T) {
 		contains(t, w.ok("read_file", fstools.ReadArgs{Path: name}), "\t# "+name)
 		contains(t, w.ok("glob", fstools.GlobArgs{Pattern: name}), name)
 	}
+}
 
+func TestLinksThatWork(t *testing.T) {
 	for _, path := range []string{"rel", "abs", "dir/a", "d/up/d/a", "back", "./d//x/../a", "{root}/d/a", "{alias}/dir/a"} {
 		for _, use := range uses(path) {
 			w := writable(t, "d/a=CANARY", "rel -> d/a", "abs -> {root}/d/a", "dir -> d/", "d/up -> ..", "back -> ../root/d/a", "../alias -> root")

@@ -124,6 +124,9 @@ func disturb(random *rand.Rand, lines []tracked, at int, donor []string) []track
 }
 
 func goSource(t testing.TB, rel string) string {
+	if root := os.Getenv("GOROOT"); root != "" { // as under Wine, where there is no go to ask
+		return filepath.Join(root, "src", rel)
+	}
 	out, err := exec.Command("go", "env", "GOROOT").Output()
 	must(t, err)
 	return filepath.Join(strings.TrimSpace(string(out)), "src", rel)

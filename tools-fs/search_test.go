@@ -18,8 +18,8 @@ import (
 )
 
 func TestList(t *testing.T) {
-	w := open(t, fstools.Options{}, "a/x=12", "a-b=", "a0=", ".gitignore=vendor\n", "vendor/big/y=", "empty/", "l -> a", "bad\nname=")
-	top := []string{".gitignore\t7 B", "a-b\t0 B", "a/", "a0\t0 B", `"bad\nname"` + "\t0 B", "empty/", "l\tlink", "vendor/\tignored"}
+	w := open(t, fstools.Options{}, "a/x=12", "a-b=", "a0=", ".gitignore=vendor\n", "vendor/big/y=", "empty/", "l -> a")
+	top := []string{".gitignore\t7 B", "a-b\t0 B", "a/", "a0\t0 B", "empty/", "l\tlink", "vendor/\tignored"}
 	w.gives("list_dir", `{}`, top...)
 	w.gives("read_file", `{"path":"."}`, top...)
 	w.gives("read_file", `{"path":".","offset":2,"limit":1}`, top[1], "[more follow; continue with list_dir with offset=2, or narrow the search]")
@@ -28,7 +28,16 @@ func TestList(t *testing.T) {
 	w.gives("list_dir", `{"path":"l"}`, "l/x\t2 B")
 	w.gives("list_dir", `{"path":"empty"}`, `no entries in "empty"`)
 	w.fails(core.ErrInvalidInput, "list_dir", `{"path":"a0"}`, "is a file")
-	w.fails(core.ErrInvalidInput, "list_dir", `{"offset":8}`, "there are 8 results")
+	w.fails(core.ErrInvalidInput, "list_dir", `{"offset":7}`, "there are 7 results")
+}
+
+func TestListQuotesANameWithALineBreak(t *testing.T) {
+	if onWindows {
+		t.Skip("Windows allows no such name")
+	}
+	w := open(t, fstools.Options{}, "bad\nname=")
+	w.gives("list_dir", `{}`, `"bad\nname"`+"\t0 B")
+	w.gives("read_file", `{"path":"."}`, `"bad\nname"`+"\t0 B")
 }
 
 func TestGlob(t *testing.T) {

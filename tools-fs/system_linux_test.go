@@ -3,6 +3,7 @@ package fstools_test
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -43,6 +44,31 @@ var children = map[string]func(files *fstools.Files, arg string) error{
 			return err
 		}
 		return files.WriteFile(context.Background(), path, make([]byte, 2000))
+	},
+	// It searches with no spare descriptor, then one, and so on, and prints each answer.
+	"short": func(files *fstools.Files, tool string) error {
+		time.Sleep(time.Millisecond) // the runtime's first timer needs descriptors of its own
+		for limit := range uint64(32) {
+			if err := unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: limit, Max: 64}); err != nil {
+				return err
+			}
+			var answer fmt.Stringer
+			var err error
+			switch ctx := context.Background(); tool {
+			case "glob":
+				answer, err = files.Glob(ctx, fstools.GlobArgs{Pattern: "**/*.txt"})
+			case "grep":
+				answer, err = files.Grep(ctx, fstools.GrepArgs{Pattern: "needle"})
+			default:
+				answer, err = files.List(ctx, fstools.ListArgs{Depth: 9})
+			}
+			if err != nil {
+				fmt.Println(core.CodeOf(err))
+			} else {
+				fmt.Printf("%q\n", answer)
+			}
+		}
+		return nil
 	},
 	"delete as nobody": func(files *fstools.Files, path string) error {
 		if err := syscall.Setuid(65534); err != nil {
@@ -93,6 +119,56 @@ func TestEditsFromSeveralProcessesAllLand(t *testing.T) {
 	if got := strings.Count(w.content("f"), "\n"); got != 101 {
 		t.Errorf("%d of 100 edits landed", got-1)
 	}
+}
+
+func TestAShortageOfDescriptorsFailsASearch(t *testing.T) {
+	w := writable(t, "a/b/c/d.txt=needle", "a/b/c/.gitignore=e.txt", "a/b/c/e.txt=needle", "a/b/c/link.txt -> d.txt", "a/b/c/out -> ../../../..")
+	for tool, args := range map[string]string{"glob": `{"pattern":"**/*.txt"}`, "grep": `{"pattern":"needle"}`, "list_dir": `{"depth":9}`} {
+		whole := fmt.Sprintf("%q", w.ok(tool, args))
+		out, err := w.child("short", tool).Output()
+		must(t, err)
+		seen := map[string]bool{}
+		for answer := range strings.Lines(strings.TrimSuffix(string(out), "<nil>")) {
+			seen[strings.TrimSpace(answer)] = true
+		}
+		if len(seen) != 2 || !seen[whole] || !seen[string(core.ErrUnavailable)] {
+			t.Errorf("%s must fail or give all of %s, and gave %v", tool, whole, seen)
+		}
+	}
+}
+
+// A command can swap the temporary file of a write for a file of its own.
+func TestASwappedTemporaryFileIsNoSuccess(t *testing.T) {
+	w := writable(t, "f=old")
+	swapped := make(chan bool)
+	for caught := 0; caught < 5; {
+		w.put("planted=planted")
+		writing, done := context.WithCancel(t.Context())
+		go func() {
+			for writing.Err() == nil {
+				if unix.Renameat2(unix.AT_FDCWD, w.path("planted"), unix.AT_FDCWD, w.path(".toolports-tmp"), unix.RENAME_EXCHANGE) == nil {
+					swapped <- true
+					return
+				}
+			}
+			swapped <- false
+		}()
+		err := w.WriteFile(t.Context(), "f", []byte(strings.Repeat(rand.Text(), 40_000)))
+		done()
+		if !<-swapped {
+			must(t, err)
+			continue
+		}
+		caught++
+		if core.CodeOf(err) != core.ErrConflict {
+			t.Fatalf("got %v, and the file holds %.20q", err, w.content("f"))
+		}
+	}
+	must(t, w.WriteFile(t.Context(), "f", []byte("new")))
+	w.holds("f", "new")
+
+	w.put(".toolports-tmp/x=")
+	w.fails(core.ErrConflict, "write_file", `{"path":"f","content":"x"}`, ".toolports-tmp", "delete that")
 }
 
 func TestKillLeavesAWholeFile(t *testing.T) {

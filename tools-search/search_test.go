@@ -255,3 +255,19 @@ func TestAProvidersCapOnTheCountIsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerStaysWithItsConversation(t *testing.T) {
+	var requests atomic.Int64
+	s := newSearcher(t, Options{}, newMock(t, "searxng", func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		fmt.Fprint(w, oneFound)
+	}))
+	for _, conversation := range []string{"a", "a", "b"} {
+		if _, err := s.Tools()[0].Execute(t.Context(), core.Call{Conversation: conversation, Input: []byte(`{"query":"q"}`)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := requests.Load(); got != 2 {
+		t.Errorf("two conversations made %d requests", got)
+	}
+}

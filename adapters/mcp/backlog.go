@@ -48,8 +48,7 @@ func (r *request) places() int { return 1 + r.size/smallMessage }
 
 // A backlog is the unanswered requests of one stream, and its back pressure.
 type backlog struct {
-	start    func(*request)
-	patience time.Duration
+	start func(*request)
 
 	mu          sync.Mutex
 	changed     chan struct{} // closed and replaced at each change
@@ -59,11 +58,11 @@ type backlog struct {
 	running     int
 	others      int
 	writing     int  // answers that are on their way out
-	stuck       bool // no call has ended since the patience ran out
+	stuck       bool // no call has ended since stuckTime ran out
 }
 
 func newBacklog(start func(*request)) *backlog {
-	return &backlog{start: start, patience: stuckTime, changed: make(chan struct{}), byID: map[jsonrpc.ID]*request{}}
+	return &backlog{start: start, changed: make(chan struct{}), byID: map[jsonrpc.ID]*request{}}
 }
 
 // add starts a tool call, or queues it.
@@ -84,7 +83,7 @@ func (b *backlog) enqueue(ctx context.Context, r *request) (next bool, _ error) 
 		if b.stuck || ctx.Err() != nil {
 			return false, errBacklogFull
 		}
-		limited, cancel := context.WithTimeout(ctx, b.patience)
+		limited, cancel := context.WithTimeout(ctx, stuckTime)
 		changed := b.await(limited)
 		cancel()
 		b.stuck = !changed && b.writing == 0

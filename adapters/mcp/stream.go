@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -35,7 +34,7 @@ type streamTransport struct {
 }
 
 func (t *streamTransport) Connect(context.Context) (mcp.Connection, error) {
-	c := &stream{out: t.out, server: t.server, incoming: make(chan jsonrpc.Message), ended: make(chan struct{})}
+	c := &stream{out: t.out, server: t.server, incoming: make(chan jsonrpc.Message), ended: make(chan struct{}), writing: make(chan struct{}, 1)}
 	c.open, c.close = context.WithCancel(context.Background())
 	c.requests = newBacklog(c.start)
 	// Read must return on Close, which a read of standard input does not.
@@ -54,7 +53,7 @@ type stream struct {
 	ended    chan struct{}
 	readErr  error // set before ended is closed
 
-	writing sync.Mutex
+	writing chan struct{} // holds a token while a line is being written
 	out     io.Writer
 
 	open  context.Context // done once the stream is closed
@@ -208,8 +207,8 @@ func (c *stream) Write(_ context.Context, msg jsonrpc.Message) error {
 
 // writeLine takes the carrier of the call that data answers, if there is one.
 func (c *stream) writeLine(from *carrier, data []byte) error {
-	c.writing.Lock()
-	defer c.writing.Unlock()
+	c.writing <- struct{}{}
+	defer func() { <-c.writing }()
 	data = append(data, '\n')
 	if from != nil {
 		return from.write(c.out, data)

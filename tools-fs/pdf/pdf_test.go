@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -146,6 +147,47 @@ func TestCancelStopsTheEngine(t *testing.T) {
 	}
 	if _, err := decode(t.Context(), raw, core.Document{Pages: "1"}); err != nil {
 		t.Errorf("the next call: %v", err)
+	}
+}
+
+// nestedForms returns a PDF whose page draws a form, which draws the next ten times.
+func nestedForms(depth int) []byte {
+	const form = "%d 0 obj <</Subtype/Form/BBox[0 0 9 9]/Resources<</XObject<</X %d 0 R>>>>/Length %d>>\nstream\n%s\nendstream endobj\n"
+	out := []byte("%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n2 0 obj <</Type/Pages/Count 1/Kids[3 0 R]>> endobj\n" +
+		"3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]/Resources<</XObject<</X 5 0 R>>>>/Contents 4 0 R>> endobj\n")
+	content := strings.Repeat("/X Do ", 10)
+	for i := range depth {
+		out = fmt.Appendf(out, form, 4+i, 5+i, len(content), content)
+	}
+	return append(out, "trailer <</Root 1 0 R>>\n%%EOF\n"...)
+}
+
+// An engine whose memory is copied as it grows costs many times its limit.
+func TestTheEngineIsNotCopiedAsItGrows(t *testing.T) {
+	if _, err := decode(t.Context(), nestedForms(2), core.Document{}); err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := decode(t.Context(), nestedForms(12), core.Document{})
+	runtime.ReadMemStats(&after)
+	if err == nil || !strings.Contains(err.Error(), "needs more memory") {
+		t.Errorf("got %v", err)
+	}
+	if allocated := int64(after.TotalAlloc - before.TotalAlloc); allocated > 2*decoder.opts.MaxMemoryBytes {
+		t.Errorf("%d MiB were allocated", allocated>>20)
+	}
+}
+
+func TestALargeDocumentGetsTheWholeLimit(t *testing.T) {
+	raw := build("", strings.Repeat(" ", firstTryBytes/2)+textOn("found"))
+	if res, err := decode(t.Context(), raw, core.Document{}); err == nil {
+		t.Fatalf("it fits the first try: %s", res.Text)
+	}
+	decoder.opts.MaxMemoryBytes = 256 << 20
+	defer func() { decoder.opts.MaxMemoryBytes = firstTryBytes }()
+	if res, err := decode(t.Context(), raw, core.Document{}); err != nil || strings.Count(res.Text, "found") != 1 {
+		t.Errorf("got %q, %v", res.Text, err)
 	}
 }
 

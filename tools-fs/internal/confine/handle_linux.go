@@ -29,9 +29,6 @@ func (h handle) entries(more func(read int) error) ([]Entry, error) {
 		if n <= 0 {
 			return entries, err
 		}
-		if err := more(len(entries)); err != nil {
-			return nil, err
-		}
 		if entries == nil {
 			entries = make([]Entry, 0, n/32)
 		}
@@ -41,6 +38,9 @@ func (h handle) entries(more func(read int) error) ([]Entry, error) {
 			if name = name[:strings.IndexByte(name, 0)]; name != "." && name != ".." {
 				entries = append(entries, Entry{Name: name, Type: h.typeOf(name, buf[at+direntType])})
 			}
+		}
+		if err := more(len(entries)); err != nil {
+			return nil, err
 		}
 	}
 }

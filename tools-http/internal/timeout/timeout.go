@@ -29,6 +29,9 @@ type clock struct {
 
 type clockKey struct{}
 
+// ErrWaited is the cause of an error from [Reserve].
+var ErrWaited = errors.New("the call ended while it waited for memory")
+
 var errTimeUp = errors.New("the time is up")
 
 // Start is [context.WithTimeout] with a clock that stops during [Reserve].
@@ -72,7 +75,11 @@ func Reserve(ctx context.Context, bytes int64) (release func(), err error) {
 		c.stop()
 		defer c.resume()
 	}
-	return core.Reserve(ctx, bytes)
+	release, err = core.Reserve(ctx, bytes)
+	if e, ok := errors.AsType[*core.Error](err); ok {
+		return nil, &core.Error{Code: e.Code, Message: e.Message, Cause: ErrWaited}
+	}
+	return release, err
 }
 
 func (c *clock) stop() {
