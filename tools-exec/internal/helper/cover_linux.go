@@ -84,9 +84,10 @@ func addCovers(covers []Mount) error {
 	if err := coverWithCopies(covers, Writable); err != nil {
 		return err
 	}
-	for i := len(covers) - 1; i >= 0; i-- { // the deepest first, while its parent is still writable
-		if covers[i].Kind == Frozen {
-			if err := onto(covers[i].Path, freeze); err != nil {
+	for i := range covers {
+		m := covers[len(covers)-1-i] // the deepest first, while its parent is still writable
+		if m.Kind == Frozen {
+			if err := onto(m.Path, freeze); err != nil {
 				return err
 			}
 		}
@@ -96,9 +97,10 @@ func addCovers(covers []Mount) error {
 	}
 	for i, m := range covers {
 		var err error
-		if m.Kind == Denied {
+		switch m.Kind {
+		case Denied:
 			err = blank(m.Path)
-		} else if m.Kind == Text {
+		case Text:
 			err = onto(m.Path, func(target int) error { return bind(textFile+strconv.Itoa(i), target) })
 		}
 		if err != nil {

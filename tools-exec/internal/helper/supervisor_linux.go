@@ -19,7 +19,10 @@ type supervisor struct {
 
 // A supervisor's first byte says whether the command is running. After it comes
 // its [Report].
-const Started, NotStarted = 'r', 'n'
+const (
+	Started    = 'r'
+	NotStarted = 'n'
+)
 
 func supervise() {
 	closeOnExec()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -150,17 +151,16 @@ func (g *guard) finish(ran bool) error {
 	if !ran || !g.look() {
 		return nil
 	}
-	var names []string
-	var aside string
+	var names, sentences []string
 	for path, exposed := range g.exposed {
 		if exposed {
 			names = append(names, filepath.Base(path))
-			aside += g.setAside(path)
+			sentences = append(sentences, g.setAside(path))
 		}
 	}
 	slices.Sort(names)
 	return core.Errorf(core.ErrConflict, "the command was ended, because the protected %q appeared, or was removed, replaced or shut in, while it ran.%s "+
-		"Run it again. If this goes on, the user can move that file out of the folders that commands see", names[0], aside)
+		"Run it again. If this goes on, the user can move that file out of the folders that commands see", names[0], strings.Join(sentences, ""))
 }
 
 // setAside returns a sentence if it has renamed something. It leaves what is
