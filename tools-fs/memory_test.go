@@ -28,21 +28,26 @@ func fill(t *testing.T, budget *core.Budget) (free func()) {
 	return free
 }
 
+func wideFolder() []string {
+	entries := make([]string, 4200)
+	for i := range entries {
+		entries[i] = fmt.Sprintf("wide/%d=", i)
+	}
+	return entries
+}
+
 func heavyWorkspace(t *testing.T, timeout time.Duration) (*workspace, *core.Budget) {
 	archives, err := fstools.NewArchiveDecoder(fstools.ArchiveOptions{})
 	must(t, err)
 	var picture bytes.Buffer
 	must(t, (&png.Encoder{CompressionLevel: png.NoCompression}).Encode(&picture, image.NewGray(image.Rect(0, 0, 1000, 1000))))
-	names, random, coins := make([]string, 5000), rand.New(rand.NewPCG(1, 1)), make([]byte, 30_000)
-	for i := range names {
-		names[i] = fmt.Sprintf("wide/%d=", i)
-	}
+	random, coins := rand.New(rand.NewPCG(1, 1)), make([]byte, 30_000)
 	for i := range coins {
 		coins[i] = "ab"[random.IntN(2)]
 	}
-	w := open(t, fstools.Options{Write: true, Timeout: timeout, Decoders: []core.Decoder{archives}}, append(names,
+	w := open(t, fstools.Options{Write: true, Timeout: timeout, Decoders: []core.Decoder{archives}},
 		"small=first", "large=first"+strings.Repeat("x", 2<<20), "coins="+string(coins), "a.png="+picture.String(),
-		"wide.zip="+zipOf(t, names...), "small.zip="+zipOf(t, "a=x", "p="+picture.String()), "many="+strings.Repeat("x", 4000))...)
+		"wide.zip="+zipOf(t, wideFolder()...), "small.zip="+zipOf(t, "a=x", "p="+picture.String()), "many="+strings.Repeat("x", 4000))
 	budget := core.NewBudget(0)
 	w.set, err = core.NewToolset(core.Options{Budget: budget}, w.Tools())
 	must(t, err)
@@ -64,6 +69,7 @@ func TestHeavyCallsWaitForMemoryAndLightOnesDoNot(t *testing.T) {
 		{"write_file", `{"path":"large","content":""}`},
 	}
 	w, budget := heavyWorkspace(t, 0)
+	w.put(wideFolder()...)
 	free := fill(t, budget)
 	for _, c := range heavy {
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)

@@ -72,9 +72,8 @@ func (b *bench) memory() {
 				fmt.Print(" |")
 				continue
 			}
-			start := time.Now()
 			peak := route.peak(dir, l)
-			fmt.Printf(" %d MiB, %.1f s |", peak>>20, time.Since(start).Seconds())
+			fmt.Printf(" %d MiB |", peak>>20)
 			if peak > core.DefaultMaxMemoryBytes {
 				b.missed = append(b.missed, l.Name+" on "+route.name)
 			}
