@@ -16,8 +16,8 @@ import (
 
 const (
 	gitCanary = "never-committed-canary"
-	// gitOtherUser is an ordinary user that needs no account.
-	gitOtherUser = 4321
+	// gitOtherUser is nobody, an ordinary user with the account that ssh-keygen insists on.
+	gitOtherUser = 65534
 	// gitPython is the system's, which the sandbox shows.
 	gitPython = "/usr/bin/python3"
 )

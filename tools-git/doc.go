@@ -29,9 +29,10 @@
 //
 // # What needs a sandbox
 //
-// A process that can write inside .git while a call runs could put a link there
-// after the check. [Options.NewRunner] runs git in a sandbox, which closes that gap
-// and also contains a fault in git itself.
+// A process that swaps a name for a link while a call runs can lead git to a
+// protected path. [Options.Confine] runs git in a sandbox that follows no link, and
+// hooks and filters in one that masks those paths. It also contains a fault in git
+// itself. [Repo.TakeTurns] keeps a tool that moves files from doing the same.
 //
 // Git 2.34 or later is needed.
 package gittools

@@ -20,7 +20,7 @@ const secret = "hunter2-the-secret"
 // A world is a temporary folder with a home, a repository named root, and a
 // program, $MARK, that leaves a trace when it runs.
 type world struct {
-	t         *testing.T
+	t         testing.TB
 	dir, root string
 	set       *core.Toolset
 	repo      *gittools.Repo
@@ -37,7 +37,7 @@ func need(t testing.TB, program string) {
 }
 
 // newWorld commits a.txt and sub/b.txt, and then runs the script in the repository.
-func newWorld(t *testing.T, script string) *world {
+func newWorld(t testing.TB, script string) *world {
 	t.Helper()
 	needGit(t)
 	dir, err := filepath.EvalSymlinks(t.TempDir())

@@ -17,7 +17,7 @@ import (
 // that git gives hooks. Git has one of its own only from 2.36.
 const hookAlias = "toolports-hook"
 
-var hookAliasSetting = setting{"alias." + hookAlias, `!"$TOOLPORTS_HOOK"`}
+var hookAliasSetting = setting{"alias." + hookAlias, `!"$TOOLPORTS_HOOK" >&2`}
 
 func (s *Session) hooksFolder() string {
 	dir := expandHome(cmp.Or(s.local.get("core.hookspath"), s.user.get("core.hookspath"), filepath.Join(s.Common, "hooks")))
@@ -63,7 +63,7 @@ func (s *Session) RunHook(ctx context.Context, name string, args ...string) erro
 	env := []string{"TOOLPORTS_HOOK=" + filepath.Join(s.hooksFolder(), name), "GIT_INDEX_FILE=" + filepath.Join(s.Git, "index")}
 	err := s.Run(ctx, Command{Args: append([]string{hookAlias}, args...), Env: env}, nil)
 	if failure, ok := errors.AsType[*core.Error](err); ok && failure.Code == core.ErrFailed {
-		return core.Errorf(core.ErrFailed, "the hook %s failed: %w", name, err)
+		return &core.Error{Code: core.ErrFailed, Message: "the hook " + name + " failed: " + failure.Message, Cause: failure.Cause}
 	}
 	return err
 }

@@ -170,4 +170,3 @@ func (s *Session) trusted() []string {
 	}
 	return paths
 }
-
