@@ -55,7 +55,7 @@ jobs:
           cache-dependency-path: "**/go.sum"
       - name: Test every module
         env:
-          CI: "false" # the databases and Node tools are not installed, so their tests are skipped
+          CI: "" # the databases and Node tools are not installed, so their tests are skipped
         run: |
           status=0
           for module in $(scripts/modules); do

@@ -31,7 +31,7 @@ func connectRaw(t *testing.T, s *Server) *rawClient {
 	t.Cleanup(func() {
 		in.Close()
 		out.Close()
-		<-served
+		must(t, <-served)
 	})
 	c := &rawClient{t: t, in: in, out: bufio.NewReader(out)}
 	c.send(strings.Replace(handshake, `"capabilities":{}`, `"capabilities":{"elicitation":{}}`, 1))

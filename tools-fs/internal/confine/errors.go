@@ -24,6 +24,7 @@ var (
 	errSpecial    = &refusal{core.ErrDenied, "is not a regular file"}
 	errLoop       = &refusal{core.ErrInvalidInput, "passes through a loop of links"}
 	errNotDir     = &refusal{core.ErrInvalidInput, "uses a file as a folder"}
+	errLongName   = &refusal{core.ErrInvalidInput, "has a name that is too long for the file system"}
 	errIsDir      = &refusal{core.ErrInvalidInput, "is a folder, not a file"}
 	errChanged    = &refusal{core.ErrConflict, "was changed by another program during the call; try again"}
 	errOvertaken  = &refusal{core.ErrConflict, "was replaced, but another program changed it in the same instant; read it before you go on"}
@@ -56,7 +57,7 @@ func Explain(err error, rel string) error {
 	case isAny(err, sysLink): // a link appeared where a file was
 		r = errChanged
 	case isAny(err, sysNameTooLong):
-		r = &refusal{core.ErrInvalidInput, "has a name that is too long for the file system"}
+		r = errLongName
 	case errors.Is(err, fs.ErrPermission), isAny(err, sysReadOnly):
 		r = &refusal{core.ErrDenied, "is refused by the system: " + bare(err).Error()}
 	default:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"example.com/toolports.git/core"
@@ -18,6 +19,7 @@ const (
 	// MaxPathBytes is the longest path that Linux itself accepts.
 	MaxPathBytes       = 4096
 	maxStrictPathBytes = 512
+	maxWindowsName     = 255
 
 	onWindows = runtime.GOOS == "windows"
 )
@@ -55,6 +57,9 @@ func (r *Root) Clean(name string) (string, error) {
 		for part := range strings.SplitSeq(rel, "/") {
 			if fault := windowsFault(part); fault != "" {
 				return refuse(core.ErrDenied, fault)
+			}
+			if len(utf16.Encode([]rune(part))) > maxWindowsName { // package os would call it an invalid argument
+				return refuse(errLongName.code, errLongName.why)
 			}
 		}
 	}
