@@ -99,9 +99,10 @@ func TestHeavyCallsWaitForMemoryAndLightOnesDoNot(t *testing.T) {
 }
 
 func TestTheTimeoutIsNotSpentOnWaiting(t *testing.T) {
-	const timeout = 500 * time.Millisecond
+	const timeout = 3 * time.Second // enough for the work itself on a busy machine
+	t.Parallel()
 	w, budget := heavyWorkspace(t, timeout)
-	time.AfterFunc(2*timeout, fill(t, budget))
+	time.AfterFunc(timeout+time.Second, fill(t, budget))
 	w.ok("read_file", `{"path":"wide.zip"}`)
 }
 

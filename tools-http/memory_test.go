@@ -46,7 +46,8 @@ func budgeted(t *testing.T, opts Options) (fetch func(ctx context.Context, path 
 }
 
 func TestHeavyFetchesWaitOutsideTheirTimeout(t *testing.T) {
-	const timeout = 500 * time.Millisecond
+	const timeout = 3 * time.Second // enough for the work itself on a busy machine
+	t.Parallel()
 	fetch, budget := budgeted(t, Options{Timeout: timeout})
 	other, free := budget.Hold(t.Context())
 	defer free()
@@ -59,7 +60,7 @@ func TestHeavyFetchesWaitOutsideTheirTimeout(t *testing.T) {
 	for _, path := range heavy {
 		go func() { ended <- fetch(t.Context(), path) }()
 	}
-	hurried, cancel := context.WithTimeout(t.Context(), 2*timeout)
+	hurried, cancel := context.WithTimeout(t.Context(), timeout+time.Second)
 	defer cancel()
 	if err := fetch(hurried, "/large"); core.CodeOf(err) != core.ErrTimeout || !strings.Contains(err.Error(), "memory") {
 		t.Errorf("at its caller's deadline a waiting fetch gave %v", err)
