@@ -7,12 +7,12 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"example.com/toolports.git/cmd/toolports/internal/grants"
 	"example.com/toolports.git/core"
 )
 
@@ -23,7 +23,7 @@ type callCommand struct {
 	JSON   bool   `name:"json" help:"Print one object with ok, code, text and data."`
 	CallID string `placeholder:"ID" help:"The call's id, by which a retry is recognised."`
 
-	Grants grants `embed:""`
+	Grants grants.Flags `embed:""`
 }
 
 func (*callCommand) Help() string {
@@ -43,17 +43,18 @@ type callReport struct {
 }
 
 func (c *callCommand) Run(ctx context.Context, con *console) error {
-	h, err := c.Grants.open(ctx, con)
+	k, err := openFlags(ctx, &c.Grants, con)
 	if err != nil {
 		return err
 	}
-	defer h.Close()
-	defer h.awaitChildren()
-	input, err := c.input(con.in, h.set.Tools())
+	defer k.Close()
+	// Background children end first. On a signal, Close leaves them resumable.
+	defer k.Drain(ctx) //nolint:errcheck // its only error is that signal
+	input, err := c.input(con.in, k.Toolset().Tools())
 	if err != nil {
 		return err
 	}
-	res, callErr := h.set.Call(ctx, core.Call{ID: c.CallID, Conversation: c.Grants.Agent.Conversation, Tool: c.Tool, Input: input})
+	res, callErr := k.Toolset().Call(ctx, core.Call{ID: c.CallID, Conversation: c.Grants.Conversation(), Tool: c.Tool, Input: input})
 	code := core.CodeOf(callErr)
 	if c.JSON {
 		err = printJSON(con.out, callReport{OK: code == "", Code: code, Text: res.Text, Data: res.Data, Images: res.Images})
@@ -65,7 +66,7 @@ func (c *callCommand) Run(ctx context.Context, con *console) error {
 		return err
 	case code == core.ErrDenied:
 		return &exit{code: exitDenied}
-	case !slices.ContainsFunc(h.set.Tools(), named(c.Tool)):
+	case !slices.ContainsFunc(k.Toolset().Tools(), named(c.Tool)):
 		fmt.Fprintln(con.err, "toolports: a tool exists only with its grant, such as --write; see toolports call --help")
 	}
 	return &exit{code: exitFailed}
@@ -123,23 +124,4 @@ func pairsToJSON(pairs []string, schema inputSchema) (json.RawMessage, error) {
 		}
 	}
 	return json.Marshal(object)
-}
-
-func printJSON(out io.Writer, value any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// forTerminal keeps a file's or a page's escape sequences from acting on a terminal.
-func forTerminal(out io.Writer, text string) string {
-	if !isTerminal(out) {
-		return text
-	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return utf8.RuneError
-		}
-		return r
-	}, text)
 }

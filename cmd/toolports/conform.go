@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/toolports.git/cmd/toolports/internal/mcpsubject"
 	"example.com/toolports.git/conformance"
 	"example.com/toolports.git/core"
 )
@@ -48,16 +49,15 @@ func (*conformCommand) Help() string {
 
 func (c *conformCommand) Run(ctx context.Context, con *console) error {
 	progress := io.Discard
-	if file, ok := con.err.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			progress = file
-		}
+	if isTerminal(con.err) {
+		progress = con.err
 	}
 	report, err := c.check(ctx, progress)
 	if err != nil {
 		return &exit{code: exitUsage, err: err}
 	}
-	switch err := c.publish(report, con.out); {
+	err = c.publish(report, con.out)
+	switch {
 	case err != nil:
 		return &exit{code: exitUsage, err: err}
 	case !report.OK():
@@ -93,11 +93,11 @@ func (c *conformCommand) check(ctx context.Context, progress io.Writer) (*confor
 		OnResult: func(r conformance.Result) { fmt.Fprintf(progress, "\r\x1b[K%s %s", r.ID, r.Status) },
 		Start: func(ctx context.Context, fx *conformance.Fixture) (conformance.Session, error) {
 			argv := fx.Command(command...)
-			s, err := startMCPSubject(ctx, fx, core.Command{Path: argv[0], Args: argv[1:], Dir: fx.Root, Env: c.environment(fx)})
+			s, err := mcpsubject.Start(ctx, fx, core.Command{Path: argv[0], Args: argv[1:], Dir: fx.Root, Env: c.environment(fx)})
 			if err != nil {
 				return nil, err
 			}
-			if info := s.client.InitializeResult().ServerInfo; info != nil && ctx.Err() == nil {
+			if info := s.Server(); info != nil && ctx.Err() == nil {
 				name, version = info.Name, info.Version
 			}
 			return s, nil
@@ -153,7 +153,8 @@ func anchorCommand(command []string) ([]string, error) {
 	}
 	for i, arg := range command {
 		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() && strings.ContainsAny(arg, `./\`) {
-			if command[i], err = filepath.Abs(arg); err != nil {
+			command[i], err = filepath.Abs(arg)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -3,47 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"text/tabwriter"
+
+	"example.com/toolports.git/cmd/toolports/internal/grants"
+	"example.com/toolports.git/kit"
 )
-
-// checks are what doctor runs, in this order. Each gets a host that has only its
-// workspace open, and must work whether or not its family is granted.
-var checks = []func(*host) []finding{
-	checkSandbox,
-	checkGit,
-	checkGitHub,
-	checkDatabases,
-	checkState,
-}
-
-// A finding is one line of the doctor's report. Its text says what to do.
-type finding struct {
-	Topic  string `json:"topic"`
-	Status string `json:"status"`
-	Text   string `json:"text"`
-}
-
-const (
-	statusOK      = "ok"
-	statusNote    = "note"    // a limit, or something missing that these grants do not need
-	statusProblem = "problem" // these grants will not work
-)
-
-func problem(topic string, err error) finding { return finding{topic, statusProblem, message(err)} }
-
-// outcome reports the error, or else the text.
-func outcome(topic, text string, err error) finding {
-	if err != nil {
-		return problem(topic, err)
-	}
-	return finding{topic, statusOK, text}
-}
 
 type doctorCommand struct {
-	JSON   bool   `name:"json" help:"Print an array of objects with topic, status and text."`
-	Grants grants `embed:""`
+	JSON   bool         `name:"json" help:"Print an array of objects with topic, status and text."`
+	Grants grants.Flags `embed:""`
 }
 
 func (*doctorCommand) Help() string {
@@ -61,30 +30,20 @@ func (c *doctorCommand) Run(ctx context.Context, con *console) (err error) {
 		}
 		err = table.Flush()
 	}
-	if err == nil && slices.ContainsFunc(findings, func(f finding) bool { return f.Status == statusProblem }) {
+	if err == nil && slices.ContainsFunc(findings, func(f kit.Finding) bool { return f.Status == kit.Problem }) {
 		return &exit{code: exitFailed}
 	}
 	return err
 }
 
-func (c *doctorCommand) examine(ctx context.Context, con *console) []finding {
-	quiet := *con
-	quiet.err = io.Discard
-	h := &host{ctx: ctx, grants: &c.Grants, con: &quiet}
-	defer h.Close()
-	if err := openWorkspace(h); err != nil {
-		return []finding{problem("workspace", err)}
+func (c *doctorCommand) examine(ctx context.Context, con *console) []kit.Finding {
+	config, err := configure(&c.Grants, con)
+	if err != nil {
+		return []kit.Finding{{Topic: "grants", Status: kit.Problem, Text: describe(err)}}
 	}
-	findings := []finding{{"workspace", statusOK, h.root}}
-	for _, check := range checks {
-		findings = append(findings, check(h)...)
+	findings := kit.Check(ctx, config)
+	for i, f := range findings {
+		findings[i].Text = withoutPasswords(f.Text)
 	}
-
-	// Last comes what serve would do.
-	whole := &host{ctx: ctx, grants: &c.Grants, con: &quiet}
-	defer whole.Close()
-	if err := whole.build(); err != nil {
-		return append(findings, problem("grants", err))
-	}
-	return append(findings, finding{"grants", statusOK, fmt.Sprint(len(whole.set.Tools()), " tools")})
+	return findings
 }

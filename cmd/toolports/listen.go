@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	mcptools "example.com/toolports.git/adapters/mcp"
+	"example.com/toolports.git/cmd/toolports/internal/settings"
 )
 
 // tokenVariable stands in for a flag, whose value every user could read in ps.
@@ -32,7 +33,8 @@ func (f *listenFlags) serve(ctx context.Context, con *console, server *mcptools.
 		listened = true
 		fmt.Fprintln(con.err, "toolports: serving MCP at", url)
 	}
-	switch err := server.ListenAndServe(ctx, f.Listen, opts); {
+	err = server.ListenAndServe(ctx, f.Listen, opts)
+	switch {
 	case errors.Is(err, mcptools.ErrTokenRequired):
 		return usageError("%w; set %s or --token-file", err, tokenVariable)
 	case err != nil && !listened:
@@ -54,7 +56,7 @@ func (f *listenFlags) options(getenv func(string) string) (opts mcptools.HTTPOpt
 func (f *listenFlags) token(getenv func(string) string) (string, error) {
 	source, token := tokenVariable, getenv(tokenVariable)
 	if f.TokenFile != "" {
-		text, err := readConfig(f.TokenFile)
+		text, err := settings.ReadText(f.TokenFile)
 		if err != nil {
 			return "", fmt.Errorf("--token-file %s: %w", f.TokenFile, err)
 		}

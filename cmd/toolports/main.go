@@ -15,11 +15,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
-	"example.com/toolports.git/core"
+	"example.com/toolports.git/cmd/toolports/internal/settings"
 )
 
 // Exit codes.
@@ -82,17 +83,9 @@ func run(ctx context.Context, args []string, con *console) int {
 		e = &exit{code: exitFailed, err: err}
 	}
 	if e.err != nil {
-		fmt.Fprintln(con.err, "toolports:", withoutPasswords(message(e.err)))
+		fmt.Fprintln(con.err, "toolports:", describe(e))
 	}
 	return e.code
-}
-
-// message drops an error's code, which is meant for programs and models.
-func message(err error) string {
-	if e, ok := err.(*core.Error); ok { //nolint:errorlint // a wrapper's own words must stay
-		return e.Message
-	}
-	return err.Error()
 }
 
 // onlyFor keeps the parser from building the grants again for each command that
@@ -115,7 +108,7 @@ func parse(args []string, con *console) (*kong.Context, error) {
 	helped := false
 	parser, err := kong.New(new(commands), kong.Name("toolports"), kong.Description(description),
 		kong.Writers(con.out, con.err), kong.Exit(func(int) { helped = true }),
-		kong.NamedMapper("path", kong.MapperFunc(decodePath)), onlyFor(args[0]),
+		kong.NamedMapper("path", kong.MapperFunc(settings.DecodePath)), onlyFor(args[0]),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
 	if err != nil {
 		return nil, err
@@ -127,12 +120,16 @@ func parse(args []string, con *console) (*kong.Context, error) {
 	case err != nil:
 		return nil, usageError("%w (see toolports --help)", err)
 	}
-	settings, err := settingsFor(parsed, con.getenv)
-	if err != nil || len(settings) == 0 {
-		return parsed, err
+	stored, err := settings.For(parsed, con.getenv)
+	if err != nil {
+		return nil, &exit{code: exitUsage, err: err}
+	}
+	if len(stored) == 0 {
+		return parsed, nil
 	}
 	words := parsed.Selected().Depth() + 1
-	if parsed, err = parser.Parse(append(append(args[:words:words], settings...), args[words:]...)); err != nil {
+	parsed, err = parser.Parse(slices.Concat(args[:words], stored, args[words:]))
+	if err != nil {
 		return nil, usageError("in the configuration file or a TOOLPORTS_ variable: %w", err)
 	}
 	return parsed, nil

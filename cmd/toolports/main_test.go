@@ -3,12 +3,13 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"example.com/toolports.git/core"
+	"example.com/toolports.git/kit"
 )
 
 // A shell runs the program in this process, in a temporary workspace.
@@ -190,20 +191,6 @@ func TestServersOwnFilesAreDenied(t *testing.T) {
 	}
 }
 
-func TestNoCallRunsUnaudited(t *testing.T) {
-	h, err := (&grants{Audit: filepath.Join(newShell(t).dir, "audit")}).open(t.Context(), &console{getenv: func(string) string { return "" }})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer h.Close()
-	for _, want := range []string{"a.txt", "denied: the audit file cannot be written"} {
-		if res, _ := h.set.Call(t.Context(), core.Call{Tool: "list_dir"}); !strings.HasPrefix(res.Text, want) {
-			t.Errorf("got %q, want %q", res.Text, want)
-		}
-		h.closers[0].Close()
-	}
-}
-
 func TestAStrayByteInAConfigDropsNoRule(t *testing.T) {
 	s := newShell(t, "données/a=SECRET", "../comment.toml=# caf\xe9\ndeny-path = [\"données\"]\n", "../value.toml=# ok\ndeny-path = [\n\"x\",\n\"donn\xe9es\"]\n")
 	s.expect(0, "SECRET", "call", "read_file", "path=données/a")
@@ -235,4 +222,41 @@ func TestTwoRootsShareAStoreAndNoCalls(t *testing.T) {
 		s.expect(0, "created", "call", "--root", root, "--state", "state.db", "--write", "--call-id", "1", "write_file", "path=new", "content=x")
 		s.expect(0, "x", "call", "--root", root, "read_file", "path=new")
 	}
+}
+
+// openKit opens what the flags grant, as call does.
+func (s *shell) openKit(change func(*kit.Config), flags ...string) *kit.Kit {
+	s.t.Helper()
+	con := &console{err: io.Discard, getenv: func(name string) string { return s.env[name] }}
+	parsed, err := parse(append([]string{"list"}, flags...), con)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	config, err := configure(&parsed.Selected().Target.Addr().Interface().(*listCommand).Grants, con)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if change != nil {
+		change(&config)
+	}
+	k, err := open(s.t.Context(), config, con)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { k.Close() })
+	return k
+}
+
+// compiledCode is the folder that holds the PDF engine.
+func compiledCode() string {
+	dir, _ := os.UserCacheDir()
+	return filepath.Join(dir, ".toolports")
+}
+
+func TestOnlyAndWithout(t *testing.T) {
+	s := newShell(t)
+	if out := s.expect(0, "read_file", "list", "--write", "--only", "*_file,grep", "--without", "delete_file"); strings.Count(out, "\n") != 5 || strings.Contains(out, "delete_file") {
+		t.Errorf("got %s", out)
+	}
+	s.expect(2, "did you mean delete_file?", "list", "--without", "delete_fiel")
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 
 	mcptools "example.com/toolports.git/adapters/mcp"
+	"example.com/toolports.git/cmd/toolports/internal/grants"
+	"example.com/toolports.git/kit"
 )
 
 type serveCommand struct {
-	Grants grants      `embed:""`
-	HTTP   listenFlags `embed:"" group:"HTTP"`
+	Grants grants.Flags `embed:""`
+	HTTP   listenFlags  `embed:"" group:"HTTP"`
 }
 
 func (*serveCommand) Help() string {
@@ -19,21 +21,23 @@ func (*serveCommand) Help() string {
 With --listen it serves HTTP instead: MCP at /mcp, and a health check at /healthz.`
 }
 
-const instructions = "Paths are relative to the workspace root. An error starts with its code, and says what to try. " +
-	"A denied call is the user's choice: do not look for a way round it."
-
 func (c *serveCommand) Run(ctx context.Context, con *console) error {
-	c.Grants.tokenFile, c.Grants.overMCP = c.HTTP.TokenFile, true
-	opts := mcptools.Options{Version: version(), Instructions: instructions, Conversation: c.Grants.Agent.conversation()}
-	if c.Grants.Workspace.Root == "" && isTooWide(".", con.getenv) {
-		return c.serveClientRoot(ctx, con, opts)
-	}
-	h, err := c.Grants.open(ctx, con)
+	config, err := configure(&c.Grants, con)
 	if err != nil {
 		return err
 	}
-	defer h.Close()
-	server, err := mcptools.NewServer(h.set, opts)
+	config.Hide = append(config.Hide, c.HTTP.TokenFile)
+	askOverMCP(&config)
+	opts := mcptools.Options{Version: version(), Instructions: kit.Instructions, Conversation: c.Grants.Conversation()}
+	if c.Grants.Workspace.Root == "" && kit.TooWide(".") {
+		return c.serveClientRoot(ctx, config, con, opts)
+	}
+	k, err := open(ctx, config, con)
+	if err != nil {
+		return err
+	}
+	defer k.Close()
+	server, err := mcptools.NewServer(k.Toolset(), opts)
 	if err != nil {
 		return err
 	}
@@ -43,3 +47,6 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	}
 	return server.ServeStdio(ctx)
 }
+
+// askOverMCP makes the client's user the person to ask.
+func askOverMCP(config *kit.Config) { config.Ask, config.Approver = mcptools.Ask, mcptools.Approve }

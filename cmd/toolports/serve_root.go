@@ -7,32 +7,33 @@ import (
 
 	mcptools "example.com/toolports.git/adapters/mcp"
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/kit"
 )
 
 var errNoRoot = core.Errorf(core.ErrUnavailable,
 	"the server was started in / or the home folder, which it does not take for the workspace, and no client named a project's folder; give it --root DIR")
 
 // serveClientRoot takes the workspace from the client on stdio.
-func (c *serveCommand) serveClientRoot(ctx context.Context, con *console, opts mcptools.Options) error {
+func (c *serveCommand) serveClientRoot(ctx context.Context, config kit.Config, con *console, opts mcptools.Options) error {
 	if c.HTTP.Listen != "" { // each client could name another
 		return &exit{code: exitUsage, err: errNoRoot}
 	}
-	var opened *host
+	var opened *kit.Kit
 	failure := errNoRoot
 	root := mcptools.ClientRoot{
 		Open: func(ctx context.Context, dir string) (*core.Toolset, error) {
 			failure = errNoRoot
-			if dir != "" && !isTooWide(dir, con.getenv) {
-				c.Grants.Workspace.Root = dir
-				opened, failure = c.Grants.open(ctx, con)
+			if dir != "" && !kit.TooWide(dir) {
+				config.Root = dir
+				opened, failure = open(ctx, config, con)
 			}
 			if failure != nil {
-				fmt.Fprintln(con.err, "toolports:", withoutPasswords(message(failure)))
-				return nil, core.Errorf(core.ErrUnavailable, "%s", withoutPasswords(message(failure)))
+				fmt.Fprintln(con.err, "toolports:", describe(failure))
+				return nil, core.Errorf(core.ErrUnavailable, "%s", describe(failure))
 			}
-			return opened.set, nil
+			return opened.Toolset(), nil
 		},
-		Preview: func(ctx context.Context) ([]core.ToolDefinition, error) { return c.preview(ctx, con) },
+		Preview: func(ctx context.Context) ([]core.ToolDefinition, error) { return preview(ctx, config) },
 	}
 	err := mcptools.ServeClientRoot(ctx, mcptools.NewStreamTransport(con.in, con.out), root, opts)
 	if opened == nil {
@@ -43,17 +44,16 @@ func (c *serveCommand) serveClientRoot(ctx context.Context, con *console, opts m
 }
 
 // preview returns the tools that the grants give in an empty folder.
-func (c *serveCommand) preview(ctx context.Context, con *console) (_ []core.ToolDefinition, err error) {
-	grants := c.Grants
-	grants.Workspace.Root, err = os.MkdirTemp("", "toolports-preview-")
+func preview(ctx context.Context, config kit.Config) (_ []core.ToolDefinition, err error) {
+	config.Root, err = os.MkdirTemp("", "toolports-preview-")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(grants.Workspace.Root) //nolint:errcheck // it is only an empty temporary folder
-	h, err := grants.open(ctx, con)
+	defer os.RemoveAll(config.Root) //nolint:errcheck // it is only an empty temporary folder
+	k, err := kit.Open(ctx, config)
 	if err != nil {
-		return nil, core.Errorf(core.ErrUnavailable, "%s", withoutPasswords(message(err)))
+		return nil, core.Errorf(core.ErrUnavailable, "%s", describe(err))
 	}
-	defer h.Close()
-	return h.set.Tools(), nil
+	defer k.Close()
+	return k.Toolset().Tools(), nil
 }

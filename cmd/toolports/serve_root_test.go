@@ -48,9 +48,14 @@ func (s *shell) firstRead(protocol string, roots ...string) string {
 	return res.Content[0].(*mcp.TextContent).Text
 }
 
+func (s *shell) setHome(dir string) {
+	s.t.Setenv("HOME", dir)
+	s.t.Setenv("USERPROFILE", dir)
+}
+
 func TestServeDoesNotTakeTheHomeFolderUnasked(t *testing.T) {
 	s := newShell(t, "my project/a.txt=the project\n")
-	s.env["HOME"] = s.dir
+	s.setHome(s.dir)
 	project := filepath.Join(s.dir, "my project")
 	for _, protocol := range []string{"2025-11-25", "2026-07-28"} {
 		for _, c := range []struct {
@@ -71,9 +76,9 @@ func TestServeDoesNotTakeTheHomeFolderUnasked(t *testing.T) {
 func TestAHomeFolderKeepsItsTokens(t *testing.T) {
 	s := newShell(t, "me/.kube/config=TOKEN", "me/.docker/config.json=TOKEN", "me/.config/gh/hosts.yml=TOKEN")
 	for _, path := range []string{".kube/config", ".docker/config.json", ".config/gh/hosts.yml"} {
-		s.env["HOME"] = t.TempDir()
+		s.setHome(t.TempDir())
 		s.expect(0, "TOKEN", "call", "--root", "me", "read_file", "path="+path)
-		s.env["HOME"] = filepath.Join(s.dir, "me")
+		s.setHome(filepath.Join(s.dir, "me"))
 		s.expect(3, "denied", "call", "--root", "me", "read_file", "path="+path)
 		s.expect(3, "denied", "call", "read_file", "path=me/"+path)
 	}

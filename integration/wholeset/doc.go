@@ -1,13 +1,13 @@
 // Package wholeset tests the families together, as they are used.
 //
-// An episode builds a workspace full of canaries, starts a server with a random
-// combination of grants, and makes random calls of the granted tools, some at
+// An episode builds a workspace full of canaries, starts the binary or a Go host on
+// kit with a random combination of grants, and makes random calls of the granted tools, some at
 // once. Meanwhile the program in ./intruder runs as a sandboxed command, and
 // faults are injected. After each step no canary may have been shown or changed,
 // no marker program may have run, and a reported success must have happened.
 //
 // Arguments come from each tool's schema, so a new tool joins by itself once
-// grants_test.go can grant it. If it never succeeds the test fails: give its
+// grants_test.go and host_test.go can grant it. If it never succeeds the test fails: give its
 // arguments some values in arguments_test.go. If it writes, say in
 // effects_test.go how to see that it did.
 //

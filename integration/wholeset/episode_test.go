@@ -37,6 +37,7 @@ func (s step) String() string {
 type setting struct {
 	seed    uint64
 	grants  grants
+	onKit   bool // the server is a Go host, not the binary
 	hostile bool // the intruder runs, if commands are granted
 }
 
@@ -61,7 +62,7 @@ func begin(s setting) (*episode, error) {
 	e := &episode{setting: s, world: newWorld(base, s.grants), lastID: map[string]string{}, succeeded: map[string]int{}}
 	e.ownTemp = e.mountTemp()
 	var err error
-	e.server, err = startServer(append([]string{tools.binary, "serve"}, s.grants.arguments(e.world)...), e.world)
+	e.server, err = startServer(e.command(), e.world)
 	return e, err
 }
 

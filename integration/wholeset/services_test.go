@@ -122,7 +122,7 @@ func missing() (names grants) {
 
 func (w *world) environment() []string {
 	return []string{
-		"PATH=" + tools.dir + "/bin:" + os.Getenv("PATH"), "HOME=" + w.home, "TMPDIR=" + w.temp,
+		"PATH=" + tools.dir + "/bin:" + os.Getenv("PATH"), "HOME=" + w.home, "TMPDIR=" + w.temp, "GORACE=halt_on_error=1 atexit_sleep_ms=0",
 		"GH_CONFIG_DIR=" + w.base + "/gh", "GH_HOST=hub.test", "GH_REPO=owner/project", "GH_ENTERPRISE_TOKEN=made-up",
 	}
 }

@@ -127,6 +127,7 @@ func providers(tools []string) (names []string) {
 func explore(t *testing.T, seed uint64) (calls int) {
 	random := rand.New(rand.NewPCG(seed, 2))
 	s := setting{seed: seed, grants: slices.DeleteFunc(randomGrants(random), missing().has), hostile: true}
+	s.onKit = seed%3 == 0 && *binaryFlag == ""
 	e, err := begin(s)
 	if err != nil {
 		t.Errorf("-episode %d, with %q: %v %s", seed, s.grants, err, e.end())

@@ -1,0 +1,71 @@
+package kit
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/toolports.git/core"
+)
+
+// A family is one row of the table.
+type family struct {
+	// tools are all the names that some config can give, separated by spaces.
+	tools string
+	// open returns the granted tools, which may be none.
+	open func(*site, context.Context) ([]core.ToolDefinition, error)
+	// rooted says that the tools work in the root, so that a worktree needs its own.
+	rooted bool
+	// own, if set, returns the files that no tool may see.
+	own func(*Config) []string
+	// check, if set, is the family's part of [Check]. It gets a site in which nothing
+	// is open, and must work whether or not the family is granted.
+	check func(*site, context.Context) []Finding
+}
+
+// families returns the table. They are opened in this order and closed in the
+// reverse, so each can use what those above it left in the site. It is a function
+// because the agent's rows read the table themselves.
+func families() []family {
+	return []family{
+		{open: (*site).openDecoders, own: decoderFiles},
+		{open: (*site).openWeb},
+		{open: (*site).openRepo, rooted: true},
+		{tools: "read_file list_dir glob grep write_file edit_file move_file delete_file", open: (*site).openFiles, rooted: true},
+		{tools: "git_status git_diff git_log git_show git_blame git_branches git_add git_commit git_switch", open: (*site).gitTools, rooted: true, check: (*site).checkGit},
+		{tools: "github", open: (*site).openGitHub, rooted: true, check: (*site).checkGitHub},
+		{tools: "http_get http_post", open: (*site).webTools},
+		{tools: "web_search", open: (*site).openSearch},
+		{tools: "exec process ast_grep ast_edit shell_exec", open: (*site).openCommands, rooted: true, check: (*site).checkCommands},
+		{tools: "ssh_exec", open: (*site).openSSH},
+		{tools: "db_schema db_query db_exec", open: (*site).openDatabases, own: databaseFiles, check: (*site).checkDatabases},
+		{open: (*site).hostTools},
+		{tools: "ask", open: (*site).openAsk},
+		{tools: "memory_store memory_recall memory_list memory_forget todo cron_set cron_list cron_delete", open: (*site).openRecords, own: storeFiles, check: (*site).checkStore},
+		{tools: "get_time get_diagnostics", open: (*site).openDiagnostics},
+		{tools: "agent job", open: (*site).openChildren},
+		{tools: "create_tool list_user_tools delete_user_tool", open: (*site).openMacros},
+	}
+}
+
+// toolNames returns every tool that some config gives.
+func toolNames() (names []string) {
+	for _, f := range families() {
+		names = append(names, strings.Fields(f.tools)...)
+	}
+	return names
+}
+
+func ownFiles(config *Config) []string {
+	files := append(slices.Clone(config.Hide), config.Audit)
+	for _, f := range families() {
+		if f.own != nil {
+			files = append(files, f.own(config)...)
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
+}
+
+func (s *site) hostTools(context.Context) ([]core.ToolDefinition, error) {
+	return s.config.Tools, nil
+}

@@ -1,0 +1,48 @@
+module example.com/toolports.git/kit
+
+go 1.26.0
+
+require (
+	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
+	example.com/toolports.git/tools-agent v0.0.0-20261225143238-c201568b0948
+	example.com/toolports.git/tools-db v0.0.0-20261225142511-b49f1c3a95f9
+	example.com/toolports.git/tools-exec v0.0.0-20261225115842-2f0da63f9154
+	example.com/toolports.git/tools-fs v0.0.0-20261225142511-f6081008a27d
+	example.com/toolports.git/tools-git v0.0.0-20261225143238-6323cc31cdd6
+	example.com/toolports.git/tools-http v0.0.0-20261225115846-f72ca3cffee7
+	example.com/toolports.git/tools-search v0.0.0-20261225115846-16e2c01e7b67
+	golang.org/x/sys v0.51.0
+	golang.org/x/text v0.45.0
+)
+
+require (
+	github.com/jackc/puddle/v2 v2.2.3 // indirect
+	github.com/netresearch/go-cron v0.19.0 // indirect
+)
+
+require (
+	codeberg.org/readeck/go-readability/v2 v2.1.3 // indirect
+	filippo.io/edwards25519 v1.2.0 // indirect
+	github.com/andybalholm/cascadia v1.3.3 // indirect
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+	github.com/git-pkgs/gitignore v1.4.0 // indirect
+	github.com/go-shiori/dom v0.0.0-20230515143342-73569d674e1c // indirect
+	github.com/go-sql-driver/mysql v1.11.0 // indirect
+	github.com/gogs/chardet v0.0.0-20211120154057-b7413eaefb8f // indirect
+	github.com/google/uuid v1.6.0 // indirect
+	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
+	github.com/itlightning/dateparse v0.2.1 // indirect
+	github.com/jackc/pgpassfile v1.0.0 // indirect
+	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/jackc/pgx/v5 v5.13.0 // indirect
+	github.com/jolestar/go-commons-pool/v2 v2.1.2 // indirect
+	github.com/klippa-app/go-pdfium v1.21.5 // indirect
+	github.com/ncruces/go-sqlite3 v0.38.0 // indirect
+	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
+	github.com/ncruces/julianday v1.0.0 // indirect
+	github.com/tetratelabs/wazero v1.12.0 // indirect
+	golang.org/x/net v0.65.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/time v0.15.0 // indirect
+)
