@@ -49,6 +49,9 @@ func (b *Budget) Hold(ctx context.Context) (_ context.Context, release func()) {
 // ctx ends. Count what is live at the peak, the result included. The bytes are
 // given back when the call ends, or earlier by release. Outside a call and a
 // [Budget.Hold] it does nothing.
+//
+// Reserve before taking a lock or a slot: the budget cannot see a call that holds
+// memory while it waits for one of those.
 func Reserve(ctx context.Context, bytes int64) (release func(), err error) {
 	a, _ := ctx.Value(accountKey{}).(*account)
 	if a == nil || bytes <= 0 {
@@ -58,6 +61,10 @@ func Reserve(ctx context.Context, bytes int64) (release func(), err error) {
 	r := &reservation{account: a, bytes: bytes, granted: make(chan struct{})}
 	release = func() { b.change(r.end) }
 	b.change(r.join)
+	if c, ok := ctx.Value(clockKey{}).(*clock); ok {
+		c.stop()
+		defer c.resume()
+	}
 	select {
 	case <-r.granted:
 		return release, nil

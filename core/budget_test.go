@@ -158,3 +158,27 @@ func TestACallThatHoldsMemoryCanCallOthers(t *testing.T) {
 		}
 	})
 }
+
+func TestWaitingForMemoryIsNotWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := core.NewBudget(0)
+		other, release := budget.Hold(t.Context())
+		if _, err := core.Reserve(other, 140*mib); err != nil {
+			t.Fatal(err)
+		}
+		time.AfterFunc(time.Hour, release)
+
+		held, release := budget.Hold(t.Context())
+		defer release()
+		ctx, cancel := core.WithWorkLimit(held, time.Minute)
+		defer cancel()
+		start := time.Now()
+		if _, err := core.Reserve(ctx, 140*mib); err != nil {
+			t.Fatal(err)
+		}
+		<-ctx.Done()
+		if took := time.Since(start); took != time.Hour+time.Minute || !errors.Is(core.ContextError(ctx), core.ErrTimeout) {
+			t.Errorf("it ended after %v: %v", took, ctx.Err())
+		}
+	})
+}
