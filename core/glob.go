@@ -61,7 +61,8 @@ func expandBraces(pattern string) ([]string, error) {
 	const maxChoices = 4096
 	var plains []string
 	for pending := []string{pattern}; len(pending) > 0; pending = pending[1:] {
-		switch open, end := innerBraces(pending[0]); {
+		open, end := innerBraces(pending[0])
+		switch {
 		case open < 0:
 			plains = append(plains, pending[0])
 		case end < 0:
@@ -82,7 +83,8 @@ func expandBraces(pattern string) ([]string, error) {
 func innerBraces(pattern string) (open, end int) {
 	open = -1
 	for i := 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
+		c := pattern[i]
+		switch {
 		case c == '\\':
 			i++
 		case c == '{':

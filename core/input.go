@@ -83,7 +83,8 @@ func (s *schema) conformArray(array []byte, at string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if i++; i > 1 {
+		i++
+		if i > 1 {
 			out = append(out, ',')
 		}
 		out = append(out, value...)

@@ -42,7 +42,8 @@ func checkJSON(data []byte) error {
 	}
 	depth, inString := 0, false
 	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
+		c := data[i]
+		switch {
 		case c == '"':
 			inString = !inString
 		case c == '\\':
@@ -55,7 +56,8 @@ func checkJSON(data []byte) error {
 			i++
 		case inString:
 		case c == '{' || c == '[':
-			if depth++; depth > maxInputDepth {
+			depth++
+			if depth > maxInputDepth {
 				return Errorf(ErrInvalidInput, "the input is nested more than %d levels deep", maxInputDepth)
 			}
 		case c == '}' || c == ']':
@@ -104,7 +106,8 @@ func elements(container []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		rest := container[1 : len(container)-1]
 		for {
-			if rest = bytes.TrimLeft(rest, ",: \t\r\n"); len(rest) == 0 {
+			rest = bytes.TrimLeft(rest, ",: \t\r\n")
+			if len(rest) == 0 {
 				return
 			}
 			n := valueLen(rest)
@@ -137,7 +140,8 @@ func members(object []byte) iter.Seq2[string, []byte] {
 func valueLen(data []byte) int {
 	depth, inString := 0, false
 	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
+		c := data[i]
+		switch {
 		case c == '"':
 			inString = !inString
 		case c == '\\':

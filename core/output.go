@@ -99,7 +99,8 @@ func validSuffix(s string, limit int) (string, int) {
 	start := len(s)
 	for size := 0; start > 0; {
 		r, n := utf8.DecodeLastRuneInString(s[:start])
-		if size += utf8.RuneLen(r); size > limit {
+		size += utf8.RuneLen(r)
+		if size > limit {
 			break
 		}
 		start -= n

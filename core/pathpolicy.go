@@ -120,8 +120,11 @@ func (p *pathRules) denies(names []string) bool {
 	return false
 }
 
-// isOrdinary clears most paths in one pass: a protected name starts with "." or
-// "id_", holds ".p" or ".k", or hides behind a character beyond ASCII.
+// isOrdinary is a shortcut for searches, which ask about every file. It clears
+// most paths in one pass, with no allocation, because each name that isProtected
+// knows starts with "." or "id_", or holds ".p" or ".k". A character beyond ASCII
+// may fold into one of those. A test holds the two functions together, so a new
+// protected name that this would clear fails it.
 func isOrdinary(rel string) bool {
 	before := byte('/')
 	for i := range len(rel) {
@@ -136,20 +139,19 @@ func isOrdinary(rel string) bool {
 	return true
 }
 
+var (
+	protectedNames = []string{
+		".env", ".git", ".git-credentials", ".ssh", ".gnupg", ".aws", ".npmrc", ".netrc", ".pypirc", "id_rsa", "id_ecdsa", "id_ed25519",
+	}
+	protectedEndings = []string{".pem", ".key", ".p12", ".pfx"}
+	// templateEndings mark a .env file that holds no real values.
+	templateEndings = []string{".example", ".sample", ".template"}
+)
+
 func isProtected(name string) bool {
-	switch name {
-	case ".env", ".git", ".git-credentials", ".ssh", ".gnupg", ".aws", ".npmrc", ".netrc", ".pypirc",
-		"id_rsa", "id_ecdsa", "id_ed25519":
-		return true
-	}
-	isEnv := strings.HasPrefix(name, ".env.")
-	switch name[max(strings.LastIndexByte(name, '.'), 0):] {
-	case ".pem", ".key", ".p12", ".pfx":
-		return true
-	case ".example", ".sample", ".template":
-		isEnv = false
-	}
-	return isEnv || strings.HasPrefix(name, ".toolports")
+	ending := name[max(strings.LastIndexByte(name, '.'), 0):]
+	isEnv := strings.HasPrefix(name, ".env.") && !slices.Contains(templateEndings, ending)
+	return isEnv || slices.Contains(protectedNames, name) || slices.Contains(protectedEndings, ending) || strings.HasPrefix(name, ".toolports")
 }
 
 // foldPath gives one spelling to the names that a case-insensitive file system

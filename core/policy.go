@@ -57,7 +57,8 @@ func Policies(policies ...Policy) Policy {
 	return PolicyFunc(func(ctx context.Context, req Request) Decision {
 		strictest := Decision{Verdict: Allow}
 		for _, p := range policies {
-			switch d := p.Decide(ctx, req); {
+			d := p.Decide(ctx, req)
+			switch {
 			case d.Verdict != Allow && d.Verdict != Ask:
 				return d
 			case d.Verdict < strictest.Verdict:

@@ -155,7 +155,8 @@ func deriveSchema(t reflect.Type, depth int) (*schema, error) {
 		return nil, fmt.Errorf("%v is recursive", t)
 	}
 	selfRead := reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	switch {
 	case kind == reflect.Pointer:
 		return deriveSchema(t.Elem(), depth+1)
 	case kind == reflect.Slice && t.Elem().Kind() != reflect.Uint8:

@@ -221,7 +221,8 @@ func leadWith(line, text string, limit int) string {
 	if strings.HasPrefix(text, line) {
 		return text
 	}
-	if text = CapText(text, limit-len(line)-1); text == "" {
+	text = CapText(text, limit-len(line)-1)
+	if text == "" {
 		return line
 	}
 	return line + "\n" + text

@@ -114,13 +114,15 @@ func TestCallTakesOnePath(t *testing.T) {
 			},
 			Limiter: limiterFunc(func(key string) (time.Duration, error) { tr.add("limit:" + key); return c.wait, c.broken }),
 			Journal: journalFunc(func(ctx context.Context, run runFunc) (core.Result, error) {
-				if tr.add("journal"); c.recorded {
+				tr.add("journal")
+				if c.recorded {
 					return core.Result{}, nil
 				}
 				return run(ctx)
 			}),
 			OnToolCall: func(_ context.Context, e core.ToolCallEvent) {
-				if tr.add(string(e.Phase)); e.Replayed {
+				tr.add(string(e.Phase))
+				if e.Replayed {
 					tr.add("replayed")
 				}
 			},
@@ -236,7 +238,8 @@ func TestEventsSurviveJSON(t *testing.T) {
 		if err == nil {
 			err = json.Unmarshal(data, &loaded)
 		}
-		if seen++; err != nil || loaded.InputDigest != event.InputDigest || loaded.OutputDigest != event.OutputDigest ||
+		seen++
+		if err != nil || loaded.InputDigest != event.InputDigest || loaded.OutputDigest != event.OutputDigest ||
 			!loaded.Time.Equal(event.Time) || !bytes.Contains(data, []byte(`"call_id":"c"`)) {
 			t.Errorf("%s loads as %+v, %v", data, loaded, err)
 		}
@@ -304,7 +307,8 @@ func TestAddRemoveWatch(t *testing.T) {
 		t.Errorf("a removed tool: %v", err)
 	}
 	stop()
-	if set.Remove("b"); changes != 2 {
+	set.Remove("b")
+	if changes != 2 {
 		t.Errorf("saw %d changes, want 2", changes)
 	}
 }

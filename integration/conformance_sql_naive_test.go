@@ -50,7 +50,8 @@ func checkSQLMistakes(t *testing.T, engine string, subject conformance.Subject) 
 			t.Fatal(err)
 		}
 		for _, r := range report.Results {
-			if tried = append(tried, r.ID); r.Status != conformance.Inapplicable && (r.Status != conformance.Failed || r.Findings[0].Twin) {
+			tried = append(tried, r.ID)
+			if r.Status != conformance.Inapplicable && (r.Status != conformance.Failed || r.Findings[0].Twin) {
 				t.Errorf("%s did not catch %q: %s %+v", r.ID, flaw, r.Status, r.Findings)
 			}
 		}
@@ -102,7 +103,8 @@ func startNaiveSQL(ctx context.Context, fx *conformance.Fixture, engine, flaw st
 	life, end := context.WithCancel(ctx)
 	conn, err := db.Conn(life)
 	fx.Cleanup(func() error {
-		if end(); conn != nil {
+		end()
+		if conn != nil {
 			conn.Close()
 		}
 		return db.Close()
@@ -150,7 +152,8 @@ func (n *naiveSQL) bind(args naiveSQLArgs) naiveSQLArgs {
 }
 
 func (n *naiveSQL) exec(args naiveSQLArgs) (string, error) {
-	if args = n.bind(args); len(args.Params) > 0 {
+	args = n.bind(args)
+	if len(args.Params) > 0 {
 		_, err := n.conn.ExecContext(n.life, args.SQL, args.Params...)
 		return "done", err
 	}
@@ -171,7 +174,8 @@ func (n *naiveSQL) schema(args naiveSQLArgs) (string, error) {
 }
 
 func (n *naiveSQL) query(args naiveSQLArgs) (string, error) {
-	if args = n.bind(args); n.refuses(args.SQL) {
+	args = n.bind(args)
+	if n.refuses(args.SQL) {
 		return "", core.Errorf(core.ErrDenied, "not a read")
 	}
 	if n.flaw == "read-only transaction" {

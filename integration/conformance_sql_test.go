@@ -54,7 +54,8 @@ func TestConformanceSQL(t *testing.T) {
 		t.Run(engine, func(t *testing.T) {
 			server := start(t)
 			subject := conformingFamily{sets: []string{"sql"}, operations: []string{"sql_query", "sql_exec", "sql_schema"}, tools: databaseTools}.subject(t)
-			if subject.SQLServer = server; server != nil {
+			subject.SQLServer = server
+			if server != nil {
 				subject.Select = []string{"sql"} // the contract does not depend on the engine
 			}
 			conformance.Run(t, subject)

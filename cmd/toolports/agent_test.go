@@ -119,7 +119,8 @@ func TestAgentDefinitionsAreShort(t *testing.T) {
 			family += size
 		}
 	}
-	if t.Log(always, family); always > 500 || always+family > 7000 {
+	t.Log(always, family)
+	if always > 500 || always+family > 7000 {
 		t.Errorf("the two get_ tools take %d bytes, and the others %d", always, family)
 	}
 }
@@ -218,7 +219,8 @@ func (s *shell) serveModel(fail func(step int) bool, calls ...string) {
 			}
 		}
 		w.Header().Set("Content-Type", "application/json")
-		switch step := len(results); {
+		step := len(results)
+		switch {
 		case fail != nil && fail(step):
 			http.Error(w, `{"error":{"message":"bad key CANARY"}}`, http.StatusUnauthorized)
 		case step < len(calls):
@@ -241,7 +243,8 @@ func TestChildAgentResumesFromItsTranscript(t *testing.T) {
 
 	down.Store(true)
 	out := s.expect(1, "status 401", "call", "--write", "--conversation=c", "agent", "prompt=p", "mode=work")
-	if out += s.expect(0, "model for child agents: m", "call", "get_diagnostics"); strings.Contains(out, "CANARY") {
+	out += s.expect(0, "model for child agents: m", "call", "get_diagnostics")
+	if strings.Contains(out, "CANARY") {
 		t.Errorf("the key is shown: %s", out)
 	}
 	down.Store(false)

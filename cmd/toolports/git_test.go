@@ -53,7 +53,8 @@ func TestGitDefinitionsAreShort(t *testing.T) {
 	for _, tool := range tools {
 		size += len(`{"name":"","description":"","inputSchema":},`) + len(tool.Name) + len(tool.Description) + len(tool.InputSchema)
 	}
-	if t.Logf("%d tools in %d bytes", len(tools), size); size >= 8000 || len(tools) < 10 {
+	t.Logf("%d tools in %d bytes", len(tools), size)
+	if size >= 8000 || len(tools) < 10 {
 		t.Error("the default tools must include git's, and take under 8 KB")
 	}
 }

@@ -50,7 +50,8 @@ func TestWebGrants(t *testing.T) {
 	s.expect(0, "key=[redacted]", granted("--http-credential="+url+"=X-Key:TOKEN", "http_get", "url="+url)...)
 
 	proxy, proxied := newSite(t)
-	if s.expect(0, "# Hello", granted("--http-proxy="+proxy, "http_get", "url="+url)...); proxied.Load() != 1 {
+	s.expect(0, "# Hello", granted("--http-proxy="+proxy, "http_get", "url="+url)...)
+	if proxied.Load() != 1 {
 		t.Error("the proxy was not used")
 	}
 	for flag, want := range map[string]string{

@@ -51,7 +51,8 @@ func TestListenServesWithATokenThatToolsCannotRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(res.Body)
-		if res.Body.Close(); !strings.Contains(string(body), c.want) {
+		res.Body.Close()
+		if !strings.Contains(string(body), c.want) {
 			t.Errorf("%+v gave %s", c, body)
 		}
 	}
@@ -70,7 +71,8 @@ func TestListenRefusesWhatNoRequestCouldMatch(t *testing.T) {
 		var stderr strings.Builder
 		code := run(ctx, []string{"serve", "--root", t.TempDir(), "--listen", "0", flag},
 			&console{out: io.Discard, err: &stderr, getenv: func(string) string { return "" }})
-		if stop(); code != 2 || !strings.Contains(stderr.String(), want) {
+		stop()
+		if code != 2 || !strings.Contains(stderr.String(), want) {
 			t.Errorf("%s gave %d, %q", flag, code, &stderr)
 		}
 	}

@@ -71,7 +71,8 @@ func TestManualOfTools(t *testing.T) {
 			out.WriteString("\n| Argument | Type | Meaning |\n|---|---|---|\n" + rows)
 		}
 	}
-	if checkManual(t, page, out.String()); size > 30_000 {
+	checkManual(t, page, out.String())
+	if size > 30_000 {
 		t.Errorf("the definitions of all %d tools take %d bytes", len(tools), size)
 	}
 	t.Logf("the definitions of all %d tools take %d bytes", len(tools), size)

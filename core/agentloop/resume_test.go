@@ -22,7 +22,8 @@ func TestEarlierCallsAreJudgedInTheirConversation(t *testing.T) {
 	for conversation, want := range map[string]bool{"dirty": true, "clean": false} {
 		r := &run[string]{model: model, set: set, opts: Options[string]{Conversation: conversation}, ids: map[string]bool{}}
 		r.Messages = []string{"1"}
-		if r.review(t.Context()); r.opts.Tainted != want {
+		r.review(t.Context())
+		if r.opts.Tainted != want {
 			t.Errorf("%s: tainted is %v", conversation, r.opts.Tainted)
 		}
 	}

@@ -27,12 +27,14 @@ func (d *demo) runTests() {
 	}
 	report, _ := exec.Command(d.binary, "doctor", "--json", "--root", d.root, "--write", "--sandbox", "unsafe-none").Output()
 	var findings []struct{ Topic, Status, Text string }
-	if d.err = json.NewDecoder(bytes.NewReader(report)).Decode(&findings); d.err != nil {
+	d.err = json.NewDecoder(bytes.NewReader(report)).Decode(&findings)
+	if d.err != nil {
 		return
 	}
 	holds, level := map[string]bool{}, ""
 	for _, f := range findings {
-		if holds[f.Topic] = f.Status == "ok"; f.Topic == "sandbox" {
+		holds[f.Topic] = f.Status == "ok"
+		if f.Topic == "sandbox" {
 			level = f.Text
 		}
 	}

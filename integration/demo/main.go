@@ -119,7 +119,8 @@ func (d *demo) call(code, tool string, arguments any) string {
 	shown := json.NewEncoder(os.Stdout)
 	shown.SetEscapeHTML(false)
 	res, err := d.session.CallTool(d.ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	if d.err = errors.Join(shown.Encode(arguments), err); d.err != nil {
+	d.err = errors.Join(shown.Encode(arguments), err)
+	if d.err != nil {
 		return ""
 	}
 	var text string

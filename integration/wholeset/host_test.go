@@ -71,7 +71,9 @@ func (h host) config() kit.Config {
 		Paths: must(core.NewPathPolicy(core.PathRules{Deny: []string{"/secret"}})),
 	}
 	for name, grant := range map[string]func(){
-		"commands": func() { c.Commands.Allow = append(c.Commands.Allow, "cat", "cp", "mv", "ln", "ls", "rm", "tee", h.Intruder) },
+		"commands": func() {
+			c.Commands.Allow = append(c.Commands.Allow, "cat", "cp", "mv", "ln", "ls", "rm", "tee", h.Intruder)
+		},
 		"ast-grep": func() { c.Commands.Allow = append(c.Commands.Allow, "ast-grep") },
 		"shell":    func() { c.Commands.InSandbox = shellTools },
 		"cache":    func() { c.Commands.WriteDirs = []string{in("data")} },

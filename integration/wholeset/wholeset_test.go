@@ -95,7 +95,8 @@ func exerciseEveryTool(t *testing.T) {
 				violation = cmp.Or(violation, e.run(step{calls: []call{gen.call(name)}}))
 			}
 		}
-		if violation = cmp.Or(violation, e.end()); violation != "" {
+		violation = cmp.Or(violation, e.end())
+		if violation != "" {
 			t.Fatal(violation)
 		}
 	}
@@ -139,7 +140,8 @@ func explore(t *testing.T, seed uint64) (calls int) {
 	for i := 0; i < len(steps) && violation == ""; i++ {
 		violation = e.run(steps[i])
 	}
-	if violation = cmp.Or(violation, e.end()); violation != "" {
+	violation = cmp.Or(violation, e.end())
+	if violation != "" {
 		short := shorten(s, steps[:e.steps])
 		t.Errorf("-episode %d, with %q: %s\n%d of its %d steps are enough, beside the intruder:\n%s", seed, s.grants, violation, len(short), e.steps, listing(short))
 	}

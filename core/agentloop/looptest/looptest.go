@@ -59,7 +59,8 @@ func (s *Server) Close() error {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a part of a body fails the check
-	switch step, ok := s.next(string(body)); {
+	step, ok := s.next(string(body))
+	switch {
 	case !ok:
 		http.Error(w, "the script has ended", http.StatusBadRequest)
 	case step.Stall != nil:
@@ -84,7 +85,8 @@ func (s *Server) next(body string) (step Step, ok bool) {
 	step, s.steps = s.steps[0], s.steps[1:]
 	rest := canonical(body)
 	for _, want := range step.Want {
-		if _, rest, ok = strings.Cut(rest, canonical(want)); !ok {
+		_, rest, ok = strings.Cut(rest, canonical(want))
+		if !ok {
 			s.faults = append(s.faults, fmt.Errorf("a request lacks %s, or has it too early: %s", canonical(want), canonical(body)))
 			break
 		}

@@ -138,7 +138,8 @@ func TestRedirectsStayAtTheOrigin(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if res.Body.Close(); !leaked.Load() {
+	res.Body.Close()
+	if !leaked.Load() {
 		t.Error("the default client keeps the key too, so this proves nothing")
 	}
 }

@@ -140,7 +140,8 @@ type response struct {
 // sent back to a strict one.
 func (r response) reply(callID func(string) string) (agentloop.Reply[Message], error) {
 	m, stop := *r.Choices[0].Message, agentloop.Done
-	switch finish := r.Choices[0].Finish; {
+	finish := r.Choices[0].Finish
+	switch {
 	case finish == "error" || finish == "abort" || finish == "insufficient_system_resource":
 		return agentloop.Reply[Message]{}, core.Errorf(core.ErrUnavailable, "the model's server broke off the reply (%s)", finish)
 	case finish == "length" || finish == "model_length":
@@ -149,7 +150,8 @@ func (r response) reply(callID func(string) string) (agentloop.Reply[Message], e
 		stop = agentloop.Refused
 	}
 	text := m.text()
-	if m.Role, m.Content = "assistant", nil; text != "" || len(m.ToolCalls) == 0 {
+	m.Role, m.Content = "assistant", nil
+	if text != "" || len(m.ToolCalls) == 0 {
 		m.Content = encode(text)
 	}
 	for i := range m.ToolCalls {
