@@ -75,6 +75,13 @@ func TestHintsNameRealPaths(t *testing.T) {
 	has(t, sh(t, s, "cat Makefile").String(), `denies "Makefile"`)
 }
 
+func TestMasksLeaveOnlyTheTemporaryNames(t *testing.T) {
+	s := open(t, Full, tree(t, files{".toolports-tmp-12": "", ".toolports-tmp-x": ""}), SandboxOptions{})
+	if !works(t, s, "cat .toolports-tmp-12") || works(t, s, "cat .toolports-tmp-x") {
+		t.Error("only a numbered name may be open")
+	}
+}
+
 func TestMasksDoNotFollowAWrite(t *testing.T) {
 	dir := tree(t, files{"f.txt": "old", ".toolports-tmp": "new", ".toolports.toml": "canary"})
 	s := open(t, Full, dir, SandboxOptions{Write: true})

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-fs/internal/timeout"
+	"example.com/toolports.git/tools-fs/internal/budget"
 )
 
 // A Binary describes a file that is not text.
@@ -80,7 +80,7 @@ func (b *Binary) show(ctx context.Context, readAll func(limit int64) (raw []byte
 		size = maxImageBytes
 	}
 	if size <= maxImageBytes {
-		if _, err := timeout.Reserve(ctx, imageCopies*size); err != nil { // for as long as the result is held
+		if _, err := budget.Reserve(ctx, imageCopies*size); err != nil { // for as long as the result is held
 			return core.Result{}, err
 		}
 	}

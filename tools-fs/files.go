@@ -9,7 +9,6 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/hashline"
-	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 // MaxFileBytes is the largest file that can be edited or read whole. Reading by
@@ -83,16 +82,21 @@ func New(dir string, opts Options) (*Files, error) {
 // Close releases the root. Calls in progress finish, and later ones fail.
 func (f *Files) Close() error { return f.root.Close() }
 
+// checkCall is what every operation starts with.
+func (f *Files) checkCall(ctx context.Context, intent confine.Intent) error {
+	if intent&confine.Write != 0 && !f.opts.Write {
+		return core.Errorf(core.ErrDenied, "this workspace is read-only")
+	}
+	if err := core.ContextError(ctx); err != nil {
+		return err
+	}
+	return f.root.Check()
+}
+
 // at runs one operation on the place that a path leads to, within the timeout.
 func at[T any](ctx context.Context, f *Files, path string, intent confine.Intent, do func(context.Context, *confine.Place) (T, error)) (T, error) {
 	var none T
-	if intent&confine.Write != 0 && !f.opts.Write {
-		return none, core.Errorf(core.ErrDenied, "this workspace is read-only")
-	}
-	if err := core.ContextError(ctx); err != nil {
-		return none, err
-	}
-	if err := f.root.Check(); err != nil {
+	if err := f.checkCall(ctx, intent); err != nil {
 		return none, err
 	}
 	p, err := f.root.Find(path, intent)
@@ -100,7 +104,7 @@ func at[T any](ctx context.Context, f *Files, path string, intent confine.Intent
 		return none, err
 	}
 	defer p.Close()
-	ctx, cancel := timeout.Start(ctx, f.opts.Timeout)
+	ctx, cancel := core.WithWorkLimit(ctx, f.opts.Timeout)
 	defer cancel()
 	return do(ctx, p)
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/budget"
 	"example.com/toolports.git/tools-fs/internal/confine"
-	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 // What a call reserves, for each byte of its file.
@@ -35,7 +35,7 @@ func loadedSize(p *confine.Place) int64 {
 
 // load waits for room to hold all of a file that is only read.
 func (f *Files) load(ctx context.Context, p *confine.Place) (release func(), err error) {
-	unreserve, err := timeout.Reserve(ctx, loadedSize(p))
+	unreserve, err := budget.Reserve(ctx, loadedSize(p))
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (f *Files) takeLoadSlot(ctx context.Context, p *confine.Place) (leave func(
 func (f *Files) lock(ctx context.Context, p *confine.Place, cost func(fileBytes int64) int64) (unlock func(), err error) {
 	for {
 		size := loadedSize(p)
-		unreserve, err := timeout.Reserve(ctx, cost(size))
+		unreserve, err := budget.Reserve(ctx, cost(size))
 		if err != nil {
 			return nil, err
 		}

@@ -7,9 +7,9 @@ import (
 	"io"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/budget"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/text"
-	"example.com/toolports.git/tools-fs/internal/timeout"
 )
 
 // countedBytes is the largest file whose lines are counted when only a range is wanted.
@@ -18,7 +18,7 @@ const countedBytes = 64 << 20
 // ReadFile returns the bytes of a file of at most [MaxFileBytes].
 func (f *Files) ReadFile(ctx context.Context, path string) ([]byte, error) {
 	return atExisting(ctx, f, path, 0, func(ctx context.Context, p *confine.Place) ([]byte, error) {
-		if _, err := timeout.Reserve(ctx, loadedSize(p)); err != nil { // for as long as the result is held
+		if _, err := budget.Reserve(ctx, loadedSize(p)); err != nil { // for as long as the result is held
 			return nil, err
 		}
 		return readWhole(p)

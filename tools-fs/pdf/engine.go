@@ -18,7 +18,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-fs/internal/timeout"
+	"example.com/toolports.git/tools-fs/internal/budget"
 )
 
 const (
@@ -133,7 +133,7 @@ func (d *Decoder) awaitEngine(ctx context.Context) error {
 		return d.err
 	default:
 	}
-	release, err := timeout.Reserve(ctx, compileBytes)
+	release, err := budget.Reserve(ctx, compileBytes)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*book) e
 }
 
 func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, use func(*book) error) error {
-	release, err := timeout.Reserve(ctx, m.limit)
+	release, err := budget.Reserve(ctx, m.limit)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -49,12 +50,15 @@ func AsideName() string { return asidePrefix + strings.ToLower(rand.Text()[:8]) 
 // IsAside reports whether a path has a name from [AsideName].
 func IsAside(rel string) bool { return strings.HasPrefix(path.Base(rel), asidePrefix) }
 
-// isStaged reports whether a file is the new content that write_file or ast_edit
-// is about to rename into place. A cover would follow it to the allowed name.
+// stagedName matches the temporary names of tools-fs (internal/confine/temp.go),
+// and those of ast_edit when it has no workspace. Keep them in step.
+var stagedName = regexp.MustCompile(`^\.toolports-(tmp(-[0-9]+)?|[A-Z2-7]{26})$`)
+
+// isStaged reports whether a file is the new content that a tool is about to
+// rename into place. A cover would follow it to the allowed name.
 func isStaged(e entry) bool {
-	const randomLetters = 26
-	rest, ok := strings.CutPrefix(path.Base(e.rel), ".toolports-")
-	return ok && e.kind.IsRegular() && (rest == "tmp" || len(rest) == randomLetters && rest == strings.ToUpper(rest))
+	name := path.Base(e.rel)
+	return e.kind.IsRegular() && strings.HasPrefix(name, ".toolports-") && stagedName.MatchString(name) // the prefix is quicker
 }
 
 // A View is the result of one scan.

@@ -16,7 +16,7 @@ import (
 	"math"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-fs/internal/timeout"
+	"example.com/toolports.git/tools-fs/internal/budget"
 )
 
 // The formats.
@@ -213,7 +213,7 @@ func (a *Archive) loadIndex() (err error) {
 	if !errors.Is(err, ErrBudget) {
 		return err
 	}
-	release, err := timeout.Reserve(a.ctx, zipIndexGrowth*min(a.content.Size(), maxZipIndexBytes))
+	release, err := budget.Reserve(a.ctx, zipIndexGrowth*min(a.content.Size(), maxZipIndexBytes))
 	if err != nil {
 		return err
 	}

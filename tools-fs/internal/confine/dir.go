@@ -122,7 +122,7 @@ func (r *Root) Shows(name, target string, e Entry) bool {
 	if e.Type.IsDir() {
 		access = core.ListAccess
 	}
-	return e.Name != tempName && r.Allows(name, access) && (target == name || r.Allows(target, access))
+	return !isTemp(e.Name) && r.Allows(name, access) && (target == name || r.Allows(target, access))
 }
 
 // ReadAll returns the file's content, or false if it is over limit bytes.

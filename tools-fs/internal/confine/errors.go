@@ -28,12 +28,15 @@ var (
 	errIsDir      = &refusal{core.ErrInvalidInput, "is a folder, not a file"}
 	errChanged    = &refusal{core.ErrConflict, "was changed by another program during the call; try again"}
 	errOvertaken  = &refusal{core.ErrConflict, "was replaced, but another program changed it in the same instant; read it before you go on"}
-	errTempTaken  = &refusal{core.ErrConflict, "was not written, because something else in its folder has the name " + tempName + "; delete that"}
 	errExists     = &refusal{core.ErrConflict, "already exists"}
 	errNotEmpty   = &refusal{core.ErrConflict, "is a folder that is not empty; pass recursive to delete all of it"}
 	errOwner      = &refusal{core.ErrDenied, "belongs to another user or group, and a rewrite could not keep that; ask the user to chown or chgrp it"}
 	errMissing    = &refusal{core.ErrNotFound, "does not exist"}
 )
+
+func errTempTaken(name string) error {
+	return &refusal{core.ErrConflict, "was not written, because something else in its folder has the name " + name + "; delete that"}
+}
 
 // Explain turns an error of the system into one for the model, which names rel
 // and no other path.

@@ -129,6 +129,11 @@ func (h handle) open(name string) (*File, error) {
 // ReadAt implements [io.ReaderAt].
 func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadAt(p, offset) }
 
+func (f *File) id() (fileID, error) {
+	id, _, err := identify(f.file)
+	return id, err
+}
+
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
 

@@ -130,6 +130,8 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	return done, nil
 }
 
+func (f *File) id() (fileID, error) { return f.Info.sys.id, nil }
+
 // Close closes the file. It must not run beside a read.
 func (f *File) Close() error {
 	fd := f.fd

@@ -289,6 +289,9 @@ func (p *Place) Close() {
 	p.made = nil
 }
 
+// IsLink reports whether the place is a link, as it can be with [NoFollow].
+func (p *Place) IsLink() bool { return p.Exists && p.Info.Mode&fs.ModeSymlink != 0 }
+
 // Open opens the regular file at the place, and updates Info to describe it.
 func (p *Place) Open() (*File, error) {
 	if err := regular(p.Info); err != nil { // opening a device can itself have effects

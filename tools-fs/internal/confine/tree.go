@@ -69,13 +69,13 @@ func (p *Place) Remove(ctx context.Context, recursive bool) (removed int, err er
 		return 0, err
 	}
 	remove := func(dir *Dir, below string, e Entry) error {
-		if e.Name != tempName && !p.mayChange(below) { // it appeared after the check
+		if !isTemp(e.Name) && !p.mayChange(below) { // it appeared after the check
 			return p.protected()
 		}
 		if err := dir.h.remove(e.Name, e.Type.IsDir()); err != nil {
 			return Explain(err, path.Join(p.Path, below))
 		}
-		if e.Name != tempName {
+		if !isTemp(e.Name) {
 			removed++
 		}
 		return nil
@@ -107,7 +107,7 @@ func (p *Place) dropLeftover() {
 	defer dir.Close()
 	if release, _ := dir.h.tryLock(); release != nil {
 		defer release()
-		_ = dir.h.remove(tempName, false) // usually there is none
+		dir.clearTemps()
 	}
 }
 
@@ -135,7 +135,7 @@ func (p *Place) protected() error {
 
 func (p *Place) checkTree(ctx context.Context, allowed func(below string, e Entry) bool) error {
 	return p.visitTree(ctx, func(_ *Dir, below string, e Entry) error {
-		if e.Name == tempName && e.Type.IsRegular() || allowed(below, e) {
+		if isTemp(e.Name) && e.Type.IsRegular() || allowed(below, e) {
 			return nil
 		}
 		return p.protected()

@@ -2,16 +2,13 @@ package confine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 
 	"example.com/toolports.git/core"
 )
-
-// tempName is where new content waits for its rename. The folder's lock admits
-// one writer, so one name is enough, and each write clears what a crash left.
-const tempName = ".toolports-tmp"
 
 type madeDir struct {
 	parent *Dir
@@ -55,47 +52,62 @@ func (p *Place) refresh() error {
 // existing file passes on its permissions, owner and extended attributes; its
 // other hard links keep the old content.
 func (p *Place) Replace(data []byte) error {
-	if p.Exists {
-		if err := cmp.Or(regular(p.Info), p.Dir.h.writable(p.Name)); err != nil {
-			return Explain(err, p.Path)
-		}
-	}
-	staged, err := p.stage(data)
-	if err == nil {
-		err = p.commit(staged)
-	}
-	if err != nil {
-		_ = p.Dir.h.remove(tempName, false) // the first error is the one to report
-		return Explain(err, p.Path)
-	}
-	p.Exists = true
-	if !p.holds(p.Name, staged) {
-		return Explain(errOvertaken, p.Path)
-	}
-	return p.syncDir()
+	_, err := WriteAll(context.Background(), []*FileWrite{{Place: p, Data: data}})
+	return err
 }
 
-// stage writes the temporary file, and describes it.
-func (p *Place) stage(data []byte) (Info, error) {
-	perm := fs.FileMode(0o666)
+// stage writes the new content under the folder's temporary name with this number.
+func (w *FileWrite) stage(number int) error {
+	p := w.Place
 	if p.Exists {
+		if err := cmp.Or(regular(p.Info), p.Dir.h.writable(p.Name)); err != nil {
+			return err
+		}
+	}
+	perm := fs.FileMode(0o666)
+	if p.Exists || w.Mode != 0 {
 		perm = 0o600 // until the real permissions are known to apply
 	}
-	_ = p.Dir.h.remove(tempName, false) // if it stays, create fails
-	temp, err := p.Dir.h.create(tempName, perm)
+	name := tempName(number)
+	if number == 0 {
+		p.Dir.clearTemps()
+	} else {
+		_ = p.Dir.h.remove(name, false) // if it stays, create fails
+	}
+	temp, err := p.Dir.h.create(name, perm)
 	if errors.Is(err, fs.ErrExist) {
-		return Info{}, errTempTaken
+		return errTempTaken(name)
 	}
 	if err != nil {
-		return Info{}, err
+		return err
 	}
-	fillErr := p.fill(temp, data)
-	staged, err := describe(temp)
+	w.temp = name
+	fillErr := w.fill(temp)
+	w.staged, err = describe(temp)
 	err = cmp.Or(fillErr, err, temp.Close())
-	if err == nil && staged.Size != int64(len(data)) {
+	if err == nil && w.staged.Size != int64(len(w.Data)) {
 		err = errChanged
 	}
-	return staged, err
+	return err
+}
+
+func (w *FileWrite) fill(temp *os.File) error {
+	p := w.Place
+	if _, err := temp.Write(w.Data); err != nil {
+		return err
+	}
+	if p.Exists {
+		if err := p.Dir.h.inherit(temp, p.Name, p.Info); err != nil {
+			return err
+		}
+	}
+	if p.Exists || w.Mode != 0 {
+		// Set-user-id and set-group-id go, as they do when a user writes a file.
+		if err := temp.Chmod(cmp.Or(w.Mode, p.Info.Mode).Perm()); err != nil {
+			return err
+		}
+	}
+	return temp.Sync()
 }
 
 // holds reports whether a name in the place's folder is the staged file. A command
@@ -105,35 +117,42 @@ func (p *Place) holds(name string, staged Info) bool {
 	return err == nil && now.Mode.IsRegular() && now.sys.same(staged.sys) && now.Size == staged.Size
 }
 
-func (p *Place) fill(temp *os.File, data []byte) error {
-	if _, err := temp.Write(data); err != nil {
-		return err
-	}
-	if p.Exists {
-		if err := p.Dir.h.inherit(temp, p.Name, p.Info); err != nil {
-			return err
-		}
-		// Set-user-id and set-group-id go, as they do when a user writes a file.
-		if err := temp.Chmod(p.Info.Mode.Perm()); err != nil {
-			return err
-		}
-	}
-	return temp.Sync()
-}
-
-// commit checks at the last moment for a writer that does not take the lock.
-func (p *Place) commit(staged Info) error {
-	if !p.holds(tempName, staged) {
+// checkReady fails if a writer that does not take the lock has touched the file or
+// its new content.
+func (w *FileWrite) checkReady() error {
+	p := w.Place
+	if !w.Remove && !p.holds(w.temp, w.staged) {
 		return errChanged
-	}
-	if !p.Exists {
-		return p.Dir.h.renameNew(tempName, p.Dir.h, p.Name)
 	}
 	now, err := p.Dir.Lstat(p.Name)
-	if err != nil || !now.sys.same(p.Info.sys) || now.Size != p.Info.Size || !now.ModTime.Equal(p.Info.ModTime) {
+	switch {
+	case !p.Exists && err == nil:
+		return errExists
+	case !p.Exists:
+		return nil
+	case err != nil || !now.sys.same(p.Info.sys) || now.Size != p.Info.Size || !now.ModTime.Equal(p.Info.ModTime):
 		return errChanged
 	}
-	return p.Dir.h.rename(tempName, p.Name)
+	return nil
+}
+
+// commit makes the write, after one more check at the last moment.
+func (w *FileWrite) commit() error {
+	p := w.Place
+	err := w.checkReady()
+	switch {
+	case err != nil:
+	case w.Remove:
+		err = p.Dir.h.remove(p.Name, false)
+	case p.Exists:
+		err = p.Dir.h.rename(w.temp, p.Name)
+	default:
+		err = p.Dir.h.renameNew(w.temp, p.Dir.h, p.Name)
+	}
+	if err == nil {
+		p.Exists, w.temp = !w.Remove, ""
+	}
+	return err
 }
 
 func (p *Place) syncDir() error {

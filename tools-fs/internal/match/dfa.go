@@ -7,7 +7,7 @@ import (
 	"regexp/syntax"
 	"slices"
 
-	"example.com/toolports.git/tools-fs/internal/timeout"
+	"example.com/toolports.git/tools-fs/internal/budget"
 )
 
 const (
@@ -132,7 +132,7 @@ func (d *dfa) transition(state, class int32) int32 {
 		return gaveUp
 	}
 	if d.bytes > smallCacheBytes && d.release == nil {
-		release, err := timeout.Reserve(d.ctx, 2*maxCacheBytes) // the table doubles as it grows
+		release, err := budget.Reserve(d.ctx, 2*maxCacheBytes) // the table doubles as it grows
 		if err != nil {
 			return gaveUp
 		}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"example.com/toolports.git/tools-fs/internal/timeout"
+	"example.com/toolports.git/tools-fs/internal/budget"
 	"io"
 	"slices"
 	"sync"
@@ -137,7 +137,7 @@ func (s *scanner) searchBlocks(f *confine.File) error {
 // grow doubles the buffer, for a line that does not fit.
 func (s *scanner) grow(fileBytes int64) (err error) {
 	if s.release == nil {
-		s.release, err = timeout.Reserve(s.ctx, longLineCopies*min(fileBytes, maxLineBytes))
+		s.release, err = budget.Reserve(s.ctx, longLineCopies*min(fileBytes, maxLineBytes))
 		if err != nil {
 			return err
 		}

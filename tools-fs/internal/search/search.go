@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-fs/internal/budget"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/match"
-	"example.com/toolports.git/tools-fs/internal/timeout"
 	"example.com/toolports.git/tools-fs/internal/walk"
 )
 
@@ -49,7 +49,7 @@ type Stats struct {
 // Run calls found for each file that has a match, until it returns false. The
 // stats are complete only if it never does.
 func Run(ctx context.Context, root *confine.Root, start *confine.Place, q Query, found func(Result) bool) (Stats, error) {
-	release, err := timeout.Reserve(ctx, searchBytes)
+	release, err := budget.Reserve(ctx, searchBytes)
 	if err != nil {
 		return Stats{}, err
 	}

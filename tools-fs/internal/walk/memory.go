@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"example.com/toolports.git/tools-fs/internal/timeout"
+	"example.com/toolports.git/tools-fs/internal/budget"
 )
 
 const (
@@ -34,7 +34,7 @@ func (m *memory) cover(ctx context.Context, read int) error {
 	if read <= m.entries {
 		return nil
 	}
-	release, err := timeout.Reserve(ctx, int64(read*widthStep-m.entries)*entryBytes)
+	release, err := budget.Reserve(ctx, int64(read*widthStep-m.entries)*entryBytes)
 	if err != nil {
 		return err
 	}
