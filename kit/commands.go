@@ -113,5 +113,9 @@ func (s *site) newASTEngine(sandbox *exectools.Sandbox, program string) (*astgre
 	if !filepath.IsAbs(program) {
 		program = "" // either of its names
 	}
-	return astgrep.New(sandbox, astgrep.Options{Program: program})
+	opts := astgrep.Options{Program: program}
+	if s.files != nil { // Check opens no files
+		opts.Workspace = s.files
+	}
+	return astgrep.New(sandbox, opts)
 }

@@ -4,16 +4,15 @@
 // The program runs in the sandbox and only reads. It is given an empty
 // configuration, so a workspace's sgconfig.yml cannot make it load a library.
 // This package drops what the path policy denies, shows a match only if it finds
-// the same text in that file, and writes the edits itself. That holds at every
-// level of the sandbox.
+// the same text in that file, and writes the edits through a [core.Workspace]. That
+// holds at every level of the sandbox.
 //
 // ast-grep skips hidden and ignored files. It also skips those that are not UTF-8
 // or are very large, and a result names them.
 package astgrep
 
 import (
-	"context"
-	"fmt"
+	"path/filepath"
 
 	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
@@ -23,6 +22,10 @@ import (
 type Options struct {
 	// Program is a name or an absolute path. The default is ast-grep, or else sg.
 	Program string
+	// Workspace is what ast_edit reads and writes files through, such as a
+	// *fstools.Files. It must have the sandbox's root. Without it, ast_edit takes none
+	// of the file tools' locks, and a file loses its extended attributes.
+	Workspace core.Workspace
 }
 
 // An Engine runs ast-grep on one workspace. It is safe for concurrent use.
@@ -30,6 +33,7 @@ type Engine struct {
 	sandbox  *exectools.Sandbox
 	root     *core.Root
 	paths    core.PathPolicy
+	files    core.Workspace
 	programs []string
 	writing  chan struct{} // held while an edit is applied
 }
@@ -46,6 +50,10 @@ func New(sandbox *exectools.Sandbox, opts Options) (*Engine, error) {
 		return nil, core.Errorf(core.ErrConflict, "the workspace's root was moved")
 	}
 	e := &Engine{sandbox: sandbox, root: root, paths: policyOf(sandbox), programs: []string{"ast-grep", "sg"}, writing: make(chan struct{}, 1)}
+	e.files = opts.Workspace
+	if e.files == nil {
+		e.files = plainFiles{sandbox.Root()}
+	}
 	if opts.Program != "" {
 		e.programs = []string{opts.Program}
 	}
@@ -63,31 +71,31 @@ func (e *Engine) Tools() []core.ToolDefinition {
 		core.NewTool(core.Spec[GrepArgs]{
 			Name:        "ast_grep",
 			Description: "Find code by its syntax. Prints path:line:text. Skips hidden and ignored files.",
-			Run:         presenting(e.Grep),
+			Run:         core.Presenting(e.Grep),
 			Effects:     read,
+			EffectsOf:   func(a GrepArgs) core.Effects { return e.on(read, a.Path) },
 		}),
 		core.NewTool(core.Spec[EditArgs]{
 			Name:        "ast_edit",
 			Description: "Rewrite every match of an ast_grep pattern. Shows the diff, and changes files only with apply.",
-			Run:         presenting(e.Edit),
+			Run:         core.Presenting(e.Edit),
 			Effects:     edit,
 			Destructive: canWrite,
 			EffectsOf: func(a EditArgs) core.Effects {
 				if a.Apply {
-					return edit
+					return e.on(edit, a.Path)
 				}
-				return read
+				return e.on(read, a.Path)
 			},
 		}),
 	})
 }
 
-func presenting[In any, Out fmt.Stringer](primitive func(context.Context, In) (Out, error)) func(context.Context, In) (core.Result, error) {
-	return func(ctx context.Context, in In) (core.Result, error) {
-		out, err := primitive(ctx, in)
-		if err != nil {
-			return core.Result{}, err
-		}
-		return core.Result{Text: out.String(), Data: out}, nil
+// on names the path argument in the effects, relative to the root as the file tools do.
+func (e *Engine) on(effects core.Effects, name string) core.Effects {
+	rel, err := filepath.Rel(e.sandbox.Root(), name)
+	if err == nil && filepath.IsLocal(rel) {
+		name = rel
 	}
+	return effects.On("path", filepath.ToSlash(filepath.Clean(name)))
 }

@@ -77,33 +77,58 @@ func (e *Engine) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 		return nil, core.Errorf(core.ErrNotFound, "%s", withNotes("nothing matches the pattern.", found.notes))
 	}
 
-	result, diff := &Change{Applied: args.Apply, Paths: []string{}, Notes: found.notes}, core.NewHeadTail(found.room(ctx))
-	changes := batch{root: e.sandbox.Root()}
-	defer changes.discard()
-	for rest := found.records; len(rest) > 0; {
-		n := slices.IndexFunc(rest, func(r record) bool { return r.File != rest[0].File })
-		if n < 0 {
-			n = len(rest)
-		}
-		text, err := e.rewrite(ctx, rest[:n], &changes, result)
+	result := &Change{Applied: args.Apply, Paths: []string{}, Notes: found.notes}
+	diff := core.NewHeadTail(found.room(ctx))
+	var pending batch
+	for records := range byFile(found.records) {
+		text, err := e.rewrite(ctx, records, &pending, result)
 		if err != nil {
 			return nil, err
 		}
 		fmt.Fprint(diff, text)
-		rest = rest[n:]
 	}
 	result.Diff, result.Truncated = diff.String(), diff.Len() > int64(found.room(ctx))
 	if err := e.root.Check(); err != nil {
 		return nil, err
 	}
-	if err := changes.commit(); err != nil {
+	if !args.Apply {
+		return result, nil
+	}
+	if err := e.files.Apply(ctx, pending.changes); err != nil {
 		return nil, err
 	}
 	return result, nil
 }
 
+const (
+	// maxFileBytes is the largest file that is rewritten.
+	maxFileBytes = 32 << 20
+	// maxBatchBytes bounds the old and new text of all the files of one rewrite,
+	// which are in memory together.
+	maxBatchBytes = 256 << 20
+)
+
+// A batch is the changes that wait to be applied.
+type batch struct {
+	changes []core.FileChange
+	bytes   int
+	memory  allowance
+}
+
+func (b *batch) add(ctx context.Context, name string, old core.FileState, text string) error {
+	b.bytes += len(old.Content) + len(text)
+	if b.bytes > maxBatchBytes {
+		return core.Errorf(core.ErrTooLarge, "the old and new text of the matching files is over %d MiB; narrow path", maxBatchBytes>>20)
+	}
+	if err := b.memory.atLeast(ctx, b.bytes); err != nil {
+		return err
+	}
+	b.changes = append(b.changes, core.FileChange{Path: name, Old: old, New: core.FileState{Exists: true, Content: []byte(text)}})
+	return nil
+}
+
 // rewrite works out one file's new text, and returns the diff.
-func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, result *Change) (string, error) {
+func (e *Engine) rewrite(ctx context.Context, records []record, pending *batch, result *Change) (string, error) {
 	name := records[0].File
 	if err := core.ContextError(ctx); err != nil {
 		return "", err
@@ -114,7 +139,7 @@ func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, 
 	// The file is held as bytes, as old and new text, and as lines for the diff.
 	const copies = 5
 	var size int64
-	if info, err := place.Lstat(changes.root, name); err == nil {
+	if info, err := place.Lstat(e.sandbox.Root(), name); err == nil {
 		size = min(info.Size(), maxFileBytes)
 	}
 	release, err := core.Reserve(ctx, copies*size)
@@ -122,43 +147,52 @@ func (e *Engine) rewrite(ctx context.Context, records []record, changes *batch, 
 		return "", err
 	}
 	defer release()
-	old, info, err := changes.read(name)
+	state, err := e.files.Load(ctx, name)
 	if err != nil {
 		return "", err
 	}
+	old := string(state.Content)
+	edits, nested, err := editsOf(old, records)
+	result.Nested += nested
+	if err != nil || len(edits) == 0 {
+		return "", err
+	}
+	text, err := udiff.Apply(old, edits)
+	if err != nil {
+		return "", err
+	}
+	result.Paths = append(result.Paths, name)
+	result.Replacements += len(edits)
+	if result.Applied {
+		if err := pending.add(ctx, name, state, text); err != nil {
+			return "", err
+		}
+	}
+	return udiff.ToUnified("a/"+name, "b/"+name, old, edits, udiff.DefaultContextLines)
+}
+
+// editsOf turns one file's outermost matches into edits, and counts the others.
+func editsOf(old string, records []record) (edits []udiff.Edit, nested int, _ error) {
 	crlf := strings.Count(old, "\r\n")*2 > strings.Count(old, "\n")
-	var edits []udiff.Edit
 	end := 0
 	for _, r := range records {
 		match, replaced := r.Range.ByteOffset, r.ReplacementOffsets
 		if !match.fits(old) || !replaced.fits(old) || old[match.Start:match.End] != r.Text {
-			return "", changedMeanwhile(name)
+			return nil, 0, changedMeanwhile(r.File)
 		}
 		if replaced.Start < end {
-			result.Nested++
+			nested++
 			continue
 		}
-		if end = replaced.End; crlf {
+		end = replaced.End
+		if crlf {
 			r.Replacement = strings.ReplaceAll(strings.ReplaceAll(r.Replacement, "\r\n", "\n"), "\n", "\r\n")
 		}
 		if r.Replacement != old[replaced.Start:end] {
 			edits = append(edits, udiff.Edit{Start: replaced.Start, End: end, New: r.Replacement})
 		}
 	}
-	if len(edits) == 0 {
-		return "", nil
-	}
-	text, err := udiff.Apply(old, edits)
-	if err != nil {
-		return "", err
-	}
-	result.Paths, result.Replacements = append(result.Paths, name), result.Replacements+len(edits)
-	if result.Applied {
-		if err := changes.stage(name, text, info); err != nil {
-			return "", err
-		}
-	}
-	return udiff.ToUnified("a/"+name, "b/"+name, old, edits, udiff.DefaultContextLines)
+	return edits, nested, nil
 }
 
 func (s span) fits(text string) bool { return 0 <= s.Start && s.Start <= s.End && s.End <= len(text) }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
@@ -29,21 +28,16 @@ func policyOf(sandbox *exectools.Sandbox) core.PathPolicy {
 // a name, and ast-grep opened it later, when it may have been a link to any file.
 func (e *Engine) verify(found *search) error {
 	kept := found.records[:0]
-	for rest := found.records; len(rest) > 0; {
-		n := slices.IndexFunc(rest, func(r record) bool { return r.File != rest[0].File })
-		if n < 0 {
-			n = len(rest)
-		}
-		err := e.holds(rest[:n])
+	for records := range byFile(found.records) {
+		err := e.holds(records)
 		switch {
 		case place.IsShortage(err):
-			return core.Errorf(core.ErrUnavailable, "cannot read %q: %w", rest[0].File, errors.Unwrap(err))
+			return core.Errorf(core.ErrUnavailable, "cannot read %q: %w", records[0].File, errors.Unwrap(err))
 		case err != nil:
-			found.changed = append(found.changed, rest[0].File)
+			found.changed = append(found.changed, records[0].File)
 		default:
-			kept = append(kept, rest[:n]...)
+			kept = append(kept, records...)
 		}
-		rest = rest[n:]
 	}
 	found.records = kept
 	if len(found.changed) > 0 {

@@ -7,6 +7,4 @@ import (
 	"os"
 )
 
-const nonBlocking = 0
-
 func keepOwner(*os.File, fs.FileInfo) {}

@@ -8,8 +8,6 @@ import (
 	"syscall"
 )
 
-const nonBlocking = syscall.O_NONBLOCK
-
 // keepOwner matters when the host is root, and may fail when it is not.
 func keepOwner(f *os.File, old fs.FileInfo) {
 	if stat, ok := old.Sys().(*syscall.Stat_t); ok {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -67,6 +68,22 @@ type record struct {
 	}
 	Replacement        string
 	ReplacementOffsets span
+}
+
+// byFile yields the sorted records, a file at a time.
+func byFile(records []record) iter.Seq[[]record] {
+	return func(yield func([]record) bool) {
+		for rest := records; len(rest) > 0; {
+			n := slices.IndexFunc(rest, func(r record) bool { return r.File != rest[0].File })
+			if n < 0 {
+				n = len(rest)
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }
 
 // A search is the matches in readable files, sorted, each before those inside it.
@@ -177,7 +194,7 @@ func (s *search) read(ctx context.Context, from io.Reader, policy core.PathPolic
 	return lines.Err()
 }
 
-// An allowance is the memory that a search has reserved until its call ends.
+// An allowance is the memory that stays reserved until the call ends.
 type allowance struct{ bytes int }
 
 // atLeast waits for more if need be. It takes twice as much, so that it seldom asks.
