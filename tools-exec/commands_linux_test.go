@@ -312,3 +312,27 @@ func TestToolchains(t *testing.T) {
 		}
 	}
 }
+
+func TestForgetEndsOneConversationsProcesses(t *testing.T) {
+	c := commands(t, t.TempDir(), Options{}, "sleep", "head")
+	set, err := core.NewToolset(core.Options{}, c.Tools())
+	must(t, err)
+	call := func(conversation, tool, input string) string {
+		res, err := set.Call(t.Context(), core.Call{Conversation: conversation, Tool: tool, Input: []byte(input)})
+		must(t, err)
+		return res.Text
+	}
+	naps := map[string]string{}
+	for _, conversation := range []string{"ended", "other"} {
+		naps[conversation] = nap()
+		call(conversation, "exec", `{"command": "sleep", "args": ["`+naps[conversation]+`"], "background": true}`)
+		call(conversation, "exec", `{"command": "head", "args": ["-c", "100000", "/dev/zero"]}`)
+		eventually(t, "it sleeps", func() bool { return sleepers(naps[conversation]) == 1 })
+	}
+	set.Forget("ended")
+	if sleepers(naps["ended"]) != 0 || sleepers(naps["other"]) != 1 {
+		t.Errorf("%d of its own are left, and %d of the other's", sleepers(naps["ended"]), sleepers(naps["other"]))
+	}
+	has(t, call("ended", "process", `{"action": "list"}`), "There are no processes")
+	has(t, call("other", "process", `{"action": "list"}`), "running", "100000 bytes")
+}

@@ -79,10 +79,10 @@ func (o *Output) state() string {
 // Present turns what [Sandbox.Capture] returned into a tool's result, which
 // keeps the output of a command that failed.
 func Present(out *Output, err error) (core.Result, error) {
-	if out == nil || err != nil && out.TotalBytes == 0 && len(out.Notes) == 0 {
-		return core.Result{}, err
+	if out != nil && err != nil && out.TotalBytes == 0 && len(out.Notes) == 0 {
+		out = nil // it would add nothing to the error
 	}
-	return core.Result{Text: out.String(), Data: out}, err
+	return core.Present(out, err)
 }
 
 // Capture runs a job to its end, and returns the start and the end of its output

@@ -56,7 +56,7 @@ func (l *ProcessList) String() string {
 // recent commands whose output did not fit.
 func (c *Commands) Processes(ctx context.Context) *ProcessList {
 	list := &ProcessList{Processes: []Process{}}
-	for _, p := range c.sandbox.table.of(ctx) {
+	for _, p := range c.sandbox.table.of(core.CallFrom(ctx).Conversation) {
 		out := Output{ID: p.id, Running: p.running(), TotalBytes: p.output.Len()}
 		if !out.Running {
 			out.Exit, out.Stopped = p.exit, p.stopped
@@ -117,7 +117,7 @@ func (c *Commands) find(ctx context.Context, id string) (*process, error) {
 	if id == "" {
 		return nil, core.Errorf(core.ErrInvalidInput, "id is needed; the action list shows the ids")
 	}
-	all := c.sandbox.table.of(ctx)
+	all := c.sandbox.table.of(core.CallFrom(ctx).Conversation)
 	if i := slices.IndexFunc(all, func(p *process) bool { return p.id == id }); i >= 0 {
 		return all[i], nil
 	}

@@ -167,11 +167,33 @@ func (t *table) add(p *process) {
 	}
 }
 
-// of returns the processes that the call's conversation started.
-func (t *table) of(ctx context.Context) []*process {
+func (t *table) drop(ended []*process) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(t.processes), func(p *process) bool { return p.conversation != core.CallFrom(ctx).Conversation })
+	t.processes = slices.DeleteFunc(t.processes, func(p *process) bool { return slices.Contains(ended, p) })
+}
+
+// of returns the processes that a conversation started.
+func (t *table) of(conversation string) []*process {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(t.processes), func(p *process) bool { return p.conversation != conversation })
+}
+
+// Forget kills a conversation's background processes, waits for them, and drops
+// all of its kept output. A tool over [Sandbox.Capture] makes it its
+// [core.ToolDefinition.Forget].
+func (s *Sandbox) Forget(conversation string) {
+	own := s.table.of(conversation)
+	for _, p := range own {
+		if p.running() {
+			p.kill()
+		}
+	}
+	for _, p := range own {
+		<-p.done
+	}
+	s.table.drop(own)
 }
 
 // describe puts a view of a process's output together with its state.

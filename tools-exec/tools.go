@@ -39,7 +39,7 @@ func (s *Sandbox) Describe() string {
 func (c *Commands) Tools() []core.ToolDefinition {
 	effects := c.sandbox.Effects()
 	looking := core.Effects{ReadOnly: true, Local: true, Trusted: effects.Trusted}
-	return c.sandbox.root.Mark([]core.ToolDefinition{
+	tools := []core.ToolDefinition{
 		core.NewTool(core.Spec[ExecArgs]{
 			Name: "exec",
 			Description: "Run a program and get its exit code and output. There is no shell, so no pipes, globs or variables. " +
@@ -59,8 +59,7 @@ func (c *Commands) Tools() []core.ToolDefinition {
 			Description: "List, read, write to, wait for or kill the background processes of exec. It also pages through output that did not fit.",
 			Run: func(ctx context.Context, a ProcessArgs) (core.Result, error) {
 				if a.Action == ActionList {
-					list := c.Processes(ctx)
-					return core.Result{Text: list.String(), Data: list}, nil
+					return core.Present(c.Processes(ctx), nil)
 				}
 				return Present(c.Process(ctx, a))
 			},
@@ -76,5 +75,9 @@ func (c *Commands) Tools() []core.ToolDefinition {
 				return looking
 			},
 		}),
-	})
+	}
+	for i := range tools {
+		tools[i].Forget = c.sandbox.Forget
+	}
+	return c.sandbox.root.Mark(tools)
 }

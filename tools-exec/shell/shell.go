@@ -63,12 +63,14 @@ func (s *Shell) Exec(ctx context.Context, args ExecArgs) (*exectools.Output, err
 // Tools returns shell_exec.
 func (s *Shell) Tools() []core.ToolDefinition {
 	effects := s.sandbox.Effects()
-	return s.root.Mark([]core.ToolDefinition{core.NewTool(core.Spec[ExecArgs]{
+	tool := core.NewTool(core.Spec[ExecArgs]{
 		Name: "shell_exec",
 		Description: "Run a command line in a new shell and get its exit code and output. What it starts ends with the call. " +
 			s.sandbox.Describe(),
 		Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return exectools.Present(s.Exec(ctx, a)) },
 		Effects:     effects,
 		Destructive: !effects.ReadOnly,
-	})})
+	})
+	tool.Forget = s.sandbox.Forget
+	return s.root.Mark([]core.ToolDefinition{tool})
 }

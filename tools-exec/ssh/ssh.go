@@ -133,7 +133,7 @@ func (h *Hosts) Exec(ctx context.Context, args ExecArgs) (*exectools.Output, err
 
 // Tools returns ssh_exec.
 func (h *Hosts) Tools() []core.ToolDefinition {
-	return []core.ToolDefinition{core.NewTool(core.Spec[ExecArgs]{
+	tool := core.NewTool(core.Spec[ExecArgs]{
 		Name:        "ssh_exec",
 		Description: "Run one command on another machine and get its exit code and output. Hosts: " + core.Clip(strings.Join(h.names, ", "), 600) + ".",
 		Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return exectools.Present(h.Exec(ctx, a)) },
@@ -144,5 +144,7 @@ func (h *Hosts) Tools() []core.ToolDefinition {
 			}
 			return core.Effects{}
 		},
-	})}
+	})
+	tool.Forget = h.sandbox.Forget
+	return []core.ToolDefinition{tool}
 }
