@@ -57,7 +57,7 @@ func someOf(paths []string) string {
 // Add stages the changes under the paths, or unstages them: all of them, or none.
 // A protected file is refused if it is named, and left out if its folder is.
 func (r *Repo) Add(ctx context.Context, args AddArgs) (*Added, error) {
-	return pointer(writing(ctx, r, args, holding(someNames, call.add)))
+	return pointer(writing(ctx, r, args, withNamesLock(someNames, call.add)))
 }
 
 func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
@@ -157,7 +157,8 @@ func (c call) checkMatched(ctx context.Context, paths []string, changed []Entry)
 		if slices.ContainsFunc(changed, func(e Entry) bool { return covers(path, e.Path) }) {
 			continue
 		}
-		switch err := c.checkKnown(ctx, []string{path}); {
+		err := c.checkKnown(ctx, []string{path})
+		switch {
 		case err == nil:
 		case core.CodeOf(err) != core.ErrNotFound:
 			return err

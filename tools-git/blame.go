@@ -48,8 +48,9 @@ type BlameLine struct {
 	Subject string    `json:"subject,omitempty"`
 }
 
-// after renders the line, under a heading unless it continues the lines before.
-func (l BlameLine) after(before []BlameLine) string {
+// render returns the line as text, under its commit's heading unless the line before
+// has the same commit.
+func (l BlameLine) render(before []BlameLine) string {
 	text := strconv.Itoa(l.Number) + "\t" + l.Text + "\n"
 	switch {
 	case len(before) > 0 && before[len(before)-1].Commit == l.Commit:
@@ -64,7 +65,7 @@ func (l BlameLine) after(before []BlameLine) string {
 func (b *Blame) String() string {
 	var text strings.Builder
 	for i, line := range b.Lines {
-		text.WriteString(line.after(b.Lines[:i]))
+		text.WriteString(line.render(b.Lines[:i]))
 	}
 	return chomp(cmp.Or(text.String(), "[empty]\n") + lossyNote(text.String()) + b.note())
 }
@@ -76,7 +77,7 @@ func (r *Repo) Blame(ctx context.Context, args BlameArgs) (*Blame, error) {
 
 func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
 	b := Blame{Lines: []BlameLine{}}
-	rel, err := c.named(args.Path)
+	rel, err := c.checkPath(args.Path)
 	if err != nil {
 		return b, err
 	}
@@ -84,7 +85,8 @@ func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
 	if err != nil {
 		return b, err
 	}
-	if b.TotalLines = strings.Count(content, "\n"); content != "" && !strings.HasSuffix(content, "\n") {
+	b.TotalLines = strings.Count(content, "\n")
+	if content != "" && !strings.HasSuffix(content, "\n") {
 		b.TotalLines++
 	}
 	first := max(args.Offset, 1)
@@ -113,12 +115,13 @@ func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
 		if !isContent {
 			return
 		}
-		if line.Text = printable(text, cut); strings.Trim(line.Commit, "0") == "" {
+		line.Text = printable(text, cut)
+		if strings.Trim(line.Commit, "0") == "" {
 			line = BlameLine{Number: line.Number, Text: line.Text}
 		} else if fromOutside {
 			line.Subject = ""
 		}
-		if page.take(line.after(b.Lines)) {
+		if page.take(line.render(b.Lines)) {
 			b.Lines = append(b.Lines, line)
 		}
 		line = BlameLine{}
@@ -134,7 +137,8 @@ func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
 
 // describe takes in one of the records that git prints before a line.
 func (l *BlameLine) describe(record string) {
-	switch key, value, _ := strings.Cut(record, " "); {
+	key, value, _ := strings.Cut(record, " ")
+	switch {
 	case l.Commit == "":
 		var origin int
 		l.Commit = key
@@ -157,7 +161,7 @@ func (l *BlameLine) describe(record string) {
 // blameSource returns the start of the command, and the content that it blames.
 func (c call) blameSource(ctx context.Context, rel, ref string) (cmd session.Command, content string, _ error) {
 	cmd = session.Args("blame", "--line-porcelain", "--no-textconv")
-	id, err := c.commit(ctx, cmp.Or(ref, "HEAD"))
+	id, err := c.resolveCommit(ctx, cmp.Or(ref, "HEAD"))
 	if err == nil {
 		err = c.checkContent(ctx, rel, id)
 	}

@@ -44,10 +44,10 @@ func (c *Committed) String() string {
 // Commit commits what is staged, under the user's configured identity, and so
 // also concludes a merge. With nothing staged it fails with [core.ErrConflict].
 func (r *Repo) Commit(ctx context.Context, args CommitArgs) (*Committed, error) {
-	return pointer(writing(ctx, r, args, call.record))
+	return pointer(writing(ctx, r, args, call.makeCommit))
 }
 
-func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
+func (c call) makeCommit(ctx context.Context, args CommitArgs) (Committed, error) {
 	done := Committed{Unsigned: c.SkipsSigning(), SkippedHooks: c.SkippedHooks("commit", "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")}
 	if strings.TrimSpace(args.Message) == "" || strings.ContainsRune(args.Message, 0) || len(args.Message) > maxMessageBytes {
 		return done, core.Errorf(core.ErrInvalidInput, "the message must have some text, no NUL, and at most 1 MiB")
@@ -62,7 +62,7 @@ func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
 	if err := cmp.Or(c.checkNoAutostash(ctx), c.CheckSigning()); err != nil {
 		return done, err
 	}
-	if c.SignsApart() {
+	if c.SignsOutsideSandbox() {
 		if args.Message, err = c.prepareToSign(ctx, args.Message); err != nil {
 			return done, err
 		}
@@ -92,7 +92,7 @@ func (c call) record(ctx context.Context, args CommitArgs) (Committed, error) {
 		return done, &core.Error{Code: core.ErrInterrupted, Message: "the commit may have been made; check git_log before trying again", Cause: err}
 	}
 	done.Commit, done.Branch = commits[0], branch
-	if c.LeavesHooks("commit") {
+	if c.CallerRunsHooks("commit") {
 		// Git too ignores this hook's exit code. A sandbox that ended it must be heard.
 		err := c.RunHook(caller, "post-commit")
 		if _, exited := errors.AsType[session.ExitCode](err); err != nil && !exited && caller.Err() == nil {
@@ -130,7 +130,7 @@ func (c call) explainRefusal(failure error, moved bool) error {
 // prepareToSign does in the sandbox the steps of a commit that use the work tree, which
 // the git that signs does not see. It returns the message as the hooks leave it.
 func (c call) prepareToSign(ctx context.Context, message string) (_ string, err error) {
-	if c.LeavesHooks("commit") {
+	if c.CallerRunsHooks("commit") {
 		if message, err = c.hooksBeforeCommit(ctx, message); err != nil {
 			return "", err
 		}
@@ -162,7 +162,8 @@ func (c call) stagedPaths(ctx context.Context, head string) ([]string, error) {
 	fields, err := c.Fields(ctx, session.Args("diff-index", "--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "--name-status", "-z", cmp.Or(head, c.EmptyTree()), "--"))
 	paths := []string{}
 	for ; len(fields) >= 2; fields = fields[2:] {
-		switch status, path := fields[0], fields[1]; {
+		status, path := fields[0], fields[1]
+		switch {
 		case !c.mayChange(path):
 			return nil, core.Errorf(core.ErrDenied, "a path that is protected or outside the workspace is staged; the user must commit or unstage it first")
 		case status == "U":
@@ -181,4 +182,14 @@ func (c call) stagedPaths(ctx context.Context, head string) ([]string, error) {
 func (c call) branchAt(ctx context.Context, head string) (string, error) {
 	ref, err := c.Lookup(ctx, "symbolic-ref", "--quiet", head)
 	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+// checkNoAutostash refuses to end a merge that has set the user's changes aside.
+// Git would start git stash to bring them back, fail to, and then forget them.
+func (c call) checkNoAutostash(ctx context.Context) error {
+	id, err := c.Lookup(ctx, "rev-parse", "--verify", "--quiet", "MERGE_AUTOSTASH")
+	if id != "" {
+		return core.Errorf(core.ErrConflict, "a merge with --autostash holds uncommitted changes that only plain git can bring back; the user must conclude it with git commit")
+	}
+	return err
 }

@@ -118,10 +118,10 @@ func (c call) sides(ctx context.Context, args DiffArgs) (from, to string, err er
 	case left == "" && args.Staged:
 		from, err = c.head(ctx)
 	case left != "":
-		from, err = c.commit(ctx, left)
+		from, err = c.resolveCommit(ctx, left)
 	}
 	if err == nil && right != "" {
-		to, err = c.commit(ctx, right)
+		to, err = c.resolveCommit(ctx, right)
 	}
 	if err == nil && dots == "..." {
 		if from, err = c.Lookup(ctx, "merge-base", from, to); err == nil && from == "" {
@@ -163,8 +163,9 @@ func (c call) compare(ctx context.Context, command []string, args DiffArgs, page
 	if args.Stat {
 		reader.Emit = func(string, int) {}
 	}
-	reader.Admit = func(f patch.File) bool {
-		switch takenBefore = page.taken; {
+	reader.Allow = func(f patch.File) bool {
+		takenBefore = page.taken
+		switch {
 		case f.Path == "" || hidden(f.Path) || f.From != "" && hidden(f.From):
 			d.Denied++
 		case f.Submodule && readsWorkTree: // its .git could lead to any repository

@@ -34,5 +34,8 @@
 // hooks and filters in one that masks those paths. It also contains a fault in git
 // itself. [Repo.TakeTurns] keeps a tool that moves files from doing the same.
 //
+// The package kit makes those sandboxes. guard.go states the whole guard, and leads
+// to its parts.
+//
 // Git 2.34 or later is needed.
 package gittools

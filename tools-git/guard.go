@@ -1,197 +1,89 @@
 package gittools
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"path"
-	"path/filepath"
-	"strings"
-	"unicode"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-git/internal/patch"
-	"example.com/toolports.git/tools-git/internal/session"
 )
 
-const (
-	maxPaths     = 1000
-	maxPathBytes = 4096
-	maxTextBytes = 1024 // of a ref, a branch or a search text
-)
+// The guard. The model may have written any file of the repository, .git included,
+// and its commands may change them while git runs. Even so, no git tool starts a
+// program that the host did not opt into, uses the network or another repository, or
+// shows or changes a file that the path policy protects. Six parts keep that true:
+//
+//  1. Settings (internal/session/config.go, open.go, user.go). Git never reads the
+//     repository's configuration, and inherits no GIT_* variable. Each call gets a
+//     private copy of the listed keys, with their values checked. Filter and signing
+//     commands come only from files of the user's that the model cannot write
+//     (internal/exposed). A file whose filter is not run is refused (filters.go).
+//
+//  2. Layout (internal/layout). A .git file is followed only if the repository names
+//     this work tree back. Links and pipes among git's own files are refused before
+//     each call, and alternates before and after each process.
+//
+//  3. Roles and sandboxes (internal/session/role.go, run.go). A run is git alone, git
+//     with filters, git with hooks, or the commit that signs. Git alone has no PATH,
+//     and so starts nothing. With Options.Confine, the first three each have a sandbox,
+//     in which filters and hooks find protected files masked and .git's hooks and
+//     config read-only. Signing runs outside, with an empty work tree.
+//
+//  4. Links (links.go). Git looks at a name and then opens it, so a link swapped in
+//     between could lead it to a protected file. The sandbox follows no link, except
+//     for hooks. Without one, tools that move files take turns with git.
+//
+//  5. The path policy (paths.go, refs.go). A path from the model is literal, and is
+//     checked before git gets it. A path that git prints is checked before the model
+//     gets it. Git is given the exact files to stage, and a commit or a switch is
+//     refused if it would change a protected one. A ref must name a commit, since a
+//     blob or a tree has no path to check.
+//
+//  6. Renames (renames.go, moves.go). A path that a protected file was renamed to or
+//     from is withheld from diffs, show and blame.
+//
+// Not covered: a copy of a protected file under another name, a rename older than
+// renameDepth commits, and commit messages. Without Options.Confine, nor is a command
+// that runs beside git, or what a hook or a filter does. The github tool has a guard
+// of its own, in github/guard.go.
+//
+// Every primitive enters through reading or writing, and can run git only through the
+// session that they open.
 
-// clean returns a path relative to the root, which is itself ".".
-func (r *Repo) clean(name string) (string, error) {
-	name = patch.Undisplay(name)
-	if name == "" || len(name) > maxPathBytes || strings.ContainsRune(name, 0) {
-		return "", core.Errorf(core.ErrInvalidInput, "a path must have 1 to %d bytes, and no NUL", maxPathBytes)
-	}
-	for _, root := range []string{r.root, r.given} {
-		if rel, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(rel) {
-			name = rel
-		}
-	}
-	if !filepath.IsLocal(name) {
-		return "", core.Errorf(core.ErrDenied, "that path is outside the workspace; give one relative to its root")
-	}
-	return path.Clean(filepath.ToSlash(name)), nil
+// reading runs an operation that changes nothing.
+func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (Out, error) {
+	return inSession(ctx, r, core.ReadAccess, in, withNamesLock(someNames, do))
 }
 
-// named checks a path from the model, which may be a folder's.
-func (r *Repo) named(name string) (string, error) {
-	rel, err := r.clean(name)
-	if err == nil && rel != "." && !r.opts.Paths.Allows(rel, core.ReadAccess) && !r.opts.Paths.Allows(rel, core.ListAccess) {
-		err = protected(rel)
+// writing runs an operation that changes the repository, if the host granted that. Only
+// one runs at a time.
+func writing[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
+	if !r.opts.Write {
+		return none, core.Errorf(core.ErrDenied, "this repository is read-only")
 	}
-	return rel, err
+	select {
+	case r.writing <- struct{}{}:
+		defer func() { <-r.writing }()
+		return inSession(ctx, r, core.WriteAccess, in, do)
+	case <-ctx.Done():
+		return none, core.ContextError(ctx)
+	}
 }
 
-func protected(rel string) error {
-	return core.Errorf(core.ErrDenied, "%s is protected by the path policy", quote(rel))
-}
-
-// full returns a path from the top of the work tree, as git takes and gives them.
-func (r *Repo) full(rel string) string { return path.Join(r.prefix, rel) }
-
-// pathspecs checks paths, and returns the arguments that limit a command to them,
-// or to the root if there are none.
-func (r *Repo) pathspecs(names []string) ([]string, error) {
-	if len(names) > maxPaths {
-		return nil, core.Errorf(core.ErrTooLarge, "give at most %d paths; a folder stands for all that is in it", maxPaths)
+// inSession checks the root and the layout, copies the settings, and then runs one
+// operation. The timeout does not count a wait for memory.
+func inSession[In, Out any](ctx context.Context, r *Repo, access core.Access, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
+	ctx, cancel := core.WithWorkLimit(ctx, r.opts.Timeout)
+	defer cancel()
+	if err := r.folder.Check(); err != nil {
+		return none, err
 	}
-	specs := []string{"--"}
-	for _, name := range names {
-		rel, err := r.named(name)
-		if err != nil {
-			return nil, err
-		}
-		specs = append(specs, r.full(rel))
-	}
-	if len(names) == 0 && r.prefix != "" {
-		specs = append(specs, r.prefix)
-	}
-	return specs, nil
-}
-
-// allows judges a path that git printed. A folder's ends in a slash.
-func (r *Repo) allows(full string, access core.Access) bool {
-	rel, inside := strings.CutPrefix(full, r.prefix)
-	rel, isFolder := strings.CutSuffix(rel, "/")
-	if isFolder && access == core.ReadAccess {
-		access = core.ListAccess
-	}
-	// A forged index or tree can hold a name such as "a/../b", which no rule expects.
-	return inside && (rel == "" || rel == path.Clean(rel) && filepath.IsLocal(rel) && r.opts.Paths.Allows(rel, access))
-}
-
-// allowsPrograms is the policy for hooks and filters, by paths from the top of the
-// work tree. Beyond the root they may only read, and the default policy says what.
-func (r *Repo) allowsPrograms(full string, access core.Access) bool {
-	if rel, inside := strings.CutPrefix(full, r.prefix); inside {
-		return r.opts.Paths.Allows(rel, access)
-	}
-	leadsToRoot := strings.HasPrefix(r.prefix, full+"/")
-	return leadsToRoot || access != core.WriteAccess && core.DefaultPaths().Allows(full, access)
-}
-
-// mayChange reports whether a file may be staged or replaced.
-func (r *Repo) mayChange(full string) bool {
-	return r.allows(full, core.ReadAccess) && r.allows(full, core.WriteAccess)
-}
-
-// secret reports whether a file's content stays hidden when it is renamed. Beyond
-// the root, where the host's policy does not reach, the default one decides.
-func (r *Repo) secret(full string) bool {
-	if !strings.HasPrefix(full, r.prefix) {
-		return !core.DefaultPaths().Allows(full, core.ReadAccess)
-	}
-	return !r.allows(full, core.ReadAccess)
-}
-
-// shown returns a path that git printed, as results give it.
-func (r *Repo) shown(full string) string { return cmp.Or(strings.TrimPrefix(full, r.prefix), "./") }
-
-func checkText(what, text string) error {
-	if len(text) > maxTextBytes || strings.ContainsFunc(text, unicode.IsControl) {
-		return core.Errorf(core.ErrInvalidInput, "%s must be one line of at most %d bytes", what, maxTextBytes)
-	}
-	return nil
-}
-
-// commit returns the id of the commit that a ref names. Only such ids go on to
-// other commands: a blob or a tree has no path for the policy to judge.
-func (c call) commit(ctx context.Context, ref string) (string, error) {
-	if err := checkText("a ref", ref); err != nil {
-		return "", err
-	}
-	if strings.HasPrefix(ref, "-") || strings.HasPrefix(ref, "^") || strings.Contains(ref, ":") || strings.Contains(ref, "..") {
-		return "", core.Errorf(core.ErrInvalidInput, "%s is not one commit; give a branch, tag or id such as main or HEAD~2, and any path in its own argument", quote(ref))
-	}
-	id, err := c.Output(ctx, session.Args("rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"))
-	if _, ran := errors.AsType[session.ExitCode](err); !ran {
-		return id, err
-	}
-	switch head, err := c.head(ctx); {
-	case err != nil:
-		return "", err
-	case head == "" && strings.HasPrefix(ref, "HEAD"):
-		return "", core.Errorf(core.ErrNotFound, "there are no commits yet")
-	}
-	return "", core.Errorf(core.ErrNotFound, "%s names no commit%s", quote(ref), c.suggestRef(ctx, ref))
-}
-
-// head returns the id of the current commit, or "" before the first.
-func (c call) head(ctx context.Context) (string, error) {
-	return c.Lookup(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-}
-
-func (c call) suggestRef(ctx context.Context, ref string) string {
-	names, _ := c.Output(ctx, session.Args("for-each-ref", "--count=2000", "--format=%(refname:lstrip=2)")) // it is only a hint
-	if near, ok := core.Nearest(ref, strings.Fields(names)); ok && near != ref {
-		return "; did you mean " + quote(near) + "?"
-	}
-	return "; see git_branches and git_log"
-}
-
-// branch checks a branch's name, and returns its commit, or "" if it has none.
-func (c call) branch(ctx context.Context, name string) (string, error) {
-	if err := checkText("a branch", name); err != nil {
-		return "", err
-	}
-	valid, err := c.Lookup(ctx, "check-ref-format", "--normalize", "refs/heads/"+name)
+	s, err := r.git.Open(ctx, access)
 	if err != nil {
-		return "", err
+		return none, err
 	}
-	if valid != "refs/heads/"+name || name == "HEAD" || name == "@" || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "refs/") {
-		return "", core.Errorf(core.ErrInvalidInput, "%s is not a valid name for a branch", quote(name))
+	defer s.Close()
+	out, err := do(call{r, s}, ctx, in)
+	if err != nil {
+		return none, err
 	}
-	return c.Lookup(ctx, "rev-parse", "--verify", "--quiet", valid)
-}
-
-// checkNoAutostash refuses to end a merge that has set the user's changes aside.
-// Git would start git stash to bring them back, fail to, and then forget them.
-func (c call) checkNoAutostash(ctx context.Context) error {
-	id, err := c.Lookup(ctx, "rev-parse", "--verify", "--quiet", "MERGE_AUTOSTASH")
-	if id != "" {
-		return core.Errorf(core.ErrConflict, "a merge with --autostash holds uncommitted changes that only plain git can bring back; the user must conclude it with git commit")
-	}
-	return err
-}
-
-// checkFilters refuses files that need a filter which is not run. Without it a
-// large file would be stored in place of its pointer, or plain text in place of
-// encrypted. With an index, the attributes are that index's.
-func (c call) checkFilters(ctx context.Context, files []string, index string) error {
-	cmd := session.Command{Args: []string{"check-attr", "-z", "--stdin", "filter"}, Stdin: strings.Join(files, "\x00")}
-	if index != "" {
-		cmd.Args, cmd.Env = append(cmd.Args, "--cached"), []string{"GIT_INDEX_FILE=" + index}
-	}
-	fields, err := c.Fields(ctx, cmd)
-	for ; len(fields) >= 3; fields = fields[3:] {
-		if name := fields[2]; name != "unspecified" && name != "unset" && name != "set" && !c.RunsFilter(name) {
-			return core.Errorf(core.ErrDenied, "%s needs the filter %s, which is not run, so nothing was changed; the user can define it in their global git config, where the tools cannot write, and allow it with --git-filter (Filters in Go)",
-				quote(c.shown(fields[0])), quote(name))
-		}
-	}
-	return err
+	return out, nil
 }

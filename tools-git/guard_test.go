@@ -38,14 +38,16 @@ func TestRepositoryRunsNothing(t *testing.T) {
 			w := newWorld(t, c.setup+"\necho more >>a.txt")
 			w.ran()
 			for _, line := range append(reads, `add {"paths":["."]}`, `commit {"message":"m"}`, `switch {"branch":"b","create":true,"from":"HEAD~"}`, `switch {"branch":"main"}`) {
-				if w.call(line); w.ran() {
+				w.call(line)
+				if w.ran() {
 					t.Errorf("%s ran the program", line)
 				}
 			}
 			if _, err := w.repo.AddWorktree(t.Context(), gittools.AddWorktreeArgs{Dir: w.dir + "/tree", Branch: "tree"}); err != nil || w.ran() {
 				t.Errorf("AddWorktree ran the program, or failed: %v", err)
 			}
-			if w.sh("{ " + c.control + "; } || true"); !w.ran() {
+			w.sh("{ " + c.control + "; } || true")
+			if !w.ran() {
 				t.Error("plain git does not run the program either")
 			}
 		})
@@ -77,7 +79,8 @@ func TestConfigChangesWithinACall(t *testing.T) {
 	if w.ran() {
 		t.Error("a filter ran")
 	}
-	if w.sh(`git diff`); !w.ran() {
+	w.sh(`git diff`)
+	if !w.ran() {
 		t.Error("plain git does not run it either")
 	}
 
@@ -137,7 +140,8 @@ func TestOtherPlaces(t *testing.T) {
 		if w.ran() {
 			t.Error("it fetched")
 		}
-		if w.sh(`git show || true`); !w.ran() {
+		w.sh(`git show || true`)
+		if !w.ran() {
 			t.Error("plain git does not fetch either")
 		}
 	})
@@ -191,7 +195,8 @@ func TestReadsChangeNothing(t *testing.T) {
 	if snapshot(t, w.root) != before {
 		t.Error("a read changed the repository")
 	}
-	if w.sh(`git status`); snapshot(t, w.root) == before {
+	w.sh(`git status`)
+	if snapshot(t, w.root) == before {
 		t.Error("plain git changes nothing either")
 	}
 }
@@ -212,7 +217,8 @@ func TestOptIns(t *testing.T) {
 	w.open(gittools.Options{Write: true, Hooks: true})
 	w.call(`switch {"branch":"main"}`, "denied:", `"up"`)
 	w.sh(`echo 2 >a.txt; git add a.txt`)
-	if w.call(`commit {"message":"m"}`, "!skipped"); !w.ran() {
+	w.call(`commit {"message":"m"}`, "!skipped")
+	if !w.ran() {
 		t.Error("the hook did not run")
 	}
 	w.sh(`echo 'echo too ugly; exit 1' >>.git/hooks/pre-commit; echo 3 >a.txt; git add a.txt`)
@@ -226,7 +232,8 @@ func TestOptIns(t *testing.T) {
 func TestProgram(t *testing.T) {
 	w := newWorld(t, `cp "$MARK" git; printf '#!/bin/sh\necho git version 2.20.1\n' >../old; chmod +x ../old`)
 	t.Setenv("PATH", w.root+":.:"+os.Getenv("PATH"))
-	if w.call(`status`); w.ran() {
+	w.call(`status`)
+	if w.ran() {
 		t.Error("the workspace's git ran")
 	}
 	w.open(gittools.Options{Program: w.dir + "/none"}).call(`status`, "unavailable:", "not installed")

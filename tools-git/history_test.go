@@ -61,7 +61,8 @@ func pages(t *testing.T, page func(offset int) (string, gittools.Paging, error))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if all.WriteString(text); p.NextOffset == 0 {
+		all.WriteString(text)
+		if p.NextOffset == 0 {
 			return all.String()
 		}
 		offset = p.NextOffset

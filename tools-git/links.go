@@ -20,8 +20,9 @@ const (
 	allNames  = math.MaxInt64
 )
 
-// holding makes an operation wait for its share of the work tree's names.
-func holding[In, Out any](share int64, do func(call, context.Context, In) (Out, error)) func(call, context.Context, In) (Out, error) {
+// withNamesLock makes an operation hold Repo.names while it runs: someNames to share it
+// with others, and allNames to have it alone.
+func withNamesLock[In, Out any](share int64, do func(call, context.Context, In) (Out, error)) func(call, context.Context, In) (Out, error) {
 	return func(c call, ctx context.Context, in In) (none Out, _ error) {
 		if c.names.Acquire(ctx, share) != nil {
 			return none, core.ContextError(ctx)

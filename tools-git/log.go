@@ -79,8 +79,8 @@ func (c call) log(ctx context.Context, args LogArgs) (Log, error) {
 		}
 	}
 	left, right, dots := splitRange(cmp.Or(args.Ref, "HEAD"))
-	if left, err = c.commit(ctx, left); err == nil && dots != "" {
-		right, err = c.commit(ctx, right)
+	if left, err = c.resolveCommit(ctx, left); err == nil && dots != "" {
+		right, err = c.resolveCommit(ctx, right)
 	}
 	if err != nil {
 		return l, err
@@ -145,7 +145,8 @@ func (c call) commits(ctx context.Context, args ...string) (all []Commit, _ erro
 	var f []string
 	cmd := session.Command{Args: append([]string{"log", "-z", "--no-mailmap", "--format=%H%x00%P%x00%an%x00%ae%x00%aI%x00%s"}, args...)}
 	err := c.Each(ctx, cmd, 0, func(field string, cut int) {
-		if f = append(f, printable(field, cut)); len(f) == 6 {
+		f = append(f, printable(field, cut))
+		if len(f) == 6 {
 			when, _ := time.Parse(time.RFC3339, f[4]) // a broken date stays zero
 			all, f = append(all, Commit{ID: f[0], Parents: strings.Fields(f[1]), Author: f[2], Email: f[3], Time: when, Subject: f[5]}), nil
 		}

@@ -55,7 +55,8 @@ func (c call) movesIn(ctx context.Context, diff []string, wanted func(path strin
 		}
 	}
 	moves := c.overwrites(all, wanted)
-	switch pairs := len(ends[0]) * len(ends[1]); {
+	pairs := len(ends[0]) * len(ends[1])
+	switch {
 	case pairs == 0:
 		return moves, nil
 	case pairs <= maxPairs || !stored:
@@ -63,7 +64,7 @@ func (c call) movesIn(ctx context.Context, diff []string, wanted func(path strin
 		return append(moves, renames...), err
 	}
 	for end := range ends {
-		found, err := c.likeWanted(ctx, ends, end, wanted)
+		found, err := c.similarToWanted(ctx, ends, end, wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -113,9 +114,10 @@ func (c call) similar(ctx context.Context, diff, env []string, option string) (m
 	return moves, err
 }
 
-// likeWanted pairs the wanted files at one end with every file like them at the other.
-// Git compares two trees that hold only those files, named by number.
-func (c call) likeWanted(ctx context.Context, ends [2][]change, end int, wanted func(path string) bool) (moves []move, _ error) {
+// similarToWanted compares only the wanted files among the deleted (end 0) or added
+// (end 1) ones with all those at the other end, and returns the pairs that are alike.
+// Git is given two trees that hold only those files, named by number.
+func (c call) similarToWanted(ctx context.Context, ends [2][]change, end int, wanted func(path string) bool) (moves []move, _ error) {
 	var paths []string
 	var sources, targets []session.Blob
 	for _, ch := range ends[end] {

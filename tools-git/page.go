@@ -59,7 +59,8 @@ func (p *pager) take(text string) bool {
 		p.NextOffset = p.at
 	}
 	taken := p.wants()
-	if p.at++; taken {
+	p.at++
+	if taken {
 		p.room, p.taken = p.room-len(text), p.taken+1
 	} else if p.NextOffset > 0 {
 		p.Remaining++
@@ -93,7 +94,8 @@ func printable(line string, cut int) string {
 		}
 		line, cut = line[:end], cut+len(line)-end
 	}
-	if line = strings.ToValidUTF8(line, "\uFFFD"); cut > 0 {
+	line = strings.ToValidUTF8(line, "\uFFFD")
+	if cut > 0 {
 		return fmt.Sprintf("%s[… %d more bytes]", line, cut)
 	}
 	return line

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-git/internal/session"
 )
 
@@ -18,7 +19,7 @@ const renameDepth = 5000
 // A move is a file's old path, and then its new one.
 type move [2]string
 
-// renames remembers what commits did, which never changes.
+// renames caches the moves found in commits, since a commit never changes.
 type renames struct {
 	mu     sync.Mutex
 	listed map[string]bool // the commits that ends covers
@@ -33,6 +34,23 @@ type moveEnd struct {
 	commit string
 	end    int
 	path   string
+}
+
+// checkContent refuses a file that is protected under its present name, or under one
+// that it had or was later given.
+func (c call) checkContent(ctx context.Context, rel, commit string) error {
+	if !c.allows(c.full(rel), core.ReadAccess) {
+		return protected(rel)
+	}
+	aliases, err := c.aliases(ctx, nil, commit)
+	if aliases[c.full(rel)] {
+		return renamedFromProtected(rel)
+	}
+	return err
+}
+
+func renamedFromProtected(rel string) error {
+	return core.Errorf(core.ErrDenied, "%s was renamed from or to a protected path, so its history is protected too", quote(rel))
 }
 
 // aliases returns the paths that protected files were renamed to or from, in any
@@ -104,7 +122,8 @@ func (c call) pastAliases(ctx context.Context, tips []string) (map[string]bool, 
 	return aliases, nil
 }
 
-// listEnds notes the paths of those new commits that delete a file, as every move does.
+// listEnds adds the commits that renames.ends does not cover yet. Only one that deletes
+// a file can hold a move, so the others are passed over.
 func (c call) listEnds(ctx context.Context, commits []string) error {
 	known := &c.renames
 	commits = slices.DeleteFunc(commits, func(id string) bool { return known.listed[id] })

@@ -167,7 +167,7 @@ type call struct {
 	*session.Session
 }
 
-// pointer gives a result the form that a primitive returns.
+// pointer returns the address of a result, or nil with an error.
 func pointer[T any](result T, err error) (*T, error) {
 	if err != nil {
 		return nil, err
@@ -175,48 +175,10 @@ func pointer[T any](result T, err error) (*T, error) {
 	return &result, nil
 }
 
-// reading runs an operation that changes nothing.
-func reading[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (Out, error) {
-	return inSession(ctx, r, core.ReadAccess, in, holding(someNames, do))
-}
-
-// inSession runs one operation in a session of its own, within the timeout.
-func inSession[In, Out any](ctx context.Context, r *Repo, access core.Access, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, r.opts.Timeout)
-	defer cancel()
-	if err := r.folder.Check(); err != nil {
-		return none, err
-	}
-	s, err := r.git.Open(ctx, access)
-	if err != nil {
-		return none, err
-	}
-	defer s.Close()
-	out, err := do(call{r, s}, ctx, in)
-	if err != nil {
-		return none, err
-	}
-	return out, nil
-}
-
-// writing runs an operation that changes the repository. They take turns.
-func writing[In, Out any](ctx context.Context, r *Repo, in In, do func(call, context.Context, In) (Out, error)) (none Out, _ error) {
-	if !r.opts.Write {
-		return none, core.Errorf(core.ErrDenied, "this repository is read-only")
-	}
-	select {
-	case r.writing <- struct{}{}:
-		defer func() { <-r.writing }()
-		return inSession(ctx, r, core.WriteAccess, in, do)
-	case <-ctx.Done():
-		return none, core.ContextError(ctx)
-	}
-}
-
 // finishing returns a context for a step that must not be left half done because
 // the caller gave up. It has a timeout of its own.
 func (c call) finishing(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), c.opts.Timeout)
+	return core.WithWorkLimit(context.WithoutCancel(ctx), c.opts.Timeout)
 }
 
 // change runs a command to its end, unless ctx has ended before it starts.

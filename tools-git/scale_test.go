@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -104,5 +105,29 @@ func BenchmarkShowAfterLargeCommit(b *testing.B) {
 				w.open(gittools.Options{}).call(`show {"ref":"HEAD"}`, "+small") // a new Repo remembers no renames
 			}
 		})
+	}
+}
+
+func TestAWaitForMemoryIsOutsideTheTimeout(t *testing.T) {
+	const limit = 2 * time.Second
+	w := newWorld(t, `seq 200000 >big.txt; save big`).open(gittools.Options{Timeout: limit})
+	budget := core.NewBudget(64 << 20)
+	other, release := budget.Hold(t.Context())
+	for _, bytes := range []int64{18 << 20, 6 << 20} { // all that heavy calls may have
+		if _, err := core.Reserve(other, bytes); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var released atomic.Bool
+	time.AfterFunc(limit+time.Second/2, func() {
+		released.Store(true)
+		release()
+	})
+	ctx, done := budget.Hold(t.Context())
+	defer done()
+	// The offset is refused once the file has been read, so that git has little to do.
+	_, err := w.repo.Blame(ctx, gittools.BlameArgs{Path: "big.txt", Offset: 800000})
+	if core.CodeOf(err) != core.ErrInvalidInput || !released.Load() {
+		t.Errorf("got %v, and the memory was released: %t", err, released.Load())
 	}
 }

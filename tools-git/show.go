@@ -11,6 +11,7 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-git/internal/patch"
 	"example.com/toolports.git/tools-git/internal/session"
+	"example.com/toolports.git/tools-git/internal/stream"
 )
 
 // ShowArgs are the arguments of git_show.
@@ -53,7 +54,7 @@ func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 	if ref, path, ok := strings.Cut(args.Ref, ":"); ok && ref != "" && args.Path == "" {
 		args.Ref, args.Path = ref, cmp.Or(path, ".")
 	}
-	id, err := c.commit(ctx, args.Ref)
+	id, err := c.resolveCommit(ctx, args.Ref)
 	if err != nil {
 		return Shown{}, err
 	}
@@ -61,7 +62,7 @@ func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 	if args.Path == "" {
 		return c.showCommit(ctx, id, page)
 	}
-	rel, err := c.named(args.Path)
+	rel, err := c.checkPath(args.Path)
 	if err != nil {
 		return Shown{}, err
 	}
@@ -132,22 +133,6 @@ func (c call) object(ctx context.Context, commit, rel string) (object, error) {
 	return object{kind: columns[1], id: columns[2], size: size}, nil
 }
 
-// checkContent refuses a file that is protected, or is under an earlier or later name.
-func (c call) checkContent(ctx context.Context, rel, commit string) error {
-	if !c.allows(c.full(rel), core.ReadAccess) {
-		return protected(rel)
-	}
-	aliases, err := c.aliases(ctx, nil, commit)
-	if aliases[c.full(rel)] {
-		return renamedFromProtected(rel)
-	}
-	return err
-}
-
-func renamedFromProtected(rel string) error {
-	return core.Errorf(core.ErrDenied, "%s was renamed from or to a protected path, so its history is protected too", quote(rel))
-}
-
 func (c call) showFolder(ctx context.Context, o object, rel string, page *pager) (hidden int, _ error) {
 	err := c.Each(ctx, session.Args("ls-tree", "-z", o.id), 0, func(entry string, _ int) {
 		about, name, _ := strings.Cut(entry, "\t")
@@ -164,14 +149,15 @@ func (c call) showFolder(ctx context.Context, o object, rel string, page *pager)
 }
 
 func (c call) showFile(ctx context.Context, o object, page *pager) (*pager, error) {
-	var file textFile
-	file.lines.Each = page.line
-	if err := c.Run(ctx, session.Args("cat-file", "blob", o.id), &file); err != nil && !file.binary {
-		return page, err
-	}
-	if file.Close(); file.binary {
+	file := &textFile{lines: stream.Records{Separator: '\n', Max: 2 * maxLineBytes, Each: page.line}}
+	decoder := decoding(file)
+	runErr := c.Run(ctx, session.Args("cat-file", "blob", o.id), decoder)
+	closeErr := decoder.Close()
+	if file.binary {
 		page = newPager(ctx, 0, 1)
 		page.line(fmt.Sprintf("[a binary file of %d bytes]", o.size), 0)
+		return page, nil
 	}
-	return page, nil
+	file.lines.Flush()
+	return page, cmp.Or(runErr, closeErr)
 }

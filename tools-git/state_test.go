@@ -173,10 +173,12 @@ func TestCommitInSparsePartialClone(t *testing.T) {
 	w.is(`git status --short; git fsck; git diff --name-only HEAD~ HEAD`, "a.txt")
 
 	w.sh(`echo new >c.txt; git add c.txt; rm -f c.txt .git/objects/$(git rev-parse :c.txt | sed 's|..|&/|')`)
-	if w.call(`commit {"message":"m"}`, "failed:"); w.ran() {
+	w.call(`commit {"message":"m"}`, "failed:")
+	if w.ran() {
 		t.Error("it fetched")
 	}
-	if w.sh(`git commit -m m || true`); !w.ran() {
+	w.sh(`git commit -m m || true`)
+	if !w.ran() {
 		t.Error("plain git does not fetch either")
 	}
 }

@@ -102,7 +102,10 @@ func (c call) status(ctx context.Context, args StatusArgs) (Status, error) {
 	for _, e := range all {
 		if !c.allows(e.Path, core.ReadAccess) || e.From != "" && !c.allows(e.From, core.ReadAccess) {
 			s.Denied++
-		} else if e.Path, e.From = c.shown(e.Path), strings.TrimPrefix(e.From, c.prefix); page.take(e.line() + "\n") {
+			continue
+		}
+		e.Path, e.From = c.shown(e.Path), strings.TrimPrefix(e.From, c.prefix)
+		if page.take(e.line() + "\n") {
 			s.Entries = append(s.Entries, e)
 		}
 	}
@@ -127,21 +130,21 @@ func (c call) readStatus(ctx context.Context, paths []string, options ...string)
 		if err != nil {
 			return s, err
 		}
-		s.take(unmasked, c.secret)
+		s.replaceEntries(unmasked, c.secret)
 	}
 	behind, err := c.behindLinks(ctx, paths)
 	if err != nil || len(behind) == 0 {
 		return s, err
 	}
 	gone, err := read(session.Command{NoWorkTree: true, Unmasked: true}, behind)
-	s.take(gone, func(path string) bool {
+	s.replaceEntries(gone, func(path string) bool {
 		return slices.ContainsFunc(behind, func(folder string) bool { return covers(folder, path) })
 	})
 	return s, err
 }
 
-// take replaces the entries for some paths with those of another status.
-func (s *Status) take(other Status, wanted func(path string) bool) {
+// replaceEntries replaces the entries for some paths with those of another status.
+func (s *Status) replaceEntries(other Status, wanted func(path string) bool) {
 	s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return wanted(e.Path) })
 	for _, e := range other.Entries {
 		if wanted(e.Path) {
@@ -179,7 +182,8 @@ func parseStatus(fields []string) (s Status) {
 }
 
 func (s *Status) readHeader(header string) {
-	switch name, value, _ := strings.Cut(header, " "); {
+	name, value, _ := strings.Cut(header, " ")
+	switch {
 	case name == "branch.oid" && value != "(initial)":
 		s.Commit = value
 	case name == "branch.head" && value != "(detached)":

@@ -48,7 +48,7 @@ func (s *Switched) String() string {
 // Switch checks out a branch, and carries uncommitted changes along. It fails with
 // [core.ErrConflict] rather than lose a change, an ignored file or a detached commit.
 func (r *Repo) Switch(ctx context.Context, args SwitchArgs) (*Switched, error) {
-	return pointer(writing(ctx, r, args, holding(allNames, call.switchTo)))
+	return pointer(writing(ctx, r, args, withNamesLock(allNames, call.switchTo)))
 }
 
 func (c call) switchTo(ctx context.Context, args SwitchArgs) (Switched, error) {
@@ -76,7 +76,7 @@ func (c call) switchTo(ctx context.Context, args SwitchArgs) (Switched, error) {
 		cmd = append(cmd, "--no-track", "--create", args.Branch, s.Commit)
 	}
 	err = c.change(ctx, session.Args(cmd...))
-	if err == nil && c.LeavesHooks("switch") {
+	if err == nil && c.CallerRunsHooks("switch") {
 		none := strings.Repeat("0", len(c.EmptyTree()))
 		err = c.RunHook(ctx, "post-checkout", cmp.Or(head, none), cmp.Or(s.Commit, none), "1")
 	}
@@ -103,7 +103,7 @@ func (c call) destination(ctx context.Context, args SwitchArgs, head string) (st
 	case args.Create && args.From == "":
 		return head, nil
 	case args.Create:
-		return c.commit(ctx, args.From)
+		return c.resolveCommit(ctx, args.From)
 	case args.From != "":
 		return "", core.Errorf(core.ErrInvalidInput, "from needs create")
 	case tip == "":
@@ -171,7 +171,8 @@ func (c call) holdsRepository(full string) (found bool) {
 		return false
 	}
 	_ = fs.WalkDir(anyNames{top}, full, func(_ string, e fs.DirEntry, err error) error {
-		if found = err == nil && e.Name() == ".git"; found {
+		if err == nil && e.Name() == ".git" {
+			found = true
 			return fs.SkipAll
 		}
 		return nil // what cannot be listed cannot be deleted either

@@ -43,21 +43,21 @@ func (r *Repo) Tools() []core.ToolDefinition {
 	))
 }
 
+// A result is a pointer to what a primitive found or did.
+type result[T any] interface {
+	*T
+	fmt.Stringer
+}
+
 // tool makes a primitive the body of a tool, whose effects name the paths in its input.
-func tool[In any, Out fmt.Stringer](r *Repo, name, description string, primitive func(context.Context, In) (Out, error), effects core.Effects, paths func(In) []string) core.ToolDefinition {
-	spec := core.Spec[In]{Name: name, Description: description, Effects: effects}
-	spec.Run = func(ctx context.Context, in In) (core.Result, error) {
-		out, err := primitive(ctx, in)
-		if err != nil {
-			return core.Result{}, err
-		}
-		return core.Result{Text: out.String(), Data: out}, nil
-	}
+func tool[In, T any, Out result[T]](r *Repo, name, description string, primitive func(context.Context, In) (Out, error), effects core.Effects, paths func(In) []string) core.ToolDefinition {
+	spec := core.Spec[In]{Name: name, Description: description, Effects: effects, Run: core.Presenting(primitive)}
 	if paths != nil {
 		spec.EffectsOf = func(in In) core.Effects {
 			var names []string
 			for _, path := range paths(in) {
-				if clean, _ := r.clean(path); path != "" && len(names) < maxPaths { // the call itself reports a bad path
+				if path != "" && len(names) < maxPaths {
+					clean, _ := r.clean(path) // the call itself reports a bad path
 					names = append(names, cmp.Or(clean, core.Clip(path, maxPathBytes)))
 				}
 			}

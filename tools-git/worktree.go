@@ -167,7 +167,7 @@ func (c call) addWorktree(ctx context.Context, args AddWorktreeArgs) (Worktree, 
 	if parent := filepath.Dir(w.admin); os.MkdirAll(parent, 0o777) != nil || layout.Resolve("", parent) != parent {
 		return w, core.Errorf(core.ErrDenied, "the repository's worktrees folder cannot be made, or is a link")
 	}
-	start, err := c.commit(ctx, cmp.Or(tip, args.From, "HEAD"))
+	start, err := c.resolveCommit(ctx, cmp.Or(tip, args.From, "HEAD"))
 	if err != nil {
 		return w, err
 	}

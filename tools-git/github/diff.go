@@ -23,7 +23,7 @@ func (c *Client) runDiff(ctx context.Context, cmd core.Command) (exit core.Exit,
 	}
 	begun := false
 	files := patch.Reader{
-		Admit: func(f patch.File) bool {
+		Allow: func(f patch.File) bool {
 			allowed := f.Path != "" && allows(f.Path) && (f.From == "" || allows(f.From))
 			if !allowed {
 				denied++
@@ -34,7 +34,10 @@ func (c *Client) runDiff(ctx context.Context, cmd core.Command) (exit core.Exit,
 		Done: func(patch.File) {},
 	}
 	lines := &stream.Records{Separator: '\n', Max: maxDiffLineBytes, Each: func(line string, cut int) {
-		if begun = begun || strings.HasPrefix(line, "diff --git "); begun {
+		if strings.HasPrefix(line, "diff --git ") {
+			begun = true
+		}
+		if begun {
 			files.Line(line, cut)
 		} else {
 			files.Emit(line, cut)

@@ -152,13 +152,7 @@ func (c *Client) Tools() []core.ToolDefinition {
 		Name:        "github",
 		Description: "Run GitHub's gh to list, view or search issues, pull requests (also diff and checks), runs, releases and repositories.",
 		Effects:     read,
-		Run: func(ctx context.Context, args RunArgs) (core.Result, error) {
-			out, err := c.Run(ctx, args)
-			if out == nil {
-				return core.Result{}, err
-			}
-			return core.Result{Text: out.String(), Data: out}, err
-		},
+		Run:         core.Presenting(c.Run),
 		EffectsOf: func(args RunArgs) core.Effects {
 			if reads, _ := classify(args.Args); reads || !c.opts.Write {
 				return read.On("host", c.opts.Host)
@@ -178,10 +172,10 @@ func (c *Client) Tools() []core.ToolDefinition {
 // something, the output comes with the error.
 func (c *Client) Run(ctx context.Context, args RunArgs) (*Output, error) {
 	reads, err := classify(args.Args)
-	switch all := strings.Join(args.Args, " "); {
+	switch {
 	case err != nil:
 		return nil, err
-	case len(all) > maxArgumentBytes:
+	case len(strings.Join(args.Args, " ")) > maxArgumentBytes:
 		return nil, core.Errorf(core.ErrTooLarge, "the arguments may have %d KiB in all", maxArgumentBytes>>10)
 	case !reads && !c.opts.Write:
 		return nil, denied("that can change something on GitHub, which the user can grant with --write (Write in Go); only views, lists, searches, diffs and checks are allowed")
@@ -296,7 +290,8 @@ func (c *Client) repo(ctx context.Context) string {
 func failure(args []string, out *Output) error {
 	const needsLogin, checksPending = 4, 8
 	says := func(text string) bool { return strings.Contains(out.Text, text) }
-	switch code := out.Exit.Code; {
+	code := out.Exit.Code
+	switch {
 	case code == 0:
 		return nil
 	case args[0] == "pr" && args[1] == "checks" && (code == checksPending || says("\tfail\t") || says("\tpending\t")):

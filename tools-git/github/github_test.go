@@ -128,7 +128,8 @@ func scriptedHub(t *testing.T) (env []string, requests func() string) {
 		defer mu.Unlock()
 		fmt.Fprintln(&log, r.Method, r.Host+r.URL.Path, r.Header.Get("Authorization"), string(body))
 		w.Header().Set("Content-Type", "application/json")
-		switch text := string(body); {
+		text := string(body)
+		switch {
 		case strings.HasSuffix(r.URL.Path, "/pulls/8"):
 			fmt.Fprint(w, pullDiff)
 		case strings.HasSuffix(r.URL.Path, "/owner/project/pulls/9"):

@@ -12,9 +12,6 @@ import (
 	"example.com/toolports.git/tools-git/internal/layout"
 )
 
-// maxLinks is the most links that Linux follows in one path.
-const maxLinks = 40
-
 // Places are where the model can write.
 type Places struct {
 	// Root is the workspace, with no links in its path. Paths applies in it.
@@ -27,9 +24,11 @@ type Places struct {
 // Has reports whether the model could change the file at an absolute path, or a
 // link on the way to it. The file need not exist.
 func (p Places) Has(path string) bool {
-	return slices.ContainsFunc(steps(path), p.holds)
+	target, links := core.FollowLinks(path)
+	return p.holds(target) || slices.ContainsFunc(links, p.holds)
 }
 
+// holds reports whether the model can write at a path, without following any link.
 func (p Places) holds(path string) bool {
 	if rel, err := filepath.Rel(p.Root, path); err == nil && filepath.IsLocal(rel) {
 		return rel == "." || p.Paths.Allows(filepath.ToSlash(rel), core.WriteAccess)
@@ -38,34 +37,6 @@ func (p Places) holds(path string) bool {
 		abs, _ := filepath.Abs(folder) // without a working directory, it holds nothing
 		return layout.Within(path, cmp.Or(layout.Resolve("", abs), abs))
 	})
-}
-
-// steps returns each link on the way to a path, and last where it really is.
-func steps(path string) []string {
-	var links []string
-	var resolve func(path string) string
-	resolve = func(path string) string {
-		// Split, unlike Dir, leaves ".." to be applied after the links before it.
-		dir, name := filepath.Split(path)
-		if dir != "" && len(path) > len(filepath.VolumeName(path))+1 {
-			parent := filepath.Dir(dir)
-			if len(dir) > len(filepath.VolumeName(dir))+1 {
-				parent = resolve(dir[:len(dir)-1])
-			}
-			path = filepath.Join(parent, name)
-		}
-		target, err := os.Readlink(path)
-		if err != nil || len(links) == maxLinks {
-			return path
-		}
-		links = append(links, path)
-		if !filepath.IsAbs(target) {
-			target = filepath.Dir(path) + string(filepath.Separator) + target
-		}
-		return resolve(target)
-	}
-	last := resolve(path)
-	return append(links, last)
 }
 
 // MkdirTemp makes a temporary folder that the model cannot change, and returns its

@@ -58,7 +58,8 @@ func Of(top string) (Layout, error) {
 	if dir == "" {
 		return Layout{}, ErrForeign
 	}
-	switch back := Pointer(filepath.Join(dir, "gitdir"), ""); {
+	back := Pointer(filepath.Join(dir, "gitdir"), "")
+	switch {
 	case back == "":
 		return Layout{Top: top, Git: dir, Common: dir, Unproven: true}, nil
 	case back != dot || filepath.Base(filepath.Dir(dir)) != "worktrees":

@@ -17,16 +17,16 @@ type File struct {
 
 // A Reader is given a diff line by line.
 type Reader struct {
-	// Admit decides, from the header, whether a file is passed on.
-	Admit func(File) bool
-	// Emit gets the lines of admitted files, and Done each such file at its end.
+	// Allow decides, from the header, whether a file is passed on.
+	Allow func(File) bool
+	// Emit gets the lines of allowed files, and Done each such file at its end.
 	Emit func(line string, cut int)
 	Done func(File)
 
-	file     *File
-	header   []string // until Admit has been asked
-	admitted bool
-	columns  int // of markers
+	file    *File
+	header  []string // until Allow has been asked
+	allowed bool
+	columns int // of markers
 }
 
 // Line takes the next line, and the count of bytes that were cut from its end.
@@ -40,7 +40,7 @@ func (r *Reader) Line(line string, cut int) {
 	case r.file == nil:
 		return
 	case strings.HasPrefix(line, "@@"):
-		r.decide()
+		r.endHeader()
 		r.columns = len(line) - len(strings.TrimLeft(line, "@")) - 1
 	case r.header != nil:
 		r.file.describe(line)
@@ -52,24 +52,27 @@ func (r *Reader) Line(line string, cut int) {
 	case strings.Contains(line[:min(r.columns, len(line))], "-"):
 		r.file.Removed++
 	}
-	if r.admitted {
+	if r.allowed {
 		r.Emit(line, cut)
 	}
 }
 
 // Close ends the current file.
 func (r *Reader) Close() {
-	if r.decide(); r.file != nil && r.admitted {
+	r.endHeader()
+	if r.file != nil && r.allowed {
 		r.Done(*r.file)
 	}
 	r.file = nil
 }
 
-func (r *Reader) decide() {
+// endHeader asks Allow about the current file, and passes on its header if it may.
+func (r *Reader) endHeader() {
 	if r.header == nil {
 		return
 	}
-	if r.admitted = r.Admit(*r.file); r.admitted {
+	r.allowed = r.Allow(*r.file)
+	if r.allowed {
 		for _, line := range r.header {
 			r.Emit(readable(line), 0)
 		}
@@ -77,6 +80,7 @@ func (r *Reader) decide() {
 	r.header = nil
 }
 
+// start returns the file whose header begins with this line, if one does.
 func start(line string) (File, bool) {
 	if names, ok := strings.CutPrefix(line, "diff --git "); ok {
 		// The two names are as long as each other, unless later lines give them.
@@ -96,7 +100,8 @@ func (f *File) describe(line string) {
 	} else if name, ok := strings.CutPrefix(line, "rename to "); ok {
 		f.Path = Unquote(name)
 	}
-	switch word, _, _ := strings.Cut(line, " "); {
+	word, _, _ := strings.Cut(line, " ")
+	switch {
 	case strings.HasPrefix(line, "new file"):
 		f.Status = "added"
 	case word == "deleted":

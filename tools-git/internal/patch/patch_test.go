@@ -21,7 +21,7 @@ func FuzzReader(f *testing.F) {
 	f.Add("diff --git a/open b/open\n@@ -1 +1 @@\nrename to open", "@@\n* Unmerged path \ndiff --git ")
 	f.Fuzz(func(t *testing.T, content, noise string) {
 		var got []string
-		r := Reader{Admit: func(f File) bool { return f.Path == "open" }, Emit: func(line string, _ int) { got = append(got, line) }, Done: func(File) {}}
+		r := Reader{Allow: func(f File) bool { return f.Path == "open" }, Emit: func(line string, _ int) { got = append(got, line) }, Done: func(File) {}}
 		for line := range strings.SplitSeq(noise, "\n") {
 			r.Line(line, 0)
 		}
@@ -31,7 +31,8 @@ func FuzzReader(f *testing.F) {
 		for line := range strings.SplitSeq(diff, "\n") {
 			r.Line(line, 0)
 		}
-		if r.Close(); len(got) != 1 || got[0] != "diff --git a/open b/open" {
+		r.Close()
+		if len(got) != 1 || got[0] != "diff --git a/open b/open" {
 			t.Errorf("passed on %q", got)
 		}
 	})

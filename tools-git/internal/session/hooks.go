@@ -41,7 +41,7 @@ func (s *Session) hasHook(name string) bool {
 // and we do not.
 func (s *Session) SkippedHooks(verb string, names ...string) []string {
 	switch {
-	case s.LeavesHooks(verb):
+	case s.CallerRunsHooks(verb):
 		names = []string{"reference-transaction", "post-index-change"} // only git can run these
 	case s.launcher.Hooks:
 		return nil
@@ -49,9 +49,9 @@ func (s *Session) SkippedHooks(verb string, names ...string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !s.hasHook(name) })
 }
 
-// LeavesHooks reports whether hooks are wanted, but git runs a command in a role that
-// has none. The caller then runs them, with [Session.RunHook].
-func (s *Session) LeavesHooks(verb string) bool {
+// CallerRunsHooks reports whether the caller must run a command's hooks itself, with
+// [Session.RunHook]. That is so when hooks are wanted and the command's role has none.
+func (s *Session) CallerRunsHooks(verb string) bool {
 	return s.launcher.Hooks && !s.roleOf(Args(verb)).hooks
 }
 

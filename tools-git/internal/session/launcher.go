@@ -72,7 +72,8 @@ func (l *Launcher) Find(ctx context.Context) (path, version string, err error) {
 	if l.path != "" {
 		return l.path, l.version, nil
 	}
-	if path = program.Find(cmp.Or(l.Program, "git"), l.untrusted()); path == "" {
+	path = program.Find(cmp.Or(l.Program, "git"), l.untrusted())
+	if path == "" {
 		return "", "", core.Errorf(core.ErrUnavailable, "git is not installed outside the workspace and the writable folders; the user can get it from https://git-scm.com/downloads")
 	}
 	out := core.NewHeadTail(200)

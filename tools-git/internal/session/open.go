@@ -36,7 +36,7 @@ type Session struct {
 	path         string
 	dir, scratch string
 	user, local  settings
-	vouched      settings // those of the user's that the model cannot have written
+	trustedUser  settings // those of the user's that the model cannot have written
 	filters      []string
 
 	indexChecked bool
@@ -56,7 +56,7 @@ func (l *Launcher) Open(ctx context.Context, access core.Access) (_ *Session, er
 	if s.dir, s.scratch, err = l.enter(); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{s.readLocal, s.copyLists, s.readUser, s.configure} {
+	for _, step := range []func(context.Context) error{s.readLocal, s.fillCommonFolder, s.readUser, s.configure} {
 		if err := step(ctx); err != nil {
 			s.Close()
 			return nil, err
@@ -92,11 +92,12 @@ func (s *Session) readLocal(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		list, err := s.parse(ctx, Command{Args: []string{"config", "--file", "-", "--no-includes", "--list", "-z"}, Stdin: text, Env: env})
+		list, err := s.listSettings(ctx, Command{Args: []string{"config", "--file", "-", "--no-includes", "--list", "-z"}, Stdin: text, Env: env})
 		if err != nil {
 			return err
 		}
-		if s.local = append(s.local, parseSettings(list)...); !s.local.enabled("extensions.worktreeconfig") {
+		s.local = append(s.local, parseSettings(list)...)
+		if !s.local.enabled("extensions.worktreeconfig") {
 			break
 		}
 	}
@@ -106,8 +107,9 @@ func (s *Session) readLocal(ctx context.Context) error {
 	return cmp.Or(checkExtensions(s.local), checkValues(s.local.only(formatKeys())), checkValues(s.local.only(dataKeys())), s.CheckLinks())
 }
 
-// copyLists gives the private folder the rest of what git seeks in a common folder.
-func (s *Session) copyLists(context.Context) error {
+// fillCommonFolder adds what else git looks for in a common folder: links to the refs,
+// and copies of the shallow, exclude and attributes files.
+func (s *Session) fillCommonFolder(context.Context) error {
 	// Git only tests that refs is there, and finds the refs themselves through
 	// GIT_DIR. The links keep that true of a git that looked here instead.
 	for _, name := range []string{"refs", "packed-refs", "logs", "reftable"} {
@@ -128,7 +130,9 @@ func (s *Session) copyLists(context.Context) error {
 	return nil
 }
 
-func (s *Session) places() []string {
+// locationEnv tells git where the repository's parts are, with the private folder in
+// place of the common one.
+func (s *Session) locationEnv() []string {
 	return []string{
 		"LC_ALL=C", "GIT_DIR=" + s.Git, "GIT_WORK_TREE=" + s.Top, "GIT_COMMON_DIR=" + s.dir,
 		"GIT_OBJECT_DIRECTORY=" + filepath.Join(s.Common, "objects"),
@@ -139,7 +143,7 @@ func (s *Session) places() []string {
 func (s *Session) configure(context.Context) error {
 	both := slices.Concat(s.user, s.local)
 	var filters settings
-	filters, s.filters = filterSettings(s.vouched, s.launcher.Filters)
+	filters, s.filters = filterSettings(s.trustedUser, s.launcher.Filters)
 	lfs := s.Scratch("lfs") // Git LFS stores even a file that it is only asked to compare
 	if s.writes {
 		lfs = filepath.Join(s.Common, "lfs")
@@ -157,7 +161,7 @@ func (s *Session) configure(context.Context) error {
 			own = append(own, filters...)
 		}
 		if r.sign {
-			own = slices.Concat(own, s.vouched.only(signingKeys()), settings{{"commit.gpgsign", "true"}})
+			own = slices.Concat(own, s.trustedUser.only(signingKeys()), settings{{"commit.gpgsign", "true"}})
 		}
 		err = cmp.Or(err, s.write(filepath.Base(s.configFile(r)), own.String()))
 	}
@@ -171,8 +175,8 @@ func (s *Session) configure(context.Context) error {
 	return err
 }
 
-// SignsApart reports whether a commit is made outside the sandbox, to be signed.
-func (s *Session) SignsApart() bool { return s.apart() && s.launcher.Sign }
+// SignsOutsideSandbox reports whether a commit is made outside the sandbox, to be signed.
+func (s *Session) SignsOutsideSandbox() bool { return s.sandboxPerRole() && s.launcher.Sign }
 
 // SkipsSigning reports whether plain git would sign a commit, and we do not.
 func (s *Session) SkipsSigning() bool {

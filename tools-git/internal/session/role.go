@@ -38,18 +38,18 @@ type Needs struct {
 	Hooks                bool
 }
 
-// apart reports whether each role has a runner of its own.
-func (s *Session) apart() bool { return s.launcher.Confine != nil }
+// sandboxPerRole reports whether each role has a runner of its own.
+func (s *Session) sandboxPerRole() bool { return s.launcher.Confine != nil }
 
 // masksWorkTree reports whether git meets masks when it reads the work tree.
 func (s *Session) masksWorkTree() bool {
-	return s.apart() && (len(s.filters) > 0 || s.launcher.AlwaysMask)
+	return s.sandboxPerRole() && (len(s.filters) > 0 || s.launcher.AlwaysMask)
 }
 
 // roles returns every role that the session may need. The first is git alone.
 func (s *Session) roles() []role {
 	l := s.launcher
-	if !s.apart() {
+	if !s.sandboxPerRole() {
 		return []role{{filters: len(s.filters) > 0, hooks: l.Hooks && s.writes, sign: l.Sign}}
 	}
 	all := []role{{}}
@@ -66,8 +66,9 @@ func (s *Session) roles() []role {
 }
 
 func (s *Session) roleOf(c Command) role {
-	switch verb := c.Args[0]; {
-	case !s.apart():
+	verb := c.Args[0]
+	switch {
+	case !s.sandboxPerRole():
 		return s.roles()[0]
 	case verb == "commit" && s.launcher.Sign:
 		return role{sign: true}
@@ -95,7 +96,7 @@ func (s *Session) configFile(r role) string {
 }
 
 func (s *Session) environment(r role) []string {
-	env := append(s.places(), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+s.configFile(r), "GIT_OPTIONAL_LOCKS=0",
+	env := append(s.locationEnv(), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+s.configFile(r), "GIT_OPTIONAL_LOCKS=0",
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=:")
 	if r == (role{}) {
 		// Git cannot even find itself, to run in a submodule or to fetch.
@@ -108,9 +109,9 @@ func (s *Session) environment(r role) []string {
 func (s *Session) runnerFor(r role) (runner core.Runner, err error) {
 	l, private := s.launcher, filepath.Dir(filepath.Dir(s.dir))
 	switch {
-	case s.apart() && r.sign:
+	case s.sandboxPerRole() && r.sign:
 		return core.PlainRunner{}, nil // as the host, whose keys they are
-	case s.apart():
+	case s.sandboxPerRole():
 		needs := s.needs(r, private)
 		runner, err = l.runner(fmt.Sprint(r, needs.Write, private, s.Layout, needs.Frozen), func() (core.Runner, error) {
 			needs.ReadDirs = append(needs.ReadDirs, program.Installation(s.path, l.untrusted())...)
@@ -141,14 +142,15 @@ func (s *Session) needs(r role, private string) Needs {
 		n.Masks = s.launcher.Paths
 	}
 	if r.filters && s.writes {
-		n.Frozen = s.trusted()
+		n.Frozen = s.frozenPaths()
 	}
 	return n
 }
 
-// trusted returns the paths from which the user's own git would take a program to
-// run, or the place of a repository. None of our commands changes them.
-func (s *Session) trusted() []string {
+// frozenPaths returns the paths that hooks and filters must not change: those from
+// which the user's own git would take a program to run, or the place of a repository.
+// None of our commands changes them.
+func (s *Session) frozenPaths() []string {
 	paths := []string{filepath.Join(s.Common, "objects", "info", "alternates")}
 	for _, dir := range slices.Compact([]string{s.Common, s.Git}) {
 		for _, name := range []string{"hooks", "config", "config.worktree", "commondir", "gitdir", "modules", "rebase-merge", "rebase-apply"} {

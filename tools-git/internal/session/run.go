@@ -54,7 +54,7 @@ func (s *Session) Run(ctx context.Context, c Command, stdout io.Writer) error {
 		return err
 	}
 	c.Env = slices.Concat(s.environment(r), c.Env)
-	if s.apart() && r.filters && comparesWorkTree(c) {
+	if s.sandboxPerRole() && r.filters && comparesWorkTree(c) {
 		index, err := s.indexUnderMasks(ctx)
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ func (s *Session) Run(ctx context.Context, c Command, stdout io.Writer) error {
 			c.Env = append(c.Env, "GIT_INDEX_FILE="+index)
 		}
 	}
-	if s.apart() && r.sign {
+	if s.sandboxPerRole() && r.sign {
 		return s.runToSign(ctx, runner, c, stdout)
 	}
 	return s.execute(ctx, runner, c, stdout)
@@ -79,9 +79,10 @@ func (s *Session) runToSign(ctx context.Context, runner core.Runner, c Command, 
 	return cmp.Or(err, owner.Of(s.Common).Give(s.Common))
 }
 
-// parse has git list some settings, outside the host's runner.
-func (s *Session) parse(ctx context.Context, c Command) (string, error) {
-	out := bounded{ctx: ctx}
+// listSettings runs a git config command outside the host's runner, and returns its
+// output.
+func (s *Session) listSettings(ctx context.Context, c Command) (string, error) {
+	out := heldOutput{ctx: ctx}
 	err := s.execute(ctx, core.PlainRunner{}, c, &out)
 	return out.text.String(), cmp.Or(out.err, err)
 }
@@ -120,7 +121,7 @@ func (s *Session) MetLink() bool { return s.metLink }
 
 // Output returns all that git prints, without its last line feed.
 func (s *Session) Output(ctx context.Context, c Command) (string, error) {
-	out := bounded{ctx: ctx}
+	out := heldOutput{ctx: ctx}
 	err := s.Run(ctx, c, &out)
 	if out.err != nil {
 		return "", out.err
@@ -154,14 +155,15 @@ func (s *Session) Each(ctx context.Context, c Command, separator byte, each func
 	return err
 }
 
-// bounded holds output whole, within the limit and the budget for memory.
-type bounded struct {
+// A heldOutput keeps all that git prints, up to maxOutputBytes, and reserves memory as
+// it grows.
+type heldOutput struct {
 	ctx  context.Context
 	text strings.Builder
 	err  error
 }
 
-func (b *bounded) Write(p []byte) (int, error) {
+func (b *heldOutput) Write(p []byte) (int, error) {
 	before, after := b.text.Len(), b.text.Len()+len(p)
 	if b.err == nil && after > maxOutputBytes {
 		b.err = core.Errorf(core.ErrTooLarge, "git printed over %d MiB; ask for less at once", maxOutputBytes>>20)

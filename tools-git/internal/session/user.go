@@ -22,19 +22,19 @@ func (s *Session) readUser(ctx context.Context) error {
 	if err := s.write("config", slices.Concat(s.local.only(formatKeys()), s.local.only(urlKeys())).String()); err != nil {
 		return err
 	}
-	env := append(s.places(), program.Inherit(homeVariables...)...)
-	list, err := s.parse(ctx, Command{Args: []string{"config", "--list", "--show-origin", "-z"}, Env: env})
+	env := append(s.locationEnv(), program.Inherit(homeVariables...)...)
+	list, err := s.listSettings(ctx, Command{Args: []string{"config", "--list", "--show-origin", "-z"}, Env: env})
 	if err != nil {
 		return err
 	}
-	s.user, s.vouched = vouch(list, s.launcher.Exposed.Has)
+	s.user, s.trustedUser = splitTrusted(list, s.launcher.Exposed.Has)
 	return checkValues(s.user.only(dataKeys()))
 }
 
-// vouch reads the output of git config --list --show-origin -z. It returns all the
-// settings, and those that the model cannot have written: their file is not
+// splitTrusted reads the output of git config --list --show-origin -z. It returns all
+// the settings, and those that the model cannot have written: their file is not
 // exposed, and nor is any file through which it was included.
-func vouch(list string, isExposed func(path string) bool) (all, vouched settings) {
+func splitTrusted(list string, isExposed func(path string) bool) (all, trusted settings) {
 	type file struct {
 		origin  string
 		exposed bool
@@ -56,10 +56,10 @@ func vouch(list string, isExposed func(path string) bool) (all, vouched settings
 		including = strings.HasPrefix(fields[1], "include")
 		all = append(all, entry...)
 		if !chain[len(chain)-1].exposed {
-			vouched = append(vouched, entry...)
+			trusted = append(trusted, entry...)
 		}
 	}
-	return all, vouched
+	return all, trusted
 }
 
 // CheckSigning refuses to sign if the model could choose the program that signs,
@@ -69,7 +69,7 @@ func (s *Session) CheckSigning() error {
 		return nil
 	}
 	places, signing := s.launcher.Exposed, s.user.only(signingKeys())
-	unsafe := !slices.Equal(signing, s.vouched.only(signingKeys()))
+	unsafe := !slices.Equal(signing, s.trustedUser.only(signingKeys()))
 	for _, setting := range signing {
 		runs := strings.HasSuffix(setting.key, "program") || strings.HasSuffix(setting.key, "command")
 		for _, word := range append(strings.Fields(setting.value), setting.value) {
@@ -97,7 +97,7 @@ func (s *Session) copyUserFile(key, name string) error {
 	}
 	target := layout.Resolve("", path)
 	// Had the model a choice of file, it could test guesses against a secret's lines.
-	chosen := s.user.get(key) != s.vouched.get(key) || s.launcher.Exposed.Has(path)
+	chosen := s.user.get(key) != s.trustedUser.get(key) || s.launcher.Exposed.Has(path)
 	if chosen && !ruleFileNames().MatchString(filepath.Base(target)) {
 		return nil
 	}
