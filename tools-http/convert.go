@@ -78,7 +78,8 @@ func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut
 		p.Image = &core.Image{MIMEType: mediaType, Data: body}
 	default:
 		text, long := content.Decode(declared, body, kind, int(min(w.opts.MaxBodyBytes, math.MaxInt)))
-		if p.Text = text; long {
+		p.Text = text
+		if long {
 			p.Truncated = true
 			p.note("truncated: as UTF-8, the text is over the limit")
 		}
@@ -101,7 +102,8 @@ func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url
 	text, cut := tree.Markdown(ctx, tree.Root)
 	if text == "" {
 		// Some sites that need scripts keep a plain copy for those without.
-		if text, cut = tree.Markdown(ctx, tree.NoScript); len(text) < minProseBytes {
+		text, cut = tree.Markdown(ctx, tree.NoScript)
+		if len(text) < minProseBytes {
 			p.note("the page has no readable text; it may need JavaScript")
 		}
 	} else if format == FormatArticle {

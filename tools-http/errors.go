@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-http/internal/timeout"
 )
 
 func lookupError(host string, err error) error {
@@ -37,7 +36,7 @@ func (w *Web) explain(ctx context.Context, err error) *core.Error {
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		e.Code, e.Message = core.ErrCanceled, "the call was canceled"
-	case isKnown && errors.Is(known.Cause, timeout.ErrWaited):
+	case isKnown && errors.Is(known.Cause, errWaited):
 		*e = *known
 	case ctx.Err() != nil || !isKnown && errors.Is(err, context.DeadlineExceeded):
 		e.Code, e.Message = core.ErrTimeout, fmt.Sprintf("the response was not fetched and read in time; the limit is %v", w.opts.Timeout)

@@ -15,7 +15,6 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-http/internal/content"
-	"example.com/toolports.git/tools-http/internal/timeout"
 	"example.com/toolports.git/tools-http/internal/weburl"
 )
 
@@ -159,16 +158,16 @@ func (w *Web) fetch(req *http.Request, format Format) (*document, error) {
 	defer resp.Body.Close()
 	ctx := req.Context()
 	body, cut, err := content.Read(resp, w.opts.MaxBodyBytes, func(size int64) error {
-		_, err := timeout.Reserve(ctx, bodyCopies*size) // until the call ends, since its result may be the body
+		_, err := reserve(ctx, bodyCopies*size) // until the call ends, since its result may be the body
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	release, err := timeout.Reserve(ctx, conversionBytes(resp, body, format))
+	release, err := reserve(ctx, conversionBytes(resp, body, format))
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	return bounded(ctx, w, func() (*document, error) { return w.convert(ctx, resp, body, cut, format) })
+	return runConversion(ctx, w, func() (*document, error) { return w.convert(ctx, resp, body, cut, format) })
 }

@@ -56,7 +56,8 @@ func TestPartsComeFromOneRequest(t *testing.T) {
 		}
 		call(t, w, "http_get", `{"url": "http://a.test", "offset": 9999999}`, core.ErrInvalidInput, "past the end", "read_file counts lines")
 		call(t, w, "http_get", `{"url": "http://a.test", "offset": 9, "headers": ["A: b"]}`, "", "a new request")
-		if get(t, w, "http://a.test", "", "offset="); requests.Load() != 3 {
+		get(t, w, "http://a.test", "", "offset=")
+		if requests.Load() != 3 {
 			t.Error("the first part was not fetched afresh")
 		}
 	}

@@ -8,7 +8,6 @@ require (
 	github.com/hashicorp/golang-lru/v2 v2.0.7
 	golang.org/x/net v0.65.0
 	golang.org/x/text v0.45.0
-	golang.org/x/time v0.15.0
 )
 
 require (

@@ -110,7 +110,8 @@ func TestTheRulesHoldInAnyClient(t *testing.T) {
 		resp, err := client.Do(req)
 		if err == nil {
 			var body []byte
-			if body, err = io.ReadAll(resp.Body); len(body) != 20 {
+			body, err = io.ReadAll(resp.Body)
+			if len(body) != 20 {
 				t.Errorf("%d bytes were read", len(body))
 			}
 			resp.Body.Close()
@@ -126,7 +127,8 @@ func TestAProxyGetsOnlyCheckedTargets(t *testing.T) {
 	n.names["inner.test"] = "10.0.0.1"
 	get(t, w, "http://inner.test", core.ErrDenied)
 	get(t, w, "http://10.0.0.9:3128", core.ErrDenied)
-	if get(t, w, "http://a.test", "", "GET a.test"); n.dialed() != "10.0.0.9:3128" {
+	get(t, w, "http://a.test", "", "GET a.test")
+	if n.dialed() != "10.0.0.9:3128" {
 		t.Errorf("dialed %q", n.dialed())
 	}
 }
@@ -178,7 +180,8 @@ func TestPostIsSentOnce(t *testing.T) {
 	if e := w.Tools()[1].EffectsOf(t.Context(), core.Call{Input: []byte(`{"url": "http://a.test", "body": ""}`)}); e.ReadOnly || e.ReplaySafe || e.Trusted || e.Local {
 		t.Errorf("a POST has the effects %+v", e)
 	}
-	if w, _ = serve(t, Options{}, redirecting); len(w.Tools()) != 1 {
+	w, _ = serve(t, Options{}, redirecting)
+	if len(w.Tools()) != 1 {
 		t.Error("http_post is offered without its grant")
 	}
 	if _, err := w.Post(t.Context(), PostArgs{URL: "http://a.test"}); !errors.Is(err, core.ErrDenied) {

@@ -36,7 +36,8 @@ func (h *Headers) add(data []byte) error {
 	)
 	switch {
 	case json.Unmarshal(data, &text) == nil:
-		if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
+		text = strings.TrimSpace(text)
+		if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
 			return h.add([]byte(text))
 		}
 		if text != "" {
@@ -84,7 +85,8 @@ func (h Headers) parse() (http.Header, error) {
 	for _, line := range h {
 		name, value, ok := strings.Cut(line, ":")
 		name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
-		switch size += len(line); {
+		size += len(line)
+		switch {
 		case size > maxHeaderBytes:
 			return nil, core.Errorf(core.ErrTooLarge, "the headers are over %d bytes", maxHeaderBytes)
 		case !ok || !httpguts.ValidHeaderFieldName(name):

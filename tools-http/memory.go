@@ -3,23 +3,42 @@ package httptools
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-http/internal/content"
 	"example.com/toolports.git/tools-http/internal/markup"
-	"example.com/toolports.git/tools-http/internal/timeout"
 )
 
 const (
+	// trivialBytes is too little to reserve, so the commonest calls never queue.
+	trivialBytes = 128 << 10
 	// bodyCopies is a body, its text, and that text redacted.
 	bodyCopies = 3
-	// decoderBytes is reserved before a decoder runs. The decoder cannot stop this
-	// call's clock, and a call that is already heavy is served first if it asks for more.
+	// decoderBytes is reserved before a decoder runs. One with a time limit of its own
+	// stops only that clock while it waits for memory, and not this call's. So the wait
+	// is done here: a call that is already heavy is served first if it asks for more.
 	decoderBytes = 32 << 20
 	// maxConversions also holds for a host that calls the primitives with no budget.
 	maxConversions = 4
 )
+
+// errWaited is the cause of an error from reserve, which tells it from a slow server.
+var errWaited = errors.New("the call ended while it waited for memory")
+
+// reserve is [core.Reserve] for all but trivial amounts. Call it before taking a lock
+// or a slot: the budget cannot see a call that holds memory and waits for those.
+func reserve(ctx context.Context, size int64) (release func(), err error) {
+	if size < trivialBytes {
+		return func() {}, nil
+	}
+	release, err = core.Reserve(ctx, size)
+	if e, ok := errors.AsType[*core.Error](err); ok {
+		return nil, &core.Error{Code: e.Code, Message: e.Message, Cause: errWaited}
+	}
+	return release, err
+}
 
 // conversionBytes is what converting a body needs besides its copies.
 func conversionBytes(resp *http.Response, body []byte, format Format) int64 {
@@ -34,9 +53,10 @@ func conversionBytes(resp *http.Response, body []byte, format Format) int64 {
 	return cost
 }
 
-// bounded returns by the deadline even if convert, which may run a host's code,
-// does not. Until it does, it keeps one of the few places for conversions.
-func bounded[T any](ctx context.Context, w *Web, convert func() (*T, error)) (*T, error) {
+// runConversion runs convert in one of the few slots for conversions. It returns by the
+// deadline even if convert, which may run a host's code, does not. The slot stays taken
+// until convert ends.
+func runConversion[T any](ctx context.Context, w *Web, convert func() (*T, error)) (*T, error) {
 	if err := w.converting.enter(ctx); err != nil {
 		return nil, err
 	}
@@ -46,10 +66,12 @@ func bounded[T any](ctx context.Context, w *Web, convert func() (*T, error)) (*T
 	})
 }
 
-// boundedDecoding is bounded for a decoder, which may wait for memory that the
-// calls behind it hold. So it keeps a place only once it has outlived its call.
-func boundedDecoding(ctx context.Context, w *Web, decode func() (*Page, error)) (*Page, error) {
-	release, err := timeout.Reserve(ctx, decoderBytes)
+// runDecoder is runConversion for a decoder. A decoder may wait for memory that the
+// calls queued for a slot hold, which would deadlock if it held one. So it only waits
+// until a slot is free, and takes one only if it is still running after its call has
+// ended.
+func runDecoder(ctx context.Context, w *Web, decode func() (*Page, error)) (*Page, error) {
+	release, err := reserve(ctx, decoderBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -69,25 +91,26 @@ func boundedDecoding(ctx context.Context, w *Web, decode func() (*Page, error)) 
 	return page, err
 }
 
-// places bound how many goroutines do one kind of work.
-type places chan struct{}
+// slots bound how many goroutines do one kind of work.
+type slots chan struct{}
 
-func (p places) enter(ctx context.Context) error {
+func (s slots) enter(ctx context.Context) error {
 	select {
-	case p <- struct{}{}:
+	case s <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return core.ContextError(ctx)
 	}
 }
 
-func (p places) leave() { <-p }
+func (s slots) leave() { <-s }
 
-func (p places) occupyUntil(done <-chan struct{}) {
+// occupyUntil holds a slot, as soon as one is free, until done is closed.
+func (s slots) occupyUntil(done <-chan struct{}) {
 	select {
-	case p <- struct{}{}:
+	case s <- struct{}{}:
 		<-done
-		p.leave()
+		s.leave()
 	case <-done:
 	}
 }

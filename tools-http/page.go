@@ -118,7 +118,8 @@ func (w *Web) part(ctx context.Context, d *document, args GetArgs, refetched boo
 	}
 	text := p.Text
 	start, end := lineSpan(text, args.Part)
-	if start = max(start, args.Offset); start > 0 && start >= end {
+	start = max(start, args.Offset)
+	if start > 0 && start >= end {
 		if d.failure == nil {
 			return nil, core.Errorf(core.ErrInvalidInput, "the offset is past the end of the text, which has %d bytes in %d lines; "+
 				"http_get counts bytes, and read_file counts lines", len(text), lineCount(text))
@@ -152,7 +153,7 @@ func (w *Web) whole(ctx context.Context, d *document) (*Page, error) {
 }
 
 func (w *Web) decode(ctx context.Context, d *document, p Page, s Part) (*Page, error) {
-	page, err := boundedDecoding(ctx, w, func() (*Page, error) {
+	page, err := runDecoder(ctx, w, func() (*Page, error) {
 		res, err := d.decoder.Decode(core.WithOutputLimit(ctx, p.room(ctx)), core.Document{
 			Name: p.URL, Content: bytes.NewReader(d.raw), Size: int64(len(d.raw)),
 			Entry: s.Entry, Query: s.Query, Pages: s.Pages, Offset: s.Offset, Limit: s.Limit,
@@ -169,7 +170,7 @@ func (w *Web) decode(ctx context.Context, d *document, p Page, s Part) (*Page, e
 	if d.failure == nil {
 		return nil, w.explain(ctx, err)
 	}
-	return d.undecoded(), nil
+	return d.undecodedPage(), nil
 }
 
 // newPage returns a copy of the whole page, which a caller may change.
@@ -179,8 +180,9 @@ func (d *document) newPage() Page {
 	return p
 }
 
-// undecoded stands for an error's body, which matters less than its status.
-func (d *document) undecoded() *Page {
+// undecodedPage is the page for a response with an error status, when its body could
+// not be decoded. The status matters more than the body.
+func (d *document) undecodedPage() *Page {
 	p := d.newPage()
 	p.note("the body could not be decoded")
 	return &p
@@ -200,7 +202,8 @@ func lineSpan(text string, s Part) (start, end int) {
 	if s.Offset < 0 {
 		s.Offset += lineCount(text) + 1
 	}
-	if start = skip(0, s.Offset-1); s.Limit == 0 {
+	start = skip(0, s.Offset-1)
+	if s.Limit == 0 {
 		return start, len(text)
 	}
 	return start, skip(start, s.Limit)

@@ -28,7 +28,8 @@ func (w *Web) shownHeader(ctx context.Context, all http.Header) (shown http.Head
 		if h.name == "Link" && value != "" {
 			value = withoutLoadingHints(value)
 		}
-		if value = strings.Join(strings.Fields(value), " "); value == "" {
+		value = strings.Join(strings.Fields(value), " ")
+		if value == "" {
 			continue
 		}
 		if shown == nil {

@@ -24,28 +24,28 @@ func (w *Web) Tools() []core.ToolDefinition {
 		Name:        "http_post",
 		Description: "Send one POST request and show the response, which is untrusted. It is never retried.",
 		Run:         presenting(w.Post),
-		EffectsOf:   func(a PostArgs) core.Effects { return on(core.Effects{}, a.URL) },
+		EffectsOf:   func(a PostArgs) core.Effects { return withURL(core.Effects{}, a.URL) },
 		Destructive: true,
 	}))
 }
 
 // Effects returns what the call does: it reaches the network, and brings back
 // untrusted content.
-func (a GetArgs) Effects() core.Effects { return on(getEffects(), a.URL) }
+func (a GetArgs) Effects() core.Effects { return withURL(getEffects(), a.URL) }
 
 func getEffects() core.Effects {
 	return core.Effects{ReadOnly: true, ParallelSafe: true, ReplaySafe: true}
 }
 
-// on names a URL in the effects, unless it is one that the call will refuse.
-func on(e core.Effects, rawURL string) core.Effects {
+// withURL names a URL in the effects, unless it is one that the call will refuse.
+func withURL(e core.Effects, rawURL string) core.Effects {
 	if u, err := weburl.Parse(rawURL); err == nil {
 		return e.On("url", shown(u))
 	}
 	return e
 }
 
-// presenting makes a primitive the body of a tool.
+// presenting is [core.Presenting] for a page, whose result may also hold an image.
 func presenting[In any](primitive func(context.Context, In) (*Page, error)) func(context.Context, In) (core.Result, error) {
 	return func(ctx context.Context, in In) (res core.Result, err error) {
 		page, err := primitive(ctx, in)

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-http/internal/timeout"
 	"example.com/toolports.git/tools-http/internal/weburl"
 )
 
@@ -39,7 +38,7 @@ type clockedKey struct{}
 
 // startClock begins a call's timeout, which does not count a wait for memory.
 func (t *transport) startClock(ctx context.Context) (context.Context, context.CancelFunc) {
-	return timeout.Start(context.WithValue(ctx, clockedKey{}, t), t.opts.Timeout)
+	return core.WithWorkLimit(context.WithValue(ctx, clockedKey{}, t), t.opts.Timeout)
 }
 
 func newTransport(opts *Options, g *guard, c credentials) *transport {
@@ -121,14 +120,14 @@ func (t *transport) send(req *http.Request) (*http.Response, error) {
 	if err := t.guard.checkURL(u); err != nil {
 		return nil, err
 	}
-	strayed, err := t.checkRedirect(req)
+	leftOrigin, err := t.checkRedirect(req)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.charge(req); err != nil {
+	if err := t.checkRate(req); err != nil {
 		return nil, err
 	}
-	req = t.withHeaders(req, strayed)
+	req = t.withHeaders(req, leftOrigin)
 	if t.opts.Proxy == nil {
 		return t.direct.RoundTrip(req)
 	}
@@ -146,19 +145,19 @@ func (t *transport) send(req *http.Request) (*http.Response, error) {
 }
 
 // checkRedirect reports whether the chain that led to req has more than one origin.
-func (t *transport) checkRedirect(req *http.Request) (strayed bool, err error) {
+func (t *transport) checkRedirect(req *http.Request) (leftOrigin bool, err error) {
 	hops := 0
 	for r := previous(req); r != nil; r = previous(r) {
 		hops++
-		strayed = strayed || r.URL.Scheme != req.URL.Scheme || r.URL.Host != req.URL.Host
+		leftOrigin = leftOrigin || r.URL.Scheme != req.URL.Scheme || r.URL.Host != req.URL.Host
 	}
 	switch {
 	case hops > max(t.opts.MaxRedirects, 0):
 		return false, core.Errorf(core.ErrFailed, "stopped after %d redirects, before %s", hops-1, shown(req.URL))
-	case strayed && !isRead(req.Method):
+	case leftOrigin && !isRead(req.Method):
 		return false, core.Errorf(core.ErrDenied, "the %s was not repeated at %s, which is another origin", req.Method, shown(req.URL))
 	}
-	return strayed, nil
+	return leftOrigin, nil
 }
 
 func isRead(method string) bool {
@@ -166,9 +165,9 @@ func isRead(method string) bool {
 }
 
 // withHeaders returns the request as it goes on the wire.
-func (t *transport) withHeaders(req *http.Request, strayed bool) *http.Request {
+func (t *transport) withHeaders(req *http.Request, leftOrigin bool) *http.Request {
 	var secret http.Header
-	if len(t.credentials.byOrigin) > 0 && !strayed {
+	if len(t.credentials.byOrigin) > 0 && !leftOrigin {
 		secret = t.credentials.byOrigin[weburl.Origin(req.URL)]
 	}
 	if secret == nil && req.Response == nil && isRead(req.Method) {
@@ -178,7 +177,7 @@ func (t *transport) withHeaders(req *http.Request, strayed bool) *http.Request {
 	out.Header = http.Header{}
 	for name, values := range req.Header {
 		switch {
-		case strayed && !portableHeader(name), name == "Referer" && req.Response != nil:
+		case leftOrigin && !portableHeader(name), name == "Referer" && req.Response != nil:
 		case strings.HasSuffix(name, "Idempotency-Key"):
 			// In its canonical spelling, this lets net/http send a POST twice.
 			out.Header[strings.ToLower(name)] = values
@@ -190,7 +189,7 @@ func (t *transport) withHeaders(req *http.Request, strayed bool) *http.Request {
 	return &out
 }
 
-func (t *transport) charge(req *http.Request) error {
+func (t *transport) checkRate(req *http.Request) error {
 	wait, err := t.opts.Limiter.Take(req.Context(), t.opts.LimitKey(req))
 	if err != nil {
 		return &core.Error{Code: core.ErrUnavailable, Message: "the rate limit cannot be checked; try again later", Cause: err}
@@ -215,7 +214,8 @@ func (b *cappedBody) Read(p []byte) (n int, err error) {
 			p = p[:room+1]
 		}
 		n, err = b.body.Read(p)
-		if b.read += int64(n); b.read <= b.limit {
+		b.read += int64(n)
+		if b.read <= b.limit {
 			return n, err
 		}
 		n--

@@ -79,7 +79,7 @@ type Web struct {
 	transport *transport
 	cache     *cache
 	// converting bounds the memory of conversions, abandoned ones included.
-	converting places
+	converting slots
 }
 
 var errClosed = core.Errorf(core.ErrUnavailable, "the web tools have been closed")
@@ -98,7 +98,7 @@ func New(opts Options) (*Web, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Web{opts: opts, cache: newCache(opts.MaxCacheBytes), converting: make(places, maxConversions)}
+	w := &Web{opts: opts, cache: newCache(opts.MaxCacheBytes), converting: make(slots, maxConversions)}
 	w.transport = newTransport(&w.opts, g, secrets)
 	return w, nil
 }

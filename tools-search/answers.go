@@ -20,12 +20,13 @@ type answers struct {
 	lifetime time.Duration
 
 	mu      sync.Mutex
-	recent  *simplelru.LRU[string, *flight]
-	pending map[string]*flight
+	recent  *simplelru.LRU[string, *sharedRequest]
+	pending map[string]*sharedRequest
 }
 
-// A flight is one request and its outcome.
-type flight struct {
+// A sharedRequest is one request to a provider, for all the calls that ask the same,
+// and its outcome.
+type sharedRequest struct {
 	waiters int
 	cancel  context.CancelFunc
 	done    chan struct{}
@@ -36,8 +37,8 @@ type flight struct {
 }
 
 func newAnswers(lifetime time.Duration) *answers {
-	recent, _ := simplelru.NewLRU[string, *flight](cachedAnswers, nil) // the size is positive
-	return &answers{lifetime: lifetime, recent: recent, pending: map[string]*flight{}}
+	recent, _ := simplelru.NewLRU[string, *sharedRequest](cachedAnswers, nil) // the size is positive
+	return &answers{lifetime: lifetime, recent: recent, pending: map[string]*sharedRequest{}}
 }
 
 // keyFor separates conversations and workspaces, so that none can tell what
@@ -53,8 +54,8 @@ func (a *answers) cached(key string) *Results {
 }
 
 func (a *answers) cachedLocked(key string) *Results {
-	if f, ok := a.recent.Get(key); ok && time.Since(f.ended) < a.lifetime {
-		return f.results
+	if req, ok := a.recent.Get(key); ok && time.Since(req.ended) < a.lifetime {
+		return req.results
 	}
 	return nil
 }
@@ -67,46 +68,51 @@ func (a *answers) get(ctx context.Context, key string, ask func(context.Context)
 		a.mu.Unlock()
 		return results, nil
 	}
-	f := a.pending[key]
-	if f == nil {
+	req := a.pending[key]
+	if req == nil {
 		shared, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		f = &flight{cancel: cancel, done: make(chan struct{})}
-		a.pending[key] = f
-		go a.fly(shared, key, f, ask)
+		req = &sharedRequest{cancel: cancel, done: make(chan struct{})}
+		a.pending[key] = req
+		go a.send(shared, key, req, ask)
 	}
-	f.waiters++
+	req.waiters++
 	a.mu.Unlock()
 	select {
-	case <-f.done:
-		return f.results, f.err
+	case <-req.done:
+		return req.results, req.err
 	case <-ctx.Done():
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if f.waiters--; f.waiters == 0 {
-			a.landLocked(key, f)
+		req.waiters--
+		if req.waiters == 0 {
+			a.endLocked(key, req)
 		}
 		return nil, &core.Error{Code: core.CodeOf(ctx.Err()), Message: "it had not answered"}
 	}
 }
 
-func (a *answers) fly(ctx context.Context, key string, f *flight, ask func(context.Context) (*Results, *core.Error)) {
+// send makes the request, caches a success, and wakes those who wait for it.
+func (a *answers) send(ctx context.Context, key string, req *sharedRequest, ask func(context.Context) (*Results, *core.Error)) {
 	defer func() {
 		if recover() != nil { // in a host's transport, and beyond the reach of the Toolset
-			f.err = &core.Error{Code: core.ErrFailed, Message: "the request crashed"}
+			req.err = &core.Error{Code: core.ErrFailed, Message: "the request crashed"}
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if f.ended = time.Now(); f.err == nil {
-			a.recent.Add(key, f)
+		req.ended = time.Now()
+		if req.err == nil {
+			a.recent.Add(key, req)
 		}
-		a.landLocked(key, f)
-		close(f.done)
+		a.endLocked(key, req)
+		close(req.done)
 	}()
-	f.results, f.err = ask(ctx)
+	req.results, req.err = ask(ctx)
 }
 
-func (a *answers) landLocked(key string, f *flight) {
-	if f.cancel(); a.pending[key] == f {
+// endLocked cancels a request, so that the next call for its key starts a new one.
+func (a *answers) endLocked(key string, req *sharedRequest) {
+	req.cancel()
+	if a.pending[key] == req {
 		delete(a.pending, key)
 	}
 }

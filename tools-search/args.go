@@ -75,7 +75,8 @@ func (a SearchArgs) query() (q provider.Query, _ error) {
 		for _, prefix := range []string{"site:", "https://", "http://", "*", "."} {
 			name = strings.TrimPrefix(name, prefix)
 		}
-		if name = tidy.Host(name); name == "" || name[0] == '-' {
+		name = tidy.Host(name)
+		if name == "" || name[0] == '-' {
 			return q, core.Errorf(core.ErrInvalidInput, "%q is not a domain such as go.dev", core.Clip(given, 80))
 		}
 		q.Domains = append(q.Domains, name)

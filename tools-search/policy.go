@@ -52,7 +52,8 @@ func (b *backend) status() Status {
 	return status
 }
 
-// latestFailure returns nil, or an error whose RetryAfter is what is left of the rest.
+// latestFailure returns the provider's last failure, or nil if it has succeeded since.
+// RetryAfter is how much longer the provider is left to rest.
 func (b *backend) latestFailure() *core.Error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -109,8 +110,9 @@ func (b *backend) failed(cause *provider.Error) *core.Error {
 	return e
 }
 
-// plain makes a provider's text fit to show. Tidying can join a key or break it,
-// and clipping could leave half of one.
+// plain returns a provider's text tidied, clipped and without its key. The key is
+// removed twice: tidying can join the pieces of one or break one up, and clipping could
+// leave half of one.
 func (b *backend) plain(text string, limit int) string {
 	return core.Clip(b.redact(tidy.Text(core.Clip(b.redact(text), 16*limit))), limit)
 }

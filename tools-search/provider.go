@@ -117,12 +117,13 @@ func (b *backend) redact(text string) string {
 	return text
 }
 
-// enter waits for the provider's limits, but not if that would take over patience.
-func (b *backend) enter(ctx context.Context, patience time.Duration) (leave func(), _ *core.Error) {
+// waitTurn waits until the provider's rate, and its limit on requests at once, allow
+// one more. It fails at once if the wait for the rate would be over maxWait.
+func (b *backend) waitTurn(ctx context.Context, maxWait time.Duration) (leave func(), _ *core.Error) {
 	turn := b.limiter.Reserve()
-	if wait := turn.Delay(); wait > patience {
+	if wait := turn.Delay(); wait > maxWait {
 		turn.Cancel()
-		return nil, &core.Error{Code: core.ErrRateLimited, Message: "too many searches are waiting", RetryAfter: wait - patience}
+		return nil, &core.Error{Code: core.ErrRateLimited, Message: "too many searches are waiting", RetryAfter: wait - maxWait}
 	}
 	select {
 	case <-time.After(turn.Delay()):

@@ -43,7 +43,8 @@ func (s *Searcher) Search(ctx context.Context, args SearchArgs) (*Results, error
 		if e == nil {
 			return results.copyWith(f.lines), nil
 		}
-		if f.add(b, e); ctx.Err() != nil {
+		f.add(b, e)
+		if ctx.Err() != nil {
 			return nil, core.Errorf(core.CodeOf(ctx.Err()), "the search was not finished. %s", strings.Join(f.lines, "; "))
 		}
 	}
@@ -58,7 +59,8 @@ func (s *Searcher) Search(ctx context.Context, args SearchArgs) (*Results, error
 	return nil, f.err()
 }
 
-// choose also returns which providers the policy knew to be resting.
+// choose returns the providers to try, in order, and which of them were resting after a
+// failure when the policy chose.
 func (s *Searcher) choose(ctx context.Context, args SearchArgs, offered []*backend) (chosen []*backend, resting map[*backend]bool, _ error) {
 	statuses, resting := make([]Status, len(offered)), map[*backend]bool{}
 	for i, b := range offered {
@@ -80,7 +82,7 @@ func (s *Searcher) ask(ctx context.Context, b *backend, q provider.Query, wasRes
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	leave, e := b.enter(ctx, s.opts.ProviderTimeout)
+	leave, e := b.waitTurn(ctx, s.opts.ProviderTimeout)
 	if e != nil {
 		return nil, e
 	}

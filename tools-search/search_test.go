@@ -96,7 +96,8 @@ func (p *pair) RoundTrip(r *http.Request) (*http.Response, error) {
 		p.requests.Add(1)
 		handler = p.first
 	}
-	if handler(w, r); r.Context().Err() != nil {
+	handler(w, r)
+	if r.Context().Err() != nil {
 		return nil, r.Context().Err()
 	}
 	return w.Result(), nil
@@ -177,7 +178,8 @@ func TestPacingSharingAndCache(t *testing.T) {
 		for i := range 12 {
 			all.Go(func() { search(t, p.Searcher, fmt.Sprint(i%4), "", "from first") })
 		}
-		if all.Wait(); time.Since(start) != 4*time.Second {
+		all.Wait()
+		if time.Since(start) != 4*time.Second {
 			t.Errorf("four queries at one a second took %v", time.Since(start))
 		}
 		results, _ := p.Search(t.Context(), SearchArgs{Query: "0"})

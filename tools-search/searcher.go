@@ -75,7 +75,8 @@ func New(providers []Provider, opts Options) (*Searcher, error) {
 
 // Close ends the searches in progress, and later ones fail.
 func (s *Searcher) Close() error {
-	if s.end(); s.opts.Transport == nil {
+	s.end()
+	if s.opts.Transport == nil {
 		s.client.CloseIdleConnections()
 	}
 	return nil

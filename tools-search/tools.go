@@ -1,7 +1,6 @@
 package searchtools
 
 import (
-	"context"
 	"strings"
 
 	"example.com/toolports.git/core"
@@ -24,12 +23,6 @@ func (s *Searcher) Tools() []core.ToolDefinition {
 		Name:        "web_search",
 		Description: description,
 		Effects:     effects,
-		Run: func(ctx context.Context, args SearchArgs) (core.Result, error) {
-			results, err := s.Search(ctx, args)
-			if err != nil {
-				return core.Result{}, err
-			}
-			return core.Result{Text: results.String(), Data: results}, nil
-		},
+		Run:         core.Presenting(s.Search),
 	})}
 }

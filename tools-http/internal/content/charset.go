@@ -31,7 +31,8 @@ func Decode(contentType string, body []byte, kind Kind, limit int) (_ string, cu
 		enc = charmap.Windows1252
 	}
 	if enc == nil || enc == unicode.UTF8 {
-		if enc = unicode.UTF8; utf8.Valid(body) {
+		enc = unicode.UTF8
+		if utf8.Valid(body) {
 			return string(bytes.TrimPrefix(body, []byte("\ufeff"))), false
 		}
 	}

@@ -17,7 +17,8 @@ func isSVG(e open) bool     { return e.atom == atom.Svg }
 func isTable(e open) bool   { return e.atom == atom.Table || e.atom == atom.Template }
 func isHeading(e open) bool { return headingLevel(e.atom) > 0 }
 
-// isScope reports whether an end tag inside the element cannot close one outside.
+// isScope reports whether the element shields those around it: an end tag inside it
+// cannot close an element outside.
 func isScope(e open) bool {
 	return isTable(e) || e.atom == atom.Td || e.atom == atom.Th || e.atom == atom.Caption || e.atom == atom.Object
 }

@@ -218,7 +218,8 @@ func (r *renderer) link(n *html.Node) {
 	}
 	r.marked("[", "]("+target+")", func() {
 		before := r.out.Len()
-		if r.children(n); r.out.Len() == before {
+		r.children(n)
+		if r.out.Len() == before {
 			r.text(attr(n, "aria-label"))
 		}
 	})
@@ -242,7 +243,8 @@ func (r *renderer) image(n *html.Node) {
 
 // absolute returns "" for a place in the same page, and for a script or inline data.
 func (r *renderer) absolute(ref string) string {
-	if ref = strings.TrimSpace(ref); ref == "" || ref[0] == '#' {
+	ref = strings.TrimSpace(ref)
+	if ref == "" || ref[0] == '#' {
 		return ""
 	}
 	u, err := r.base.Parse(ref)
@@ -259,7 +261,8 @@ func (r *renderer) absolute(ref string) string {
 func (r *renderer) code(n *html.Node) {
 	source := verbatim(n)
 	text := strings.TrimSpace(strings.ReplaceAll(source, "\n", " "))
-	if r.space = r.space || strings.HasPrefix(source, " "); text == "" {
+	r.space = r.space || strings.HasPrefix(source, " ")
+	if text == "" {
 		return
 	}
 	ticks := fence(text, 1)
@@ -298,7 +301,9 @@ func (r *renderer) fenced(n *html.Node, source string) {
 func fence(text string, least int) string {
 	run := 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		if text[i] == '`' {
+			run++
+		} else {
 			run = 0
 		}
 		least = max(least, run+1)

@@ -109,7 +109,8 @@ func TestGoDocumentsConvertWhole(t *testing.T) {
 	}
 	// Those documents have no table.
 	checkWhole(t, "a table", "<table><tr><th>Call<th>Gives<tr><td><code>len(s)</code><td>the <i>length</i></table>", seen)
-	if t.Log(seen); seen["pre"] < 100 || seen["h3"] < 50 || seen["tr"] == 0 {
+	t.Log(seen)
+	if seen["pre"] < 100 || seen["h3"] < 50 || seen["tr"] == 0 {
 		t.Errorf("too little was checked: %v", seen)
 	}
 }
@@ -132,7 +133,8 @@ func checkWhole(t *testing.T, name, source string, seen map[string]int) {
 			found = !strings.Contains(text, strings.TrimSpace(n.Data))
 		case n.Type == html.TextNode:
 			at := strings.Index(squeezed, squeeze(n.Data))
-			if found = at >= 0; found {
+			found = at >= 0
+			if found {
 				squeezed = squeezed[at:] // so the order is checked too
 			}
 		case n.Data == "pre":
@@ -144,7 +146,8 @@ func checkWhole(t *testing.T, name, source string, seen map[string]int) {
 		default:
 			continue
 		}
-		if seen[n.DataAtom.String()]++; !found {
+		seen[n.DataAtom.String()]++
+		if !found {
 			t.Errorf("%s lost %.80q %.80q", name, n.Data, verbatim(n))
 		}
 	}

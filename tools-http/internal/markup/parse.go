@@ -81,7 +81,8 @@ func Parse(ctx context.Context, source string, base *url.URL) (*Tree, error) {
 	b := &builder{Tree: &Tree{Root: root, NoScript: element(atom.Div), base: base}, stack: []open{{atom: atom.Body, node: body}}, excess: map[string]int{}}
 	z := html.NewTokenizer(strings.NewReader(source))
 	for ctx.Err() == nil {
-		if b.Cut = b.nodes >= maxNodes || b.steps >= maxSteps; b.Cut {
+		b.Cut = b.nodes >= maxNodes || b.steps >= maxSteps
+		if b.Cut {
 			break
 		}
 		z.SetMaxBuf(0)
@@ -113,7 +114,8 @@ func Parse(ctx context.Context, source string, base *url.URL) (*Tree, error) {
 func (b *builder) top() *open { return &b.stack[len(b.stack)-1] }
 
 func (b *builder) text(z *html.Tokenizer) {
-	switch top := b.top(); {
+	top := b.top()
+	switch {
 	case top.atom == atom.Title && b.Title == "" && b.find(isSVG, never) == 0:
 		text := z.Text()
 		b.Title = strings.Join(strings.Fields(visible(string(text[:min(len(text), 4096)]))), " ")
@@ -157,7 +159,8 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 		b.refresh(n)
 	case hidden:
 	case len(b.stack) >= maxDepth && !empty:
-		if b.nodes++; isBlock(e.atom) {
+		b.nodes++
+		if isBlock(e.atom) {
 			b.add(b.top().node, element(atom.Br))
 		}
 		b.excess[e.name]++
@@ -173,7 +176,8 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 		return
 	}
 	// Beyond maxDepth there are only hidden elements, and all of that is given up.
-	if b.stack = append(b.stack, e); len(b.stack) > 2*maxDepth {
+	b.stack = append(b.stack, e)
+	if len(b.stack) > 2*maxDepth {
 		b.nodes = maxNodes
 	}
 }
@@ -197,7 +201,8 @@ func (b *builder) refresh(meta *html.Node) {
 // there is none within the innermost barrier.
 func (b *builder) find(wanted, barrier func(open) bool) int {
 	for i, e := range slices.Backward(b.stack) {
-		if b.steps++; wanted(e) {
+		b.steps++
+		if wanted(e) {
 			return i
 		}
 		if barrier(e) {
@@ -209,7 +214,8 @@ func (b *builder) find(wanted, barrier func(open) bool) int {
 
 func (b *builder) closeAt(i int) {
 	if i > 0 {
-		if b.stack = b.stack[:i]; i < maxDepth && len(b.excess) > 0 {
+		b.stack = b.stack[:i]
+		if i < maxDepth && len(b.excess) > 0 {
 			b.excess = map[string]int{}
 		}
 	}

@@ -59,7 +59,8 @@ func (w *writer) lineBreak(n int) {
 	w.breaks = max(w.breaks, n)
 }
 
-// begin writes all that is owed before some text.
+// begin writes the breaks, list markers and opening marks that were held back for the
+// next text.
 func (w *writer) begin() {
 	switch {
 	case w.joiner != "" && w.lead == "":
@@ -134,7 +135,8 @@ func (w *writer) line(text string) {
 func (w *writer) text(text string) {
 	for text != "" && !w.cut {
 		rest := strings.TrimLeftFunc(text, unicode.IsSpace)
-		if w.space = w.space || len(rest) < len(text); rest == "" {
+		w.space = w.space || len(rest) < len(text)
+		if rest == "" {
 			return
 		}
 		end := strings.IndexFunc(rest, unicode.IsSpace)
@@ -145,7 +147,8 @@ func (w *writer) text(text string) {
 		if w.within("[") {
 			word = escapeBrackets(word)
 		}
-		if w.begin(); w.fresh && w.joiner == "" && startsBlock(word) {
+		w.begin()
+		if w.fresh && w.joiner == "" && startsBlock(word) {
 			word = `\` + word
 		}
 		w.word(word)

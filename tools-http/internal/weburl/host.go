@@ -69,7 +69,8 @@ func normalHost(host string) (string, error) {
 func isPlain(host string) bool {
 	label := 0 // where the last one starts
 	for i := range len(host) {
-		switch c := host[i]; {
+		c := host[i]
+		switch {
 		case c == '.' && i > label:
 			label = i + 1
 		case (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '-':

@@ -21,7 +21,8 @@ type Rule struct {
 func ParseRule(pattern string) (r Rule, err error) {
 	rest := strings.TrimSpace(pattern)
 	if scheme, after, ok := strings.Cut(rest, "://"); ok {
-		if r.scheme, rest = strings.ToLower(scheme), after; defaultPort(r.scheme) == "" {
+		r.scheme, rest = strings.ToLower(scheme), after
+		if defaultPort(r.scheme) == "" {
 			return r, ErrScheme
 		}
 	}
@@ -29,13 +30,15 @@ func ParseRule(pattern string) (r Rule, err error) {
 	if _, err := netip.ParsePrefix(rest); err == nil && pattern == rest {
 		return r, errors.New("it is a range of addresses, not a host; for a path, start with the scheme")
 	}
-	if prefix = strings.TrimSuffix("/"+prefix, "/*"); strings.ContainsAny(prefix, "*?#") {
+	prefix = strings.TrimSuffix("/"+prefix, "/*")
+	if strings.ContainsAny(prefix, "*?#") {
 		return r, errors.New("the path is a plain prefix, with no wildcard or query")
 	}
 	prefix = normalPath(cmp.Or(prefix, "/"))
 	r.path, r.loose = strings.TrimRight(prefix, "/"), strings.TrimRight(loosePath(prefix), "/")
 	host, port, err := splitAuthority(authority)
-	if r.port = port; err != nil || host == "*" {
+	r.port = port
+	if err != nil || host == "*" {
 		return r, err
 	}
 	host, wild := strings.CutPrefix(host, "*.")

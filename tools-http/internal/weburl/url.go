@@ -99,7 +99,8 @@ func splitAuthority(authority string) (host, port string, err error) {
 	if i < 0 || strings.HasSuffix(authority, "]") {
 		return authority, "", nil
 	}
-	if host, port = authority[:i], authority[i+1:]; port == "" {
+	host, port = authority[:i], authority[i+1:]
+	if port == "" {
 		return host, "", nil
 	}
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {

@@ -49,7 +49,7 @@ func (k Kind) Search(ctx context.Context, client *http.Client, base, key string,
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return Answer{}, broken(err)
+		return Answer{}, exchangeError(err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes+1))
@@ -58,7 +58,7 @@ func (k Kind) Search(ctx context.Context, client *http.Client, base, key string,
 	case resp.StatusCode != http.StatusOK:
 		return Answer{}, k.refusal(resp, body)
 	case err != nil:
-		return Answer{}, broken(err)
+		return Answer{}, exchangeError(err)
 	case len(body) > maxAnswerBytes:
 		return Answer{}, &Error{Trouble: Outage, Detail: fmt.Sprintf("the answer is over %d MiB", maxAnswerBytes>>20)}
 	}
@@ -87,8 +87,8 @@ func (r request) build(ctx context.Context, endpoint string) (*http.Request, err
 	return req, err
 }
 
-// broken describes a failed exchange without the URL or any address.
-func broken(err error) *Error {
+// exchangeError describes a failed exchange without the URL or any address.
+func exchangeError(err error) *Error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}

@@ -43,7 +43,8 @@ func parseDuckDuckGo(body []byte) (a Answer, ok bool) {
 		a.Items = []Item{{Title: reply.Heading, URL: reply.AbstractURL, Snippet: reply.AbstractText, Source: reply.AbstractSource}}
 	}
 	add := func(link, text string) {
-		if title, snippet, _ := strings.Cut(text, " - "); link != "" {
+		if link != "" {
+			title, snippet, _ := strings.Cut(text, " - ")
 			a.Items = append(a.Items, Item{Title: title, URL: link, Snippet: snippet})
 		}
 	}

@@ -28,7 +28,8 @@ func exa() Kind {
 		Name: "exa", BaseURL: "https://api.exa.ai", Path: "/search", KeyVariable: "EXA_API_KEY", PerSecond: 5,
 		request: func(q Query, key string) request {
 			body := exaQuery{Query: q.Text, Count: q.Count, Domains: q.Domains}
-			if body.Contents.Highlights = true; q.Freshness != "" {
+			body.Contents.Highlights = true
+			if q.Freshness != "" {
 				body.Since = q.Since(time.Now().UTC()).Format(time.RFC3339)
 			}
 			return request{header: http.Header{"X-Api-Key": {key}}, body: body}
