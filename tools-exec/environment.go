@@ -73,7 +73,7 @@ func hostPath() []string {
 // model's hands. The workspace never is, even when commands cannot write to it.
 func (s *Sandbox) trusts(path string) bool {
 	open := append(s.jail.Writable(), s.Root())
-	return !slices.ContainsFunc(place.Steps(path), func(step string) bool { return place.Within(step, open...) })
+	return !place.Touches(path, open...)
 }
 
 // LookPath returns the absolute path of a program, given as that or as a name on

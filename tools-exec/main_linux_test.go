@@ -171,7 +171,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	program := filepath.Join(dir, "exec.test")
 	must(t, exec.Command("cp", self(t), program).Run())
 	must(t, os.Chmod(program, 0o755))
-	cmd := exec.Command(program, "-test.v", "-test.run=Guarantees|Masks|Git|Descendants|HostDeath|Toolchains|Limits|Servers|Private|Hidden|NoFollow|Shortage", "-test.parallel=2")
+	cmd := exec.Command(program, "-test.v", "-test.run=Guarantees|Masks|Git|Descendants|HostDeath|Toolchains|Limits|Servers|Private|Hidden|NoFollow|Shortage|Idle", "-test.parallel=2")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HOME="+dir, "TMPDIR="+dir)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
 	out, err := cmd.CombinedOutput()

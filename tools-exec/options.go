@@ -137,8 +137,7 @@ func protect(config *jail.Config, paths []string) (targets []string) {
 		if path == "" {
 			continue
 		}
-		steps := place.Steps(absolute(path))
-		links, target := steps[:len(steps)-1], steps[len(steps)-1]
+		target, links := core.FollowLinks(absolute(path))
 		targets = append(targets, target)
 		config.Links = append(config.Links, links...)
 		if os.IsPathSeparator(path[len(path)-1]) {
@@ -180,8 +179,7 @@ func checkLinks(config *jail.Config) error {
 		open = append(open, place.Real(path))
 	}
 	for _, path := range slices.Concat(config.Read, config.Write) {
-		steps := place.Steps(path)
-		links, target := steps[:len(steps)-1], steps[len(steps)-1]
+		target, links := core.FollowLinks(path)
 		for _, link := range links {
 			if slices.ContainsFunc(open, func(folder string) bool { return place.Within(link, folder) && !place.Within(target, folder) }) {
 				return core.Errorf(core.ErrInvalidInput,

@@ -45,6 +45,10 @@ type Sandbox struct {
 // NewSandbox prepares a sandbox around the workspace at dir, at the best level
 // that the system has. Below opts.MinLevel it fails with [core.ErrUnavailable]
 // and [ErrNoSandbox]. A failure that may pass never leads to a lower level.
+//
+// It leaves no process running, and starts none if this process has already tried
+// a like sandbox. The level and the user are fixed from here on: a command that
+// cannot have them fails.
 func NewSandbox(dir string, opts SandboxOptions) (*Sandbox, error) {
 	s := &Sandbox{opts: opts}
 	config, err := s.configure(dir)
@@ -55,13 +59,8 @@ func NewSandbox(dir string, opts SandboxOptions) (*Sandbox, error) {
 	if err != nil {
 		return nil, core.Errorf(core.ErrUnavailable, "cannot look at the workspace: %w", errors.Unwrap(err))
 	}
-	private, err := os.MkdirTemp("", "toolports-exec-")
-	if err != nil {
-		return nil, core.Errorf(core.ErrUnavailable, "cannot make the commands' private folder: %w", err)
-	}
-	config.Private = place.Real(absolute(private))
+	config.Private = jail.PrivateName(place.Real(absolute(os.TempDir())))
 	if err := s.openJail(config); err != nil {
-		_ = helper.RemoveAll(private) // the first error matters more
 		return nil, err
 	}
 	s.scanner = mask.NewScanner(config.Root, s.opts.Paths, s.jail.MasksSockets())
@@ -82,6 +81,7 @@ func (s *Sandbox) openJail(config jail.Config) error {
 			return nil
 		case err == nil:
 			j.Close()
+			_ = helper.RemoveAll(j.Private) // the refusal matters more
 			return core.Errorf(core.ErrUnavailable, "%w. To accept less, set the sandbox level to %s (--sandbox %[2]s, or MinLevel in Go)", refusal, levels[level])
 		case !errors.Is(err, ErrNoSandbox) && enough:
 			return core.Errorf(core.ErrUnavailable, "the sandbox could not be started: %w", err)

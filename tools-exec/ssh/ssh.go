@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
@@ -37,6 +38,7 @@ type Hosts struct {
 	names   []string
 	path    string
 	options []string
+	recent  atomic.Pointer[bool] // what knowsRecent found
 }
 
 // fixed wins over every configuration file, since ssh takes the first value.
@@ -51,11 +53,20 @@ var fixed = []string{
 // OpenSSH before 8.7 refuses them, in its configuration too.
 var recent = []string{"-o", "ForkAfterAuthentication=no", "-o", "SessionType=default"}
 
-func knowsRecent(sandbox *exectools.Sandbox, path string) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), sandbox.Options().Timeout)
+// knowsRecent asks ssh at the first command, so that an unused tool starts no process.
+func (h *Hosts) knowsRecent(ctx context.Context) bool {
+	if known := h.recent.Load(); known != nil {
+		return *known
+	}
+	ctx, cancel := context.WithTimeout(ctx, h.sandbox.Options().Timeout)
 	defer cancel()
-	exit, err := sandbox.Run(ctx, core.Command{Path: path, Args: slices.Concat(recent, []string{"-V"})})
-	return err != nil || exit.Code == 0
+	exit, err := h.sandbox.Run(ctx, core.Command{Path: h.path, Args: slices.Concat(recent, []string{"-V"})})
+	if err != nil || exit.Signal != "" {
+		return true // the safe guess, and the next command asks again
+	}
+	known := exit.Code == 0
+	h.recent.Store(&known)
+	return known
 }
 
 // New allows the hosts, each as ssh would take it: an alias from its
@@ -77,9 +88,6 @@ func New(sandbox *exectools.Sandbox, hosts []string, opts Options) (*Hosts, erro
 	h := &Hosts{sandbox: sandbox, names: slices.Compact(slices.Sorted(slices.Values(hosts))), path: path}
 	for _, option := range fixed {
 		h.options = append(h.options, "-o", option)
-	}
-	if knowsRecent(sandbox, path) {
-		h.options = append(h.options, recent...)
 	}
 	if opts.ConfigFile != "" {
 		file, err := filepath.Abs(opts.ConfigFile)
@@ -114,8 +122,12 @@ func (h *Hosts) Exec(ctx context.Context, args ExecArgs) (*exectools.Output, err
 	case strings.TrimSpace(args.Command) == "":
 		return nil, core.Errorf(core.ErrInvalidInput, "command is empty")
 	}
+	options := h.options
+	if h.knowsRecent(ctx) {
+		options = slices.Concat(recent, options)
+	}
 	out, err := h.sandbox.Capture(ctx, exectools.Job{
-		Path: h.path, Args: slices.Concat(h.options, []string{"--", args.Host, args.Command}), TimeoutSeconds: args.TimeoutSeconds,
+		Path: h.path, Args: slices.Concat(options, []string{"--", args.Host, args.Command}), TimeoutSeconds: args.TimeoutSeconds,
 	})
 	if out == nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/place"
 )
 
@@ -101,7 +102,9 @@ func locate(dir, line string) string {
 	if !filepath.IsAbs(written) {
 		target = filepath.Join(dir, written)
 	}
-	if _, err := os.Lstat(target); err != nil || written != filepath.Clean(written) || len(place.Steps(target)) > 1 {
+	_, links := core.FollowLinks(target)
+	_, err := os.Lstat(target)
+	if err != nil || written != filepath.Clean(written) || len(links) > 0 {
 		return ""
 	}
 	return target

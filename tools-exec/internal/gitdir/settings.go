@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/place"
 )
 
@@ -81,9 +82,9 @@ func plainAddress(address, top string, trusted []string) bool {
 	if !filepath.IsAbs(path) || strings.Contains(path, "..") || strings.Contains(path, "%") {
 		return false
 	}
-	steps := place.Steps(path)
-	if len(steps) == 1 && (slices.Contains(trusted, steps[0]) || slices.Contains(trusted, filepath.Join(steps[0], ".git"))) {
+	target, links := core.FollowLinks(path)
+	if len(links) == 0 && (slices.Contains(trusted, target) || slices.Contains(trusted, filepath.Join(target, ".git"))) {
 		return true
 	}
-	return !slices.ContainsFunc(steps, func(step string) bool { return place.Within(step, top, "/proc", "/dev") })
+	return !place.Touches(path, top, "/proc", "/dev")
 }

@@ -43,7 +43,7 @@ type Config struct {
 	// AsOwner makes a root host run commands as the owner of Root, or not at all.
 	AsOwner bool
 	Network bool
-	// Private is a folder of the jail's own.
+	// Private is a folder of the jail's own, which it makes. See [PrivateName].
 	Private string
 	Grace   time.Duration
 	// The limits, where they are above zero.

@@ -26,9 +26,8 @@ type Jail struct {
 	layout   *layout
 	filter   filter
 
-	mu      sync.Mutex
-	keeper  *keeper
-	watcher *watcher
+	mu     sync.Mutex
+	keeper *keeper
 }
 
 // A user is who commands run as.
@@ -36,14 +35,14 @@ type user struct {
 	uid, gid int
 	// other says that this is not the host's own user.
 	other bool
-	// disguised makes root a nobody to the kernel, who owns only the granted
-	// folders, through ID-mapped mounts.
-	disguised bool
+	// idMapped says that commands see themselves as root and are nobody to the
+	// kernel. They own only the granted folders, through ID-mapped mounts.
+	idMapped bool
 }
 
 const nobody = 65534
 
-func (u user) isRoot() bool { return u.uid == 0 && !u.disguised }
+func (u user) isRoot() bool { return u.uid == 0 && !u.idMapped }
 
 // users returns who commands could run as, the best first. Root without
 // capabilities still owns the system's files, and no limit counts its processes.
@@ -63,14 +62,15 @@ func users(config *Config, level Level) ([]user, error) {
 	case owner.uid != 0:
 		return []user{owner, self}, nil
 	case level == Full:
-		owner.disguised = true
+		owner.idMapped = true
 		return []user{owner, self}, nil
 	}
 	return []user{self}, nil
 }
 
 // Open returns a jail at exactly this level. If the system has none, the error
-// is [ErrUnsupported].
+// is [ErrUnsupported]. The keeper and the private folder wait for the first command,
+// so an unused jail holds nothing, and leaves nothing if the host is killed.
 func Open(config Config, level Level) (*Jail, error) {
 	landlock := 0
 	if level > None {
@@ -88,11 +88,10 @@ func Open(config Config, level Level) (*Jail, error) {
 	candidates, err := users(&config, level)
 	for _, u := range candidates {
 		j := &Jail{Config: config, level: level, landlock: landlock, user: u}
-		err = j.try()
+		err = j.prepare()
 		if err == nil {
 			return j, nil
 		}
-		j.Close()
 		if !errors.Is(err, ErrUnsupported) {
 			break
 		}
@@ -125,36 +124,14 @@ func checkLevel(config *Config, level Level, landlock int) error {
 	return nil
 }
 
-// try goes through every step of a command, with a program that cannot exist.
-func (j *Jail) try() (err error) {
-	if err := j.makePrivate(); err != nil {
-		return err
-	}
+// prepare works out what all of the jail's commands share, and checks that they can run.
+func (j *Jail) prepare() (err error) {
 	j.filter = j.newFilter()
 	j.layout, err = newLayout(j)
 	if err != nil {
 		return err
 	}
-	report, err := j.attempt(context.Background(), core.Command{Dir: "/"}, nil)
-	errno := syscall.Errno(report.Errno)
-	if e, ok := errors.AsType[*core.Error](err); ok && e.Cause != nil {
-		err = e.Cause
-	} else if ok {
-		err = errors.New(e.Message)
-	}
-	switch {
-	case err != nil:
-	case report.Step == helper.StepExec && errno == syscall.ENOENT:
-		return nil
-	case report.Step == helper.StepNamespaces && j.level == Full:
-		return namespaceError(errno)
-	default:
-		err = fmt.Errorf("%s: %w", report.Step, errno)
-	}
-	if isRefusal(err) {
-		return unsupported(err)
-	}
-	return err
+	return j.checkSupported()
 }
 
 // makePrivate makes the commands' own folders, and gives them to their user.
@@ -172,7 +149,7 @@ func (j *Jail) makePrivate() error {
 			return err
 		}
 	}
-	if j.user.other && !j.user.disguised {
+	if j.user.other && !j.user.idMapped {
 		return os.Chmod(j.Private, 0o711)
 	}
 	return nil
@@ -183,13 +160,12 @@ func (j *Jail) User() (uid, gid int) { return j.user.uid, j.user.gid }
 
 func (j *Jail) slashTmp() string { return filepath.Join(j.Private, "slash-tmp") }
 
-// Close ends the jail's own process. No command may be running.
+// Close ends the keeper, if there is one. No command may be running.
 func (j *Jail) Close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.keeper.dismiss()
-	j.watcher.close()
-	j.keeper, j.watcher = nil, nil
+	j.keeper = nil
 }
 
 // MasksSockets reports whether sockets in the workspace need masks.
@@ -220,7 +196,10 @@ func (j *Jail) Holds() Holds {
 
 // Run runs a command as [core.Runner] describes.
 func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (core.Exit, error) {
-	if err := j.restorePrivate(j.Home(), j.Temp(), j.slashTmp()); err != nil {
+	j.mu.Lock() // or a second command could find the folders before they have their owner
+	err := j.ensurePrivate(j.Home(), j.Temp(), j.slashTmp())
+	j.mu.Unlock()
+	if err != nil {
 		return core.Exit{}, err
 	}
 	const tries = 5 // a path can move between the scan and its mount

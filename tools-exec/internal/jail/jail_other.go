@@ -35,7 +35,7 @@ func Open(config Config, level Level) (*Jail, error) {
 		return nil, unsupported(err)
 	}
 	j := &Jail{config, level}
-	return j, j.makePrivate()
+	return j, j.ensurePrivate(j.Home(), j.Temp())
 }
 
 // checkLevel says what rules a level out.
@@ -92,7 +92,7 @@ func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (_ core.E
 	if _, err := os.Stat(cmd.Path); err != nil {
 		return core.Exit{}, cannotStart(cmd, errors.Unwrap(err))
 	}
-	if err := j.restorePrivate(j.Home(), j.Temp()); err != nil {
+	if err := j.ensurePrivate(j.Home(), j.Temp()); err != nil {
 		return core.Exit{}, err
 	}
 	var found []mask.Mask

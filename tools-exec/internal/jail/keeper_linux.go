@@ -57,7 +57,7 @@ func (j *Jail) startKeeper() (*keeper, error) {
 		}
 		return nil, err
 	}
-	if j.user.disguised {
+	if j.user.idMapped {
 		if k.users, err = os.Open(fmt.Sprintf("/proc/%d/ns/user", k.process.Process.Pid)); err != nil {
 			k.dismiss()
 			return nil, err
@@ -73,7 +73,7 @@ func (j *Jail) keeperAttributes() (mode string, attr *syscall.SysProcAttr) {
 	}
 	u := j.user
 	uid, gid := u.uid, u.gid
-	if u.disguised {
+	if u.idMapped {
 		uid, gid = nobody, nobody
 	}
 	attr.Cloneflags = unix.CLONE_NEWUSER
@@ -134,7 +134,7 @@ func (j *Jail) startSupervisor(files []int, mounts []helper.Mount) (err error) {
 
 func (j *Jail) sendWithTrees(files []int, mounts []helper.Mount) error {
 	for i, m := range mounts {
-		if !j.user.disguised || !j.needsOwner(m) {
+		if !j.user.idMapped || !j.needsIDMap(m) {
 			continue
 		}
 		tree, err := m.CloneTree(j.keeper.users)
@@ -147,9 +147,10 @@ func (j *Jail) sendWithTrees(files []int, mounts []helper.Mount) error {
 	return j.keeper.send(helper.Start, files...)
 }
 
-// needsOwner reports whether a mount is useless to a stranger. In the others,
-// what only root may read stays closed.
-func (j *Jail) needsOwner(m helper.Mount) bool {
+// needsIDMap reports whether commands must own a mount's files to use it: it is
+// writable, the workspace, or closed to other users. The other mounts are left
+// unmapped, so that what only root may read in them stays closed.
+func (j *Jail) needsIDMap(m helper.Mount) bool {
 	if m.Kind != helper.ReadOnly || m.Path == j.Root {
 		return m.Kind <= helper.Writable
 	}

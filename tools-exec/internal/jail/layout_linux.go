@@ -68,13 +68,13 @@ func openToAll(info fs.FileInfo) bool {
 
 // addLinks returns where the path leads.
 func (l *layout) addLinks(path string) string {
-	steps := place.Steps(path)
-	for _, link := range steps[:len(steps)-1] {
+	end, links := core.FollowLinks(path)
+	for _, link := range links {
 		if target, err := os.Readlink(link); err == nil {
 			l.links[link] = target
 		}
 	}
-	return steps[len(steps)-1]
+	return end
 }
 
 // grant makes one file readable, if it is not already.

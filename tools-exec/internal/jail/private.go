@@ -1,19 +1,28 @@
 package jail
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/place"
 )
 
-// restorePrivate makes the private folders again, empty, if a cleaner of
+// PrivateName returns a path in parent for a private folder, which nobody can guess.
+// It is short, because commands make Unix sockets below it.
+func PrivateName(parent string) string {
+	return filepath.Join(parent, "toolports-exec-"+strings.ToLower(rand.Text()[:10]))
+}
+
+// ensurePrivate makes the private folders, at first and again if a cleaner of
 // temporary files has removed them. They keep their names, which commands have
 // in their environment.
-func (j *Jail) restorePrivate(folders ...string) error {
+func (j *Jail) ensurePrivate(folders ...string) error {
 	err := os.Mkdir(j.Private, 0o700)
 	if errors.Is(err, fs.ErrExist) {
 		var info fs.FileInfo
@@ -33,7 +42,7 @@ func (j *Jail) restorePrivate(folders ...string) error {
 		err = e.Err
 	}
 	if err != nil {
-		return core.Errorf(core.ErrUnavailable, "the commands' private folder was removed, and cannot be made again: %w", err)
+		return core.Errorf(core.ErrUnavailable, "cannot make the commands' private folder: %w", err)
 	}
 	return nil
 }

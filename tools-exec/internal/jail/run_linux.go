@@ -42,19 +42,19 @@ func (j *Jail) attempt(ctx context.Context, cmd core.Command, masks Masks) (help
 	if cmd.Path == "" { // the trial at the start runs nothing, and leaves no placeholder
 		watched = nil
 	}
-	g, err := j.newGuard(watched)
+	sentry, err := j.newSentry(watched)
 	if err != nil {
 		return helper.Report{}, err
 	}
-	defer g.close()
+	defer sentry.close()
 	if err := j.coverOwn(plan, watched); err != nil {
 		return helper.Report{}, err
 	}
-	if g.look() {
+	if sentry.lostCover() {
 		return helper.Report{Step: helper.StepStale, Errno: int(unix.ENOENT)}, nil
 	}
 	_, _ = s.control.Write(plan.Encode()) // a supervisor that has gone shows below
-	g.start(func() { _, _ = s.control.Write([]byte{helper.Kill}) })
+	sentry.start(func() { _, _ = s.control.Write([]byte{helper.Kill}) })
 	stop := context.AfterFunc(ctx, func() {
 		_, _ = s.control.Write([]byte{helper.Terminate})
 		_ = s.control.SetDeadline(time.Now().Add(j.Grace + patience))
@@ -69,7 +69,7 @@ func (j *Jail) attempt(ctx context.Context, cmd core.Command, masks Masks) (help
 	if !stop() {
 		stopped = core.ContextError(ctx)
 	}
-	stopped = cmp.Or(g.finish(started[0] != helper.NotStarted), stopped)
+	stopped = cmp.Or(sentry.finish(started[0] != helper.NotStarted), stopped)
 	report, err := helper.DecodeReport(answer)
 	if err != nil {
 		return helper.Report{Status: int(unix.SIGKILL)}, cmp.Or(stopped, core.Errorf(core.ErrFailed, "the command's supervisor was killed"))

@@ -7,42 +7,84 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// A watcher tells running commands' guards when one of the host's own paths may
-// have changed. A jail has one, since a user may have only 128 in all.
-type watcher struct {
-	fd   int
-	file *os.File
-	// names are the last parts of the paths, and of the folders above them.
-	names map[string]bool
+// watcherLinger is how long the inotify instance outlasts its last listener.
+// Closing one takes milliseconds, which commands in a row should not each pay.
+const watcherLinger = time.Second
 
+// A watcher tells the sentries of running commands when one of the host's own paths
+// may have changed.
+type watcher struct {
 	mu        sync.Mutex
-	listeners map[chan struct{}]bool
+	fd        int
+	file      *os.File // nil while nobody has listened for watcherLinger
+	listeners map[*listener]bool
+	idle      *time.Timer
 }
 
-func newWatcher(paths []string) (*watcher, error) {
-	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
-	if err != nil {
-		return nil, err
-	}
-	w := &watcher{fd: fd, file: os.NewFile(uintptr(fd), "inotify"), names: map[string]bool{"": true}, listeners: map[chan struct{}]bool{}}
+// processWatcher serves every jail, since a user may have only 128 inotify instances.
+var processWatcher = watcher{listeners: map[*listener]bool{}}
+
+// A listener is one command's share of the watcher.
+type listener struct {
+	fd int // of the inotify instance, which is open until stop
+	// names are the last parts of its paths, and of the folders above them.
+	names map[string]bool
+	// changed gets a value after each change to one of those names.
+	changed chan struct{}
+}
+
+func (w *watcher) listen(paths []string) (*listener, error) {
+	// An event that stands for lost ones has the empty name.
+	l := &listener{names: map[string]bool{"": true}, changed: make(chan struct{}, 1)}
 	for _, path := range paths {
 		for name := range strings.SplitSeq(path, "/") {
-			w.names[name] = true
+			l.names[name] = true
 		}
 	}
-	go w.read()
-	return w, nil
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.file == nil {
+		fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+		if err != nil {
+			return nil, err
+		}
+		w.fd, w.file = fd, os.NewFile(uintptr(fd), "inotify")
+		go w.read(w.file)
+	}
+	l.fd = w.fd
+	w.listeners[l] = true
+	return l, nil
+}
+
+func (w *watcher) stop(l *listener) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.listeners, l)
+	if w.idle == nil {
+		w.idle = time.AfterFunc(watcherLinger, w.closeIfIdle)
+	}
+	w.idle.Reset(watcherLinger)
+}
+
+func (w *watcher) closeIfIdle() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.listeners) == 0 && w.file != nil {
+		w.file.Close()
+		w.file = nil
+	}
 }
 
 // watch watches the folders above a path, as far as the root of its grant.
-func (w *watcher) watch(path string, shown func(string) bool) error {
+func (l *listener) watch(path string, shown func(string) bool) error {
 	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW
 	for dir := filepath.Dir(path); shown(dir); dir = filepath.Dir(dir) {
-		_, err := unix.InotifyAddWatch(w.fd, dir, events)
+		_, err := unix.InotifyAddWatch(l.fd, dir, events)
 		if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOMEM) { // any other folder is missing or closed
 			return err
 		}
@@ -50,59 +92,39 @@ func (w *watcher) watch(path string, shown func(string) bool) error {
 	return nil
 }
 
-// listen returns a channel that gets a value after each change.
-func (w *watcher) listen() (changed chan struct{}, stop func()) {
-	changed = make(chan struct{}, 1)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.listeners[changed] = true
-	return changed, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.listeners, changed)
-	}
-}
-
-func (w *watcher) read() {
+func (w *watcher) read(file *os.File) {
 	buffer := make([]byte, 16<<10)
 	for {
-		n, err := w.file.Read(buffer)
+		n, err := file.Read(buffer)
 		if err != nil {
 			return
 		}
-		if w.concerns(buffer[:n]) {
-			w.notify()
-		}
+		w.notify(eventNames(buffer[:n]))
 	}
 }
 
-// concerns reports whether any of the events has one of the names. An event that
-// stands for lost ones has the empty name.
-func (w *watcher) concerns(events []byte) bool {
+func eventNames(events []byte) (names []string) {
 	const head = unix.SizeofInotifyEvent // which ends with the length of the name
 	for len(events) >= head {
 		end := head + int(binary.NativeEndian.Uint32(events[head-4:]))
-		if w.names[unix.ByteSliceToString(events[head:end])] {
-			return true
-		}
+		names = append(names, unix.ByteSliceToString(events[head:end]))
 		events = events[end:]
 	}
-	return false
+	return names
 }
 
-func (w *watcher) notify() {
+func (w *watcher) notify(names []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for listener := range w.listeners {
-		select {
-		case listener <- struct{}{}:
-		default: // it has been told already
+	for l := range w.listeners {
+		for _, name := range names {
+			if !l.names[name] {
+				continue
+			}
+			select {
+			case l.changed <- struct{}{}:
+			default: // it has been told already
+			}
 		}
-	}
-}
-
-func (w *watcher) close() {
-	if w != nil {
-		w.file.Close()
 	}
 }

@@ -28,33 +28,17 @@ func IsShortage(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM)
 }
 
-// Steps returns every link on the way to an absolute path, and last the place
-// that it leads to, which need not exist.
-func Steps(path string) []string {
-	const maxLinks = 40
-	var links []string
-	var resolve func(path string) string
-	resolve = func(path string) string {
-		if parent := filepath.Dir(path); parent != path {
-			path = filepath.Join(resolve(parent), filepath.Base(path))
-		}
-		target, err := os.Readlink(path)
-		if err != nil || len(links) == maxLinks {
-			return path
-		}
-		if links = append(links, path); !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		return resolve(target)
-	}
-	last := resolve(filepath.Clean(path))
-	return append(links, last)
+// Real returns the place that an absolute path leads to, which need not exist.
+func Real(path string) string {
+	target, _ := core.FollowLinks(path)
+	return target
 }
 
-// Real returns the last of [Steps].
-func Real(path string) string {
-	steps := Steps(path)
-	return steps[len(steps)-1]
+// Touches reports whether an absolute path leads into one of the folders, or passes
+// through a link in one. Whoever can write there decides what the path names.
+func Touches(path string, folders ...string) bool {
+	target, links := core.FollowLinks(path)
+	return slices.ContainsFunc(append(links, target), func(step string) bool { return Within(step, folders...) })
 }
 
 // Find resolves a path that the model gave, and returns it relative to the
