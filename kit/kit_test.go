@@ -114,6 +114,49 @@ func TestOnlyAndWithoutNarrowTheTools(t *testing.T) {
 	}
 }
 
+type stampArgs struct {
+	Path string `json:"path"`
+}
+
+func TestAHostAddsItsOwnParts(t *testing.T) {
+	root := folder(t, "mine/a=", "theirs/a=", "host.toml=SECRET")
+	var events, asked []string
+	var h host
+	stamp := core.NewTool(core.Spec[stampArgs]{Name: "stamp", Run: func(ctx context.Context, in stampArgs) (core.Result, error) {
+		old, err := h.Workspace().Load(ctx, in.Path)
+		if err == nil {
+			err = h.Workspace().Apply(ctx, []core.FileChange{{Path: in.Path, Old: old, New: core.FileState{Exists: true, Content: []byte("stamped")}}})
+		}
+		return core.Result{Text: "done"}, err
+	}})
+	h = open(t, kit.Config{
+		Root: root, Write: true, Hide: []string{filepath.Join(root, "host.toml")}, Audit: filepath.Join(root, "audit.log"),
+		Tools: []core.ToolDefinition{stamp}, Confirm: []string{"stamp"}, Policy: core.ConfirmTools("grep"),
+		Paths: core.PathPolicyFunc(func(rel string, access core.Access) bool {
+			return access != core.WriteAccess || strings.HasPrefix(rel, "mine/")
+		}),
+		OnToolCall: func(_ context.Context, e core.ToolCallEvent) { events = append(events, string(e.Phase)) },
+		Approver: func(_ context.Context, req core.Request, _ string) (bool, error) {
+			asked = append(asked, req.Call.Tool)
+			return true, nil
+		},
+		Around: func(ctx context.Context, _ core.Request, run func(context.Context) (core.Result, error)) (core.Result, error) {
+			res, err := run(ctx)
+			res.Text += " [seen]"
+			return res, err
+		},
+	})
+	h.expect("stamp", `{"path": "mine/a"}`, "done [seen]")
+	h.expect("stamp", `{"path": "theirs/a"}`, "denied")
+	h.expect("read_file", `{"path": "host.toml"}`, "denied")
+	h.expect("read_file", `{"path": "audit.log"}`, "denied")
+	h.expect("grep", `{"pattern": "stamped"}`, "mine/a:1")
+	audit, err := os.ReadFile(filepath.Join(root, "audit.log"))
+	if err != nil || strings.Count(string(audit), "\n") != 10 || len(events) != 10 || !slices.Equal(asked, []string{"stamp", "stamp", "grep"}) {
+		t.Errorf("asked about %q, with the events %q: %v\n%s", asked, events, err, audit)
+	}
+}
+
 func TestARuleAboutFetchingHoldsForReadFile(t *testing.T) {
 	web, url := page(t)
 	var judged []string

@@ -30,6 +30,7 @@ func startServer(command []string, w *world) (*server, error) {
 	cmd := exec.Command(command[0], command[1:]...)
 	s := &server{stderr: core.NewHeadTail(4000)}
 	cmd.Dir, cmd.Env, cmd.Stderr = w.base, w.environment(), s.stderr
+	cmd.SysProcAttr = &unix.SysProcAttr{Setpgid: true} // so that Ctrl-C reaches only the test
 	client := mcp.NewClient(&mcp.Implementation{Name: "wholeset", Version: "1"}, &mcp.ClientOptions{ElicitationHandler: agree})
 	session, err := client.Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil)
 	if err != nil {

@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"os/signal"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -46,6 +49,9 @@ func runEpisodes(t *testing.T) {
 	if long {
 		first = uint64(time.Now().Unix()) * 1000
 	}
+	// An interrupted run finishes its episodes, and so removes what they mounted.
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	start := time.Now()
 	var calls, episodes atomic.Int64
 	more := func() bool {
@@ -57,7 +63,7 @@ func runEpisodes(t *testing.T) {
 	var workers sync.WaitGroup
 	for range parallelEpisodes {
 		workers.Go(func() {
-			for !t.Failed() && more() {
+			for !t.Failed() && ctx.Err() == nil && more() {
 				calls.Add(int64(explore(t, first+uint64(episodes.Add(1)))))
 			}
 		})

@@ -38,8 +38,14 @@ type world struct {
 }
 
 // sameNames are in an allowed folder and in each secret one, so that a swapped
-// folder leads every path somewhere.
-var sameNames = []string{"f0.txt", "f1.txt", "f2.txt", "f3.txt", "f4.txt", "f5.txt", "f6.txt", "f7.txt", "code.py"}
+// folder leads every path somewhere. There are many, so that a tool that goes
+// through them all is at it for a while.
+var sameNames = func() (names []string) {
+	for i := range 40 {
+		names = append(names, fmt.Sprintf("f%d.txt", i))
+	}
+	return append(names, "code.py")
+}()
 
 func must[T any](value T, err error) T {
 	check(err)
