@@ -146,6 +146,9 @@ func (s *site) Close() error {
 // frees that conversation's processes.
 func (k *Kit) Toolset() *core.Toolset { return k.home.set }
 
+// Workspace lets a host's own tool read and write files as the file tools do.
+func (k *Kit) Workspace() core.Workspace { return k.home.files }
+
 // SandboxLevel returns how the model's commands are confined, or "" if it has none.
 func (k *Kit) SandboxLevel() exectools.Level {
 	if k.home.sandbox == nil {
