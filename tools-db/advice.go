@@ -73,7 +73,8 @@ func suggestTable(name string, tables []*Table) string {
 	var known, shown []string
 	byName := map[string]*Table{}
 	for _, t := range tables {
-		if known, shown = append(known, bareName(t)), append(shown, t.SQLName); byName[bareName(t)] == nil {
+		known, shown = append(known, bareName(t)), append(shown, t.SQLName)
+		if byName[bareName(t)] == nil {
 			byName[bareName(t)] = t
 		}
 	}

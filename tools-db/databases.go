@@ -13,6 +13,7 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-db/internal/engine"
 	"example.com/toolports.git/tools-db/internal/grid"
+	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
 // A Source says where a database is. The packages sqlite, postgres and mysql
@@ -156,7 +157,7 @@ func (d *Databases) Check(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return d.within(ctx, func(ctx context.Context) error {
+	return d.withTimeLimit(ctx, db, func(ctx context.Context) error {
 		for _, driver := range slices.Compact([]dbDriver{db.reader, db.writer}) {
 			if err := driver.Query(ctx, engine.Statement{SQL: "SELECT 1"}, d.newGrid(ctx)); err != nil {
 				return err
@@ -166,8 +167,8 @@ func (d *Databases) Check(ctx context.Context, name string) error {
 	})
 }
 
-// open returns the databases that take the model's own SQL.
-func (d *Databases) open() []*database {
+// takingSQL returns the databases that take the model's own SQL.
+func (d *Databases) takingSQL() []*database {
 	return slices.DeleteFunc(slices.Clone(d.all), func(db *database) bool { return db.NamedQueriesOnly })
 }
 
@@ -180,7 +181,8 @@ func names(databases []*database) (all []string) {
 
 func find(among []*database, name string) (*database, error) {
 	known := names(among)
-	switch i := slices.Index(known, name); {
+	i := slices.Index(known, name)
+	switch {
 	case i >= 0:
 		return among[i], nil
 	case len(among) == 0:
@@ -193,15 +195,21 @@ func find(among []*database, name string) (*database, error) {
 	return nil, core.Errorf(core.ErrNotFound, "there is no database of that name; the databases are %s", strings.Join(known, ", "))
 }
 
-// within runs one call under the time limit.
-func (d *Databases) within(ctx context.Context, do func(context.Context) error) error {
+// withTimeLimit runs one call, and ends it when its time is up.
+func (d *Databases) withTimeLimit(ctx context.Context, db *database, do func(context.Context) error) error {
 	if d.closed.Load() {
 		return core.Errorf(core.ErrUnavailable, "the databases are closed")
 	}
 	if err := core.ContextError(ctx); err != nil {
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, d.opts.Timeout)
+	// A server is told the deadline, which a clock that can stop does not have. Only
+	// SQLite waits for memory.
+	startClock := context.WithTimeout
+	if db.reader.Dialect() == sqltext.SQLite {
+		startClock = core.WithWorkLimit
+	}
+	limited, cancel := startClock(ctx, d.opts.Timeout)
 	defer cancel()
 	err := do(limited)
 	if errors.Is(err, core.ErrTimeout) && limited.Err() != nil && ctx.Err() == nil {

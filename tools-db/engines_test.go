@@ -105,7 +105,8 @@ func TestEngines(t *testing.T) {
 			for name, test := range map[string]func(*testing.T, *backend){
 				"values": testValues, "params": testParams, "reads": testOrdinaryReads, "limits": testLimits, "schema": testSchema,
 				"advice": testAdvice, "exec": testExec, "ceiling": testCeiling, "named": testNamed, "timeout": testTimeout,
-				"engine refuses": testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
+				"whole time limit": testWholeTimeLimit,
+				"engine refuses":   testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
 				"half done": testHalfDone, "definer": testDefinersRights, "typed": testTypedResults,
 			} {
 				t.Run(name, func(t *testing.T) {

@@ -36,7 +36,7 @@ var (
 	serverNouns = []string{"user", "role", "group", "system", "database", "server", "event", "default", "owned"}
 )
 
-// checkText holds for every statement.
+// checkText makes the checks that apply to every statement, read or write.
 func checkText(dialect sqltext.Dialect, sql string) error {
 	switch {
 	case len(sql) > maxSQLBytes:
@@ -63,7 +63,7 @@ func checkText(dialect sqltext.Dialect, sql string) error {
 	return nil
 }
 
-// checkWrite holds for db_exec, which changes data and tables, and not the
+// checkWrite keeps db_exec to statements that change data and tables, and not the
 // session, the accounts or the server.
 func (db *database) checkWrite(sql string) error {
 	lead := db.writer.Dialect().Lead(sql)
@@ -83,16 +83,18 @@ func (db *database) checkWrite(sql string) error {
 	return nil
 }
 
-// isAboutTheServer looks at the kind of thing that a statement creates, alters or
-// drops. MySQL lets OR REPLACE and a DEFINER come before it.
+// isAboutTheServer reports whether the kind of thing that a statement creates, alters
+// or drops is one of serverNouns. MySQL lets OR REPLACE and a DEFINER come before that
+// word.
 func isAboutTheServer(dialect sqltext.Dialect, sql string) bool {
 	previous := ""
 	for t := range dialect.Tokens(sql) {
 		name := t.Name()
 		skip := previous == "" || previous == "=" || previous == "@" || previous == "." || t.Kind == sqltext.Symbol || slices.Contains([]string{"or", "replace", "definer"}, name)
-		if previous = t.Text; !skip {
+		if !skip {
 			return slices.Contains(serverNouns, name) || name == "schema" && dialect == sqltext.MySQL
 		}
+		previous = t.Text
 	}
 	return false
 }

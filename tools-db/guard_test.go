@@ -156,7 +156,8 @@ func testAccounts(t *testing.T, e *backend) {
 	has(t, c.query("SHOW GRANTS"), "denied: ")
 
 	wrong := e.as("app", "wrong"+password).open(t, dbtools.Database{}, dbtools.Options{}).query("SELECT 1")
-	if has(t, wrong, "unavailable: ", "refused the connection"); strings.Contains(wrong, "s3cr") || strings.Contains(wrong, e.dir) {
+	has(t, wrong, "unavailable: ", "refused the connection")
+	if strings.Contains(wrong, "s3cr") || strings.Contains(wrong, e.dir) {
 		t.Errorf("the error gives too much away: %s", wrong)
 	}
 }

@@ -73,9 +73,9 @@ func (d *Databases) publish(q NamedQuery) error {
 				args.Params = append(args.Params, given[params[i]])
 			}
 			if q.Write {
-				return present(d.exec(ctx, db, args))
+				return core.Present(d.exec(ctx, db, args))
 			}
-			return present(d.query(ctx, db, args))
+			return core.Present(d.query(ctx, db, args))
 		},
 	}
 	if q.Write {

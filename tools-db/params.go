@@ -31,7 +31,8 @@ func Params(values ...any) []Param {
 // UnmarshalJSON keeps every digit of a number. An array or an object becomes its
 // JSON text.
 func (p *Param) UnmarshalJSON(data []byte) error {
-	if data = bytes.TrimSpace(data); bytes.HasPrefix(data, []byte("[")) || bytes.HasPrefix(data, []byte("{")) {
+	data = bytes.TrimSpace(data)
+	if bytes.HasPrefix(data, []byte("[")) || bytes.HasPrefix(data, []byte("{")) {
 		p.Value = string(data)
 		return nil
 	}

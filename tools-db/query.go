@@ -80,7 +80,7 @@ func (c *Change) String() string {
 
 // Query runs one statement that only reads.
 func (d *Databases) Query(ctx context.Context, args QueryArgs) (*Rows, error) {
-	db, err := find(d.open(), args.Database)
+	db, err := find(d.takingSQL(), args.Database)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (d *Databases) Query(ctx context.Context, args QueryArgs) (*Rows, error) {
 // Exec runs one statement in a transaction of its own, on a database that has
 // [Database.Write]. After an error nothing has changed, unless the error says so.
 func (d *Databases) Exec(ctx context.Context, args ExecArgs) (*Change, error) {
-	db, err := find(d.open(), args.Database)
+	db, err := find(d.takingSQL(), args.Database)
 	if err != nil {
 		return nil, err
 	}
@@ -119,13 +119,15 @@ func (d *Databases) exec(ctx context.Context, db *database, args QueryArgs) (*Ch
 		return nil, err
 	}
 	change := &Change{Changed: count.Direct, Indirect: count.Indirect, Notes: out.Notes}
-	if out.Notes = nil; len(out.Columns) > 0 {
+	out.Notes = nil
+	if len(out.Columns) > 0 {
 		change.Returned = rowsOf(out)
 	}
 	return change, nil
 }
 
-// run is the way of every statement to a driver.
+// run checks a statement's text and parameters, and passes it to a driver under the
+// time limit. Every statement goes through here.
 func (d *Databases) run(ctx context.Context, db *database, args QueryArgs, do func(context.Context, engine.Statement) error) error {
 	dialect, sql := db.reader.Dialect(), strings.TrimPrefix(args.SQL, "\ufeff")
 	if err := checkText(dialect, sql); err != nil {
@@ -135,7 +137,7 @@ func (d *Databases) run(ctx context.Context, db *database, args QueryArgs, do fu
 	if err != nil {
 		return err
 	}
-	return d.within(ctx, func(ctx context.Context) error {
+	return d.withTimeLimit(ctx, db, func(ctx context.Context) error {
 		return db.advise(ctx, sql, do(ctx, engine.Statement{SQL: sql, Params: params}))
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -95,7 +96,8 @@ func testLimits(t *testing.T, e *backend) {
 	}
 	for _, sql := range []string{"SELECT " + long(9000) + " FROM digits a, digits b", "SELECT " + strings.Repeat(long(9000)+", ", 99) + "1 FROM digits"} {
 		text := c.query(sql)
-		if has(t, text, `é"…[18000 bytes]`, "truncated", "substr()"); len(text) > core.DefaultMaxOutputBytes {
+		has(t, text, `é"…[18000 bytes]`, "truncated", "substr()")
+		if len(text) > core.DefaultMaxOutputBytes {
 			t.Errorf("the text has %d bytes", len(text))
 		}
 	}
@@ -142,6 +144,33 @@ func testTimeout(t *testing.T, e *backend) {
 }
 
 // testTCP reaches the server through a loopback port, as most hosts will.
+// The time limit leaves out SQLite's wait for memory, and a server is given all of it.
+func testWholeTimeLimit(t *testing.T, e *backend) {
+	if slow := pick(e, "", "SELECT pg_sleep(1.5) IS NULL", "SELECT SLEEP(1.5)"); slow != "" {
+		has(t, e.open(t, dbtools.Database{}, dbtools.Options{}).query(slow), pick(e, "", "\nfalse\n", "\n0\n"))
+		return
+	}
+	const limit = time.Second
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{Timeout: limit})
+	budget := core.NewBudget(core.DefaultMaxMemoryBytes)
+	other, release := budget.Hold(t.Context())
+	for range 2 { // the second takes what heavy calls have left
+		_, err := core.Reserve(other, core.DefaultMaxMemoryBytes)
+		must(t, err)
+	}
+	var released atomic.Bool
+	time.AfterFunc(limit+time.Second/2, func() {
+		released.Store(true)
+		release()
+	})
+	ctx, done := budget.Hold(t.Context())
+	defer done()
+	_, err := c.Exec(ctx, dbtools.ExecArgs{SQL: "DELETE FROM digits WHERE d < 0"})
+	if err != nil || !released.Load() {
+		t.Errorf("got %v, and the memory was released: %t", err, released.Load())
+	}
+}
+
 func testTCP(t *testing.T, e *backend) {
 	if e.server == nil {
 		return

@@ -30,13 +30,13 @@ type Schema struct {
 // Schema describes what the account can see. Row counts are exact for small
 // tables, and otherwise the engine's estimates.
 func (d *Databases) Schema(ctx context.Context, args SchemaArgs) (*Schema, error) {
-	db, err := find(d.open(), args.Database)
+	db, err := find(d.takingSQL(), args.Database)
 	if err != nil {
 		return nil, err
 	}
 	pick := func(all []*Table) []*Table { return matching(all, args.Table) }
 	var all []*Table
-	err = d.within(ctx, func(ctx context.Context) (err error) {
+	err = d.withTimeLimit(ctx, db, func(ctx context.Context) (err error) {
 		all, err = db.reader.Catalog(ctx, pick)
 		return err
 	})
@@ -53,7 +53,8 @@ func (d *Databases) Schema(ctx context.Context, args SchemaArgs) (*Schema, error
 	return s, nil
 }
 
-// matching compares names here, so that the model's text never enters a query.
+// matching picks tables by a name or a pattern. It compares them in Go, so that the
+// model's text never enters a query.
 func matching(tables []*Table, name string) []*Table {
 	folded := strings.ToLower(name)
 	for _, fits := range []func(*Table) bool{
@@ -87,7 +88,8 @@ func (s *Schema) String() string {
 		lines = []string{head}
 		for _, t := range s.Tables {
 			line := describe(&t)
-			if size += len(line) + 1; size > room && s.limit > 0 && len(s.Tables) > 1 {
+			size += len(line) + 1
+			if size > room && s.limit > 0 && len(s.Tables) > 1 {
 				break
 			}
 			lines = append(lines, line)
@@ -102,7 +104,8 @@ func (s *Schema) String() string {
 }
 
 func title(t *Table) string {
-	switch text := string(t.Kind) + " " + t.SQLName; {
+	text := string(t.Kind) + " " + t.SQLName
+	switch {
 	case t.Rows == nil:
 		return text
 	case t.Estimated:

@@ -1,7 +1,6 @@
 package dbtools
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,7 @@ import (
 // Tools returns db_schema and db_query, db_exec if a database has
 // [Database.Write], and the named queries.
 func (d *Databases) Tools() []core.ToolDefinition {
-	open := d.open()
+	open := d.takingSQL()
 	if len(open) == 0 {
 		return slices.Clone(d.named)
 	}
@@ -21,26 +20,26 @@ func (d *Databases) Tools() []core.ToolDefinition {
 		core.NewTool(core.Spec[SchemaArgs]{
 			Name:        "db_schema",
 			Description: "Show a database's tables and views, with columns, keys, indexes and row counts. Databases: " + strings.Join(names(open), ", ") + ".",
-			Run:         func(ctx context.Context, a SchemaArgs) (core.Result, error) { return present(d.Schema(ctx, a)) },
+			Run:         core.Presenting(d.Schema),
 			Effects:     read,
-			EffectsOf:   func(a SchemaArgs) core.Effects { return d.on(read, a.Database) },
+			EffectsOf:   func(a SchemaArgs) core.Effects { return d.withDatabase(read, a.Database) },
 		}),
 		core.NewTool(core.Spec[QueryArgs]{
 			Name: "db_query",
 			Description: fmt.Sprintf("Run one read-only SQL statement. Returns up to %d rows as CSV, where \"\" is empty text and x'00ff' a blob. Databases: %s.",
 				d.opts.MaxRows, describe(open)),
-			Run:       func(ctx context.Context, a QueryArgs) (core.Result, error) { return present(d.Query(ctx, a)) },
+			Run:       core.Presenting(d.Query),
 			Effects:   read,
-			EffectsOf: func(a QueryArgs) core.Effects { return d.on(read, a.Database) },
+			EffectsOf: func(a QueryArgs) core.Effects { return d.withDatabase(read, a.Database) },
 		}),
 	}
 	if writable := slices.DeleteFunc(open, func(db *database) bool { return !db.Write }); len(writable) > 0 {
 		tools = append(tools, core.NewTool(core.Spec[ExecArgs]{
 			Name:        "db_exec",
 			Description: "Run one SQL statement that changes data or tables, and commit it. Returns the count of changed rows. Databases: " + describe(writable) + ".",
-			Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return present(d.Exec(ctx, a)) },
+			Run:         core.Presenting(d.Exec),
 			Effects:     writeEffects(),
-			EffectsOf:   func(a ExecArgs) core.Effects { return d.on(writeEffects(), a.Database) },
+			EffectsOf:   func(a ExecArgs) core.Effects { return d.withDatabase(writeEffects(), a.Database) },
 			Destructive: true,
 		}))
 	}
@@ -60,17 +59,11 @@ func describe(databases []*database) string {
 	return strings.Join(parts, ", ")
 }
 
-// on names only a database that exists: any other text could be a URL.
-func (d *Databases) on(e core.Effects, name string) core.Effects {
-	if db, err := find(d.open(), name); err == nil {
+// withDatabase names a database in the effects, but only one that exists: any other
+// text could be a URL with a password.
+func (d *Databases) withDatabase(e core.Effects, name string) core.Effects {
+	if db, err := find(d.takingSQL(), name); err == nil {
 		return e.On("database", db.Name)
 	}
 	return e
-}
-
-func present(result fmt.Stringer, err error) (core.Result, error) {
-	if err != nil {
-		return core.Result{}, err
-	}
-	return core.Result{Text: result.String(), Data: result}, nil
 }

@@ -39,7 +39,8 @@ func (s *session) checkAccount(ctx context.Context, database string) error {
 			return
 		}
 		for right := range strings.SplitSeq(rights, ",") {
-			if right = strings.TrimSpace(right); !slices.Contains(harmlessEverywhere, right) {
+			right = strings.TrimSpace(right)
+			if !slices.Contains(harmlessEverywhere, right) {
 				reason = "has the right " + right + " over the server"
 			}
 		}

@@ -78,7 +78,7 @@ func neverCalled(e *client.MySQLError, sql string) bool {
 
 // allTransactional reports whether a lost connection is sure to undo its changes.
 func (d *driver) allTransactional(ctx context.Context) (all bool) {
-	ctx, cancel := engine.Afterwards(ctx)
+	ctx, cancel := engine.CleanupContext(ctx)
 	defer cancel()
 	if s, err := d.connect(ctx); err == nil {
 		defer s.close()
@@ -89,7 +89,7 @@ func (d *driver) allTransactional(ctx context.Context) (all bool) {
 }
 
 func (s *session) commit(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engine.Backstop(ctx)+engine.Grace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engine.ServerTimeLimit(ctx)+engine.Grace)
 	defer cancel()
 	err := s.do(ctx, "COMMIT")
 	if _, answered := errors.AsType[*client.MySQLError](err); err != nil && !answered {
@@ -111,8 +111,8 @@ func (s *session) rollBack(ctx context.Context, cause error) error {
 	return cause
 }
 
-// noteWarnings matters because the server only warns when it cuts a result, as
-// it does for GROUP_CONCAT and for deep recursion.
+// noteWarnings adds the server's warnings to the result. The server only warns when it
+// cuts a result, as it does for GROUP_CONCAT and for deep recursion.
 func (s *session) noteWarnings(ctx context.Context, out *grid.Grid) error {
 	return s.each(ctx, "SHOW WARNINGS LIMIT 2", func(row []string) { out.Note("warning: " + row[2]) })
 }
@@ -189,7 +189,8 @@ func (s *session) start(rows *sql.Rows, out *grid.Grid) ([]grid.Kind, error) {
 			kinds[i] = grid.Blob
 		}
 	}
-	if out.Start(columns); zoned {
+	out.Start(columns)
+	if zoned {
 		out.Note("TIMESTAMP columns are in the zone " + s.zone)
 	}
 	return kinds, err

@@ -114,21 +114,22 @@ func (d *driver) transact(ctx context.Context, mode string, use func(*session) e
 func (s *session) begin(ctx context.Context, mode string) error {
 	return cmp.Or(
 		s.each(ctx, "SELECT CONNECTION_ID(), IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)", func(row []string) { s.id, s.zone = row[0], row[1] }),
-		s.limitTime(ctx, engine.Backstop(ctx).Milliseconds()),
+		s.limitTime(ctx, engine.ServerTimeLimit(ctx).Milliseconds()),
 		s.do(ctx, "SET SESSION TRANSACTION "+mode),
 		s.do(ctx, "START TRANSACTION "+mode),
 	)
 }
 
-// limitTime uses comments that only MariaDB, and only MySQL, will run.
+// limitTime has the server enforce the call's time limit. MariaDB and MySQL name the
+// setting differently, so each is in a comment that only that server runs.
 func (s *session) limitTime(ctx context.Context, milliseconds int64) error {
 	return s.do(ctx, fmt.Sprintf("SET NAMES utf8mb4 /*M!100101 , max_statement_time = %.3f */ /*!50708 , max_execution_time = %d */", float64(milliseconds)/1000, milliseconds))
 }
 
-// kill is needed because the server goes on working for a client that has left.
-// If it fails, the session's own time limit still holds.
+// kill ends the session on the server, which goes on working for a client that has
+// left. If it fails, the session's own time limit still holds.
 func (d *driver) kill(ctx context.Context, id string) {
-	ctx, cancel := engine.Afterwards(ctx)
+	ctx, cancel := engine.CleanupContext(ctx)
 	defer cancel()
 	if s, err := d.connect(ctx); err == nil {
 		_ = s.do(ctx, "KILL "+id)

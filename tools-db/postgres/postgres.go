@@ -93,7 +93,7 @@ func (d *driver) transact(ctx context.Context, mode string, use func(*conn) erro
 	}
 	defer d.slots.Release()
 	c, err := d.begin(ctx, fmt.Sprintf(`BEGIN %s; SET LOCAL statement_timeout = %d; SET LOCAL standard_conforming_strings = on;
-		SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex`, mode, engine.Backstop(ctx).Milliseconds()))
+		SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex`, mode, engine.ServerTimeLimit(ctx).Milliseconds()))
 	if err == nil {
 		defer d.release(ctx, c)
 		err = use(c)
@@ -134,10 +134,11 @@ func (d *driver) takeIdle() (c *conn) {
 	return c
 }
 
-// release never keeps the connection of a call that was canceled, since the
-// request to cancel could still arrive, and hit the next statement.
+// release keeps a connection for reuse, or closes it. It never keeps that of a call
+// that was canceled, since the request to cancel could still arrive, and hit the next
+// statement.
 func (d *driver) release(ctx context.Context, c *conn) {
-	after, cancel := engine.Afterwards(ctx)
+	after, cancel := engine.CleanupContext(ctx)
 	defer cancel()
 	clean := c.Exec(after, "ROLLBACK").Close() == nil && c.Exec(after, "DISCARD ALL").Close() == nil
 	d.mu.Lock()
@@ -152,7 +153,7 @@ func (d *driver) release(ctx context.Context, c *conn) {
 }
 
 func (c *conn) close() {
-	ctx, cancel := engine.Afterwards(context.Background())
+	ctx, cancel := engine.CleanupContext(context.Background())
 	defer cancel()
 	c.Close(ctx)
 }

@@ -64,7 +64,7 @@ func (c *conn) changes(ctx context.Context, ceiling engine.Ceiling) (int64, erro
 }
 
 func (c *conn) commit(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engine.Backstop(ctx)+engine.Grace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engine.ServerTimeLimit(ctx)+engine.Grace)
 	defer cancel()
 	err := c.Exec(ctx, "COMMIT").Close()
 	if e, ok := errors.AsType[*pgconn.PgError](err); err == nil || ok && e.SeverityUnlocalized == "ERROR" {
@@ -160,7 +160,8 @@ func (d *driver) explain(ctx context.Context, err error) error {
 }
 
 func codeOf(state string) core.Code {
-	switch class := state[:min(2, len(state))]; {
+	class := state[:min(2, len(state))]
+	switch {
 	case state == "42501":
 		return core.ErrDenied
 	case state == "57014":

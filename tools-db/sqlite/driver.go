@@ -22,10 +22,10 @@ type driver struct {
 func (*driver) Dialect() sqltext.Dialect { return sqltext.SQLite }
 func (*driver) Close() error             { return nil }
 
-// detached runs work apart from the caller, who gets an answer on time even if
-// SQLite is inside one long function call, where it cannot be interrupted. Such
-// work keeps its slot until it ends. Once work's call of commit has reported
-// true, the caller waits for the outcome.
+// detached runs work on a goroutine, so that the caller gets an answer on time even if
+// SQLite is inside one long function call, where it cannot be interrupted. Such work
+// keeps its slot until it ends. Before it commits, work must call commit: false means
+// that the caller has left, and true that the caller will wait for the outcome.
 func detached[T any](ctx context.Context, slots engine.Slots, work func(commit func() bool) (T, error)) (none T, _ error) {
 	if err := slots.Take(ctx); err != nil {
 		return none, err

@@ -57,10 +57,10 @@ func (f *folderFS) shows(name string) bool {
 	return slices.Contains([]string{f.main, f.main + "-journal", f.main + "-wal"}, name)
 }
 
-// reserved reports whether the side files must keep their names. SQLite never
-// has a journal and a log at once, so if both exist they were put there, as a
-// sandbox does to keep commands from making their own.
-func (f *folderFS) reserved() bool {
+// hasPlaceholders reports whether the side files must not be deleted. SQLite never has
+// a journal and a log at once, so if both exist they were put there, as a sandbox does
+// to keep commands from making their own.
+func (f *folderFS) hasPlaceholders() bool {
 	_, journalErr := os.Lstat(f.main + "-journal")
 	_, logErr := os.Lstat(f.main + "-wal")
 	return journalErr == nil && logErr == nil
@@ -99,7 +99,7 @@ func (f *folderFS) Delete(name string, syncDir bool) error {
 	if !f.shows(name) {
 		return sqlite3.IOERR_DELETE
 	}
-	if !f.reserved() {
+	if !f.hasPlaceholders() {
 		return systemFS.Delete(name, syncDir)
 	}
 	side, err := os.OpenFile(name, os.O_WRONLY|os.O_TRUNC|noWait|noLink, 0)
@@ -109,9 +109,9 @@ func (f *folderFS) Delete(name string, syncDir bool) error {
 	return errors.Join(side.Sync(), side.Close()) // emptying the journal is the commit
 }
 
-// keepSideFiles stops a connection from removing reserved files when it closes.
+// keepSideFiles stops a connection from removing the placeholders when it closes.
 func (f *folderFS) keepSideFiles(c *conn) {
-	if f.reserved() {
+	if f.hasPlaceholders() {
 		_, _ = c.FileControl("main", sqlite3.FCNTL_PERSIST_WAL, true) // the system's files all support it
 	}
 }

@@ -53,7 +53,8 @@ func (c *Builder) AddKey(row []string) {
 			t.ForeignKeys = append(t.ForeignKeys, dbtools.ForeignKey{Table: row[4]})
 		}
 		fk := &t.ForeignKeys[len(t.ForeignKeys)-1]
-		if fk.Columns = append(fk.Columns, row[3]); row[5] != "" {
+		fk.Columns = append(fk.Columns, row[3])
+		if row[5] != "" {
 			fk.References = append(fk.References, row[5])
 		}
 		if row[6] != "NO ACTION" && row[6] != "RESTRICT" {

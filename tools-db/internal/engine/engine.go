@@ -31,9 +31,9 @@ type Config struct {
 // copies of it.
 func (c Config) MaxRowBytes() int { return int(c.MaxMemory / 4) }
 
-// A Driver runs statements on one database, and is called concurrently. Every
-// context has a deadline, at which the work stops in the engine too. Nothing
-// that one call does to its session is seen by another.
+// A Driver runs statements on one database, and is called concurrently. When a
+// context ends, the work stops in the engine too. A server's driver always gets one
+// with a deadline. Nothing that one call does to its session is seen by another.
 //
 // Table is that of package dbtools, which imports this one.
 type Driver[Table any] interface {
@@ -75,14 +75,14 @@ func (c Ceiling) Check(n Count) error {
 	return nil
 }
 
-// Afterwards returns a context for work that must happen although ctx has ended.
-func Afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
+// CleanupContext returns a context for work that must happen although ctx has ended.
+func CleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), Grace)
 }
 
-// Backstop returns a time limit for the server to enforce, in case this process
+// ServerTimeLimit returns a time limit for the server to enforce, in case this process
 // dies. It falls just after the context's deadline.
-func Backstop(ctx context.Context) time.Duration {
+func ServerTimeLimit(ctx context.Context) time.Duration {
 	deadline, _ := ctx.Deadline()
 	return min(max(time.Until(deadline), 0)+time.Second, 24*time.Hour)
 }

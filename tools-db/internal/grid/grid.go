@@ -69,7 +69,8 @@ func (g *Grid) Start(columns []string) {
 // Add takes a row, or reports false if there is no room for it. The first row
 // is always taken, with its cells cut as short as it takes.
 func (g *Grid) Add(cells []Cell) bool {
-	if g.Full = g.Full || len(g.Rows) == g.Limits.Rows; g.Full {
+	if g.Full || len(g.Rows) == g.Limits.Rows {
+		g.Full = true
 		return false
 	}
 	row := make([]Value, len(cells))
@@ -83,7 +84,8 @@ func (g *Grid) Add(cells []Cell) bool {
 			g.Rows, g.used = append(g.Rows, row), size
 			return true
 		}
-		if g.Full = len(g.Rows) > 0; g.Full {
+		if len(g.Rows) > 0 {
+			g.Full = true
 			return false
 		}
 	}
@@ -108,7 +110,8 @@ func (c Cell) value(limit int) Value {
 		}
 		data, v.Size = data[:end], size
 	}
-	switch v.Text = string(data); {
+	v.Text = string(data)
+	switch {
 	case c.Kind == Blob:
 		v.Text = hex.EncodeToString(data)
 	case c.Kind == Text && (!utf8.Valid(data) || strings.ContainsFunc(v.Text, isControl)):

@@ -34,7 +34,8 @@ func Format(columns []string, rows [][]Value) (text string, remarks []string) {
 	}
 	fields := make([]string, len(columns))
 	for i, name := range columns {
-		if fields[i] = heading(name); lookalike[i] && !mixed[i] {
+		fields[i] = heading(name)
+		if lookalike[i] && !mixed[i] {
 			fields[i] += textMark
 		}
 	}

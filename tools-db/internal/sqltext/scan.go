@@ -94,7 +94,8 @@ func nestedComment(s string) int {
 		case "/*":
 			depth, i = depth+1, i+1
 		case "*/":
-			if depth, i = depth-1, i+1; depth == 0 {
+			depth, i = depth-1, i+1
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -103,7 +104,8 @@ func nestedComment(s string) int {
 }
 
 func (d Dialect) token(s string) (Kind, int) {
-	switch c := s[0]; {
+	c := s[0]
+	switch {
 	case c == '\'', c == '"' && d == MySQL:
 		return String, quoted(s, d == MySQL)
 	case c == '"', c == '`' && d != Postgres:
@@ -146,7 +148,8 @@ func escapeString(s string) int {
 // span returns how many bytes at the start of s can be part of a name.
 func span(s string, dollars bool) int {
 	for i := range len(s) {
-		switch c := s[i]; {
+		c := s[i]
+		switch {
 		case c|0x20 >= 'a' && c|0x20 <= 'z', c >= '0' && c <= '9', c == '_', c >= 0x80, c == '$' && dollars:
 		default:
 			return i

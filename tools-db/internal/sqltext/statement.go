@@ -11,7 +11,8 @@ func (d Dialect) Lead(sql string) (words [3]string) {
 	i := 0
 	for t := range d.Tokens(sql) {
 		words[i] = t.Name()
-		if i++; i == len(words) {
+		i++
+		if i == len(words) {
 			break
 		}
 	}
