@@ -37,7 +37,8 @@ func scripted(ctx context.Context, task child.Task) error {
 		}
 		told = append(told, reply)
 		soFar := child.Checkpoint{Steps: steps, Text: strings.Join(told, "\n")}
-		if soFar.Transcript, _ = json.Marshal(told); len(told) == len(lines) {
+		soFar.Transcript, _ = json.Marshal(told)
+		if len(told) == len(lines) {
 			soFar.Stop = agentloop.Done
 		}
 		if err := task.Save(ctx, soFar); err != nil {
@@ -48,7 +49,8 @@ func scripted(ctx context.Context, task child.Task) error {
 }
 
 func perform(ctx context.Context, task child.Task, id, line string) (string, error) {
-	switch name, input, _ := strings.Cut(line, " "); {
+	name, input, _ := strings.Cut(line, " ")
+	switch {
 	case name == "tools":
 		var names []string
 		for _, def := range task.Tools.Tools() {

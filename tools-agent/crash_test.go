@@ -109,7 +109,8 @@ func TestKillAtRandomMoments(t *testing.T) {
 			doomed.HaltAt = "after the reply"
 			w := startWorker(t, doomed)
 			// One in five dies while it opens the store, as the first does while it makes it.
-			if w.await(t, "opening"); round%5 != 0 {
+			w.await(t, "opening")
+			if round%5 != 0 {
 				w.await(t, "open")
 			}
 			time.Sleep(time.Duration(random.Float64() * (callsEach - 2) * float64(pace)))
@@ -144,7 +145,8 @@ func (o orders) replay(t *testing.T, acknowledged map[string]string) (interrupte
 		reply, wasAcknowledged := acknowledged[call.ID]
 		before := o.times(t, st, call)
 		res, err := set.Call(t.Context(), call)
-		switch after := o.times(t, st, call); {
+		after := o.times(t, st, call)
+		switch {
 		case wasAcknowledged && (before != 1 || after != 1 || res.Text != reply):
 			t.Fatalf("%s replied %q and took effect %d times; then replied %q, with %d effects", call.ID, reply, before, res.Text, after)
 		case call.Tool == "send" && core.CodeOf(err) == core.ErrInterrupted && after == before && after <= 1:

@@ -151,7 +151,8 @@ func TestRunGoesOnAfterAFailure(t *testing.T) {
 		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 		defer stop()
 		schedules.Run(ctx, func(_ context.Context, f cron.Firing) error {
-			if attempts = f.Attempt; attempts == 1 {
+			attempts = f.Attempt
+			if attempts == 1 {
 				return errors.New("no")
 			}
 			stop()

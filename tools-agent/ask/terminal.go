@@ -54,10 +54,12 @@ func (t *Terminal) Ask(ctx context.Context, question string, options []string) (
 		if n, err := strconv.Atoi(said); err == nil && n >= 1 && n <= len(options) {
 			i = n - 1
 		}
-		if answer = said; i >= 0 {
+		if i >= 0 {
 			answer = options[i]
+			return true
 		}
-		return i >= 0 || len(options) == 0 || said == ""
+		answer = said
+		return len(options) == 0 || said == ""
 	})
 	if err == nil && answer == "" {
 		err = core.Errorf(core.ErrDenied, "the user chose not to answer")
@@ -125,7 +127,8 @@ func (t *Terminal) read(ctx context.Context) (string, error) {
 	}
 	select {
 	case l := <-t.pending:
-		if t.pending = nil; !l.ok {
+		t.pending = nil
+		if !l.ok {
 			return "", nobody("the terminal's input has ended")
 		}
 		return strings.TrimSpace(l.text), nil

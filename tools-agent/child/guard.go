@@ -41,7 +41,9 @@ func (c *Children) parentSet(ctx context.Context) *core.Toolset {
 	return caller.Toolset(ctx, c.set)
 }
 
-// noteTaint comes before the call, so no transcript is saved without its mark.
+// noteTaint marks the job as tainted when the child makes a call that can bring
+// untrusted content. It comes before the call, so no transcript is saved without the
+// mark.
 func (r *run) noteTaint(_ context.Context, req core.Request) core.Decision {
 	if !req.Effects.Trusted {
 		r.tainted.Store(true)
@@ -49,7 +51,7 @@ func (r *run) noteTaint(_ context.Context, req core.Request) core.Decision {
 	return core.Decision{Verdict: core.Allow}
 }
 
-// passTaint is called before a conversation is shown a job.
+// passTaint taints a conversation that is about to be shown a tainted job.
 func (c *Children) passTaint(ctx context.Context, job Job) {
 	if !job.Tainted {
 		return

@@ -94,7 +94,7 @@ type entry struct {
 	Cancel    bool   `json:"cancel,omitempty"`
 }
 
-// A tally is when a family's recent children were started.
+// A tally holds the start times of a conversation's recent children, at any depth.
 type tally struct {
 	Starts []time.Time `json:"starts"`
 }
@@ -108,8 +108,9 @@ func (e *entry) put(tx *records.Tx) error {
 	return entries.Put(tx, e.Job.Parent, e.Job.ID, *e, records.Marks{Tainted: e.Job.Tainted, Expires: tx.Expiry()})
 }
 
-// settle sees a running job whose owner is gone for what it is.
-func (e *entry) settle(tx *records.Tx) error {
+// markIfOrphaned changes the state of a job that is recorded as running, if the process
+// that ran it is gone.
+func (e *entry) markIfOrphaned(tx *records.Tx) error {
 	if e.Job.State != Running {
 		return nil
 	}
@@ -132,7 +133,7 @@ func find(ctx context.Context, tx *records.Tx, parent, id string) (*entry, error
 	if e == nil || !e.visible(ctx) {
 		return nil, cmp.Or(err, core.Errorf(core.ErrNotFound, "this conversation has no job %q; the action list shows the ids", core.Clip(id, 40)))
 	}
-	return e, e.settle(tx)
+	return e, e.markIfOrphaned(tx)
 }
 
 // jobID returns the id of the child that a call starts, or has started. One that
@@ -175,7 +176,7 @@ func (c *Children) start(ctx context.Context, call core.Call, spec Spec) (Job, e
 			return c.get(ctx, call.Conversation, id)
 		}
 		if r != nil {
-			r.attend(ctx)
+			r.wait(ctx)
 		}
 		// If another process has the child and dies, this one takes over.
 		if job, err := c.Wait(ctx, call.Conversation, id); err != nil || r != nil || job.State != Interrupted {
@@ -193,7 +194,7 @@ func (c *Children) create(ctx context.Context, call core.Call, id string, spec S
 	if parent := runOf(ctx); parent != nil {
 		e.Root, e.Depth = parent.claimed.Root, parent.claimed.Depth+1
 	}
-	if err := c.admit(e); err != nil {
+	if err := c.checkSpec(e); err != nil {
 		return err
 	}
 	return c.db.Update(ctx, tallies.Lock(e.Root), func(tx *records.Tx) error {
@@ -204,7 +205,7 @@ func (c *Children) create(ctx context.Context, call core.Call, id string, spec S
 		if old != nil || err != nil {
 			return err
 		}
-		if err := c.count(tx, e.Root); err != nil {
+		if err := c.countStart(tx, e.Root); err != nil {
 			return err
 		}
 		e.Job.Created = tx.Now
@@ -212,8 +213,11 @@ func (c *Children) create(ctx context.Context, call core.Call, id string, spec S
 	})
 }
 
-func (c *Children) admit(e entry) error {
-	switch spec := e.Job.Spec; {
+// checkSpec refuses a job that is malformed, nested too deep, or needs a worktree that
+// the host does not give.
+func (c *Children) checkSpec(e entry) error {
+	spec := e.Job.Spec
+	switch {
 	case spec.Mode != Inspect && spec.Mode != Work:
 		return core.Errorf(core.ErrInvalidInput, "mode must be inspect or work")
 	case spec.Worktree && spec.Mode == Inspect:
@@ -226,8 +230,9 @@ func (c *Children) admit(e entry) error {
 	return text.Check("prompt", e.Job.Prompt, maxPrompt)
 }
 
-// count spends one of a family's children.
-func (c *Children) count(tx *records.Tx, root string) error {
+// countStart records the start of one more child under a conversation, or refuses it if
+// too many began within countWindow. Children of children count too.
+func (c *Children) countStart(tx *records.Tx, root string) error {
 	old, err := tallies.Get(tx, root, "")
 	if err != nil {
 		return err
@@ -246,7 +251,7 @@ func (c *Children) List(ctx context.Context, conversation string) ([]Job, error)
 		all, err := entries.List(tx, conversation)
 		for _, e := range all {
 			if e.visible(ctx) {
-				err = cmp.Or(err, e.settle(tx))
+				err = cmp.Or(err, e.markIfOrphaned(tx))
 				jobs = append(jobs, e.Job)
 			}
 		}
@@ -284,7 +289,8 @@ func (c *Children) Wait(ctx context.Context, conversation, id string) (Job, erro
 func (c *Children) waitFor(ctx context.Context, parent, id string, limit time.Duration) (Job, error) {
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if job, err := c.Wait(bounded, parent, id); bounded.Err() == nil {
+	job, err := c.Wait(bounded, parent, id)
+	if bounded.Err() == nil {
 		return job, err
 	}
 	return c.get(ctx, parent, id)
@@ -298,7 +304,8 @@ func (c *Children) Cancel(ctx context.Context, conversation, id string) (Job, er
 
 func (c *Children) cancel(ctx context.Context, call core.Call, id string) (Job, error) {
 	err := c.change(ctx, call, id, func(e *entry) error {
-		if e.Cancel = true; e.Job.State == Interrupted {
+		e.Cancel = true
+		if e.Job.State == Interrupted {
 			e.Job.State, e.Job.Reason = Canceled, ""
 		}
 		return nil

@@ -27,7 +27,7 @@ const transcripts records.Kind[json.RawMessage] = "transcript"
 
 var errSuperseded = core.Errorf(core.ErrConflict, "another process has taken this child over")
 
-// A run is this process's turn at a job.
+// A run is one attempt at a job, in this process. An interrupted job gets another.
 type run struct {
 	children   *Children
 	claimed    entry // as it was when the run began
@@ -76,7 +76,7 @@ func (c *Children) launch(ctx context.Context, parent, id string) (*run, error) 
 	c.runs[r] = true
 	spawn(func() {
 		defer context.AfterFunc(life, r.stop)()
-		r.live()
+		r.execute()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		delete(c.runs, r)
@@ -109,13 +109,15 @@ func (r *run) claim(ctx context.Context, tx *records.Tx, parent, id string) erro
 	return e.put(tx)
 }
 
-// attend waits for the run, and stops it if ctx is done first.
-func (r *run) attend(ctx context.Context) {
+// wait returns when the run has ended. It stops the run if ctx is done first.
+func (r *run) wait(ctx context.Context) {
 	defer context.AfterFunc(ctx, r.stop)()
 	<-r.done
 }
 
-func (r *run) live() {
+// execute does the work while watch polls the store, and then records how the run
+// ended.
+func (r *run) execute() {
 	var watching sync.WaitGroup
 	watching.Go(r.watch)
 	interrupted, err := r.work()
@@ -237,10 +239,11 @@ func (r *run) end(ctx context.Context, interrupted bool, failure error) {
 	} else if failure != nil {
 		why = "its run failed"
 	}
-	// Insist keeps trying, and if the process dies first the job is seen as interrupted.
-	_ = r.children.db.Insist(ctx, entries.Lock(r.claimed.Job.ID), func(tx *records.Tx) error {
+	// The write is retried, and if the process dies first the job is seen as interrupted.
+	_ = r.children.db.UpdateUntilDone(ctx, entries.Lock(r.claimed.Job.ID), func(tx *records.Tx) error {
 		err := r.write(tx, func(_ *records.Tx, e *entry) error {
-			switch job, spent := &e.Job, r.children.spent(e.Job); {
+			job, spent := &e.Job, r.children.spent(e.Job)
+			switch {
 			case job.State != Running:
 			case e.Cancel:
 				job.State, job.Reason = Canceled, ""

@@ -114,7 +114,8 @@ func (c *Children) show(ctx context.Context, job Job) core.Result {
 	return core.Result{Text: shown, Data: job}
 }
 
-// headline leaves out Dir, which is a path of the host's.
+// headline describes a job in one line. It leaves out Dir, which is a path of the
+// host's.
 func (job Job) headline() string {
 	line := fmt.Sprintf("%s: %s", job.ID, job.State)
 	if job.State == Running {

@@ -148,7 +148,8 @@ func (s *Schedules) firstRun(made Schedule, now time.Time) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	switch first := next(now); {
+	first := next(now)
+	switch {
 	case first.IsZero():
 		return first, core.Errorf(core.ErrInvalidInput, "that time is past or never comes; it is now %s", now.Format(time.RFC3339))
 	case made.Every != "" && next(first).Sub(first) < s.opts.MinInterval:

@@ -113,7 +113,7 @@ func (s *Schedules) deliver(ctx context.Context, claimed *entry, following time.
 		ID: was.ID + "@" + was.Next.Format(time.RFC3339Nano), Schedule: was.ID, Action: was.Action, Due: was.Next,
 		Attempt: claimed.Lease.Attempt, Conversation: was.Conversation, Tainted: was.Tainted,
 	})
-	return errors.Join(failure, s.db.Insist(ctx, s.lock(), func(tx *records.Tx) error {
+	return errors.Join(failure, s.db.UpdateUntilDone(ctx, s.lock(), func(tx *records.Tx) error {
 		e, err := entries.Get(tx, s.opts.Namespace, was.ID)
 		switch {
 		case e == nil || !e.Schedule.Next.Equal(was.Next): // deleted, or completed by another

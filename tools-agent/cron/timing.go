@@ -129,7 +129,8 @@ func (w wallClock) next(after time.Time) time.Time {
 		if !end.IsZero() && !end.After(from) { // the last day of a leap year, in a zone given by a rule
 			end = from.Add(time.Hour)
 		}
-		if jump := shift - offset(start.Add(-time.Second), w.loc); w.fixed && !start.IsZero() {
+		if w.fixed && !start.IsZero() {
+			jump := shift - offset(start.Add(-time.Second), w.loc)
 			if jump > 0 && from.Equal(start) {
 				if skipped := w.match(start, shift-jump); !skipped.IsZero() && skipped.Before(start.Add(jump)) {
 					return start

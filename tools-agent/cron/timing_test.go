@@ -49,7 +49,8 @@ func TestDailyMeansOnceADay(t *testing.T) {
 			at := next(time.Date(2027+random.IntN(20), 1, 1, 0, 0, 0, 0, time.UTC))
 			for range 800 {
 				want := time.Date(at.Year(), at.Month(), at.Day()+1, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-				if at = next(at); at.Format(time.DateOnly) != want {
+				at = next(at)
+				if at.Format(time.DateOnly) != want {
 					t.Fatalf("%s at hour %d: got %v, want a run on %s", zone, hour, at, want)
 				}
 			}

@@ -43,7 +43,8 @@ func fill(template string, input json.RawMessage, escape func(string) string) (s
 	size := 0
 	filled := placeholder.ReplaceAllStringFunc(template, func(match string) string {
 		raw := bytes.TrimSpace(values[nameOf(match)])
-		if size += len(raw); len(raw) > maxValue || size > core.MaxInputBytes {
+		size += len(raw)
+		if len(raw) > maxValue || size > core.MaxInputBytes {
 			err = core.Errorf(core.ErrTooLarge, "%s is too long; the limit is %d bytes", nameOf(match), maxValue)
 			return ""
 		}
@@ -61,7 +62,8 @@ func inString(value string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-// calls returns the steps as they are for one call of the macro, all or none.
+// calls returns the macro's steps with the arguments of one call filled in. It fails if
+// any step cannot be made, so that none of them runs.
 func (m *Macros) calls(ctx context.Context, macro Macro, call core.Call) ([]core.Call, core.Effects, error) {
 	if len(bytes.TrimSpace(call.Input)) == 0 {
 		call.Input = json.RawMessage("{}")
@@ -84,7 +86,7 @@ func (m *Macros) calls(ctx context.Context, macro Macro, call core.Call) ([]core
 		if err != nil {
 			return nil, effects, inStep(i, step, err)
 		}
-		effects = both(effects, req.Effects)
+		effects = combineEffects(effects, req.Effects)
 	}
 	return calls, effects, nil
 }
@@ -95,8 +97,9 @@ func (macro Macro) ownEffects() core.Effects {
 	return effects
 }
 
-// both keeps only the promises that a and b each make.
-func both(a, b core.Effects) core.Effects {
+// combineEffects returns the effects of making both calls: a flag holds only if it
+// holds for each.
+func combineEffects(a, b core.Effects) core.Effects {
 	return core.Effects{
 		ReadOnly: a.ReadOnly && b.ReadOnly, Local: a.Local && b.Local, Trusted: a.Trusted && b.Trusted,
 		ParallelSafe: a.ParallelSafe && b.ParallelSafe, ReplaySafe: a.ReplaySafe && b.ReplaySafe,
@@ -118,7 +121,7 @@ func (m *Macros) define(macro Macro) (core.ToolDefinition, error) {
 	effects := macro.ownEffects()
 	for _, step := range macro.Steps {
 		def, _ := caller.Find(m.set, step.Tool) // a missing tool promises nothing
-		effects = both(effects, def.Effects)
+		effects = combineEffects(effects, def.Effects)
 	}
 	names := macro.arguments()
 	properties := make([]string, len(names))
@@ -147,7 +150,7 @@ func (m *Macros) define(macro Macro) (core.ToolDefinition, error) {
 }
 
 func (m *Macros) run(ctx context.Context, macro Macro, input json.RawMessage) (res core.Result, err error) {
-	if err := m.current(ctx, macro); err != nil {
+	if err := m.checkUnchanged(ctx, macro); err != nil {
 		return res, err
 	}
 	if macro.Action != "" {
@@ -175,8 +178,8 @@ func (m *Macros) run(ctx context.Context, macro Macro, input json.RawMessage) (r
 	return res, nil
 }
 
-// current refuses a macro that another process has changed or deleted.
-func (m *Macros) current(ctx context.Context, macro Macro) error {
+// checkUnchanged refuses a macro that another process has changed or deleted.
+func (m *Macros) checkUnchanged(ctx context.Context, macro Macro) error {
 	var stored *Macro
 	err := m.db.View(ctx, func(tx *records.Tx) (err error) {
 		stored, err = macros.Get(tx, m.opts.Namespace, macro.Name)

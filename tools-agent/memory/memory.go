@@ -142,7 +142,8 @@ func (m *Memory) List(ctx context.Context, args ListArgs) ([]Fact, error) {
 	return all, err
 }
 
-// fold goes through upper case, so that letters with two lower forms match.
+// fold returns text in a form for comparing without case. It goes through upper case,
+// so that letters with two lower forms match.
 func fold(s string) string { return strings.ToLower(strings.ToUpper(s)) }
 
 // Forget deletes the fact under key, or returns [core.ErrNotFound].

@@ -88,7 +88,7 @@ func (j journal) Do(ctx context.Context, req core.Request, run func(context.Cont
 	defer func() {
 		// The effect has happened, so the caller gets its result whether or not
 		// that can be recorded. Until it is, the intent keeps a retry from running.
-		_ = j.db.Insist(ctx, e.lock(), e.ifMine(end))
+		_ = j.db.UpdateUntilDone(ctx, e.lock(), e.ifMine(end))
 	}()
 	res, err = run(ctx)
 	switch {
@@ -136,7 +136,7 @@ func (e *entry) await(ctx context.Context) (old *outcome, err error) {
 			return err
 		})
 		if err != nil && e.wrote { // the commit may have gone through
-			_ = e.db.Insist(ctx, e.lock(), e.ifMine(e.erase))
+			_ = e.db.UpdateUntilDone(ctx, e.lock(), e.ifMine(e.erase))
 		}
 		if !errors.Is(err, errRunning) || time.Now().After(deadline) {
 			return old, err
@@ -176,9 +176,11 @@ func (e *entry) mayTakeOver(tx *records.Tx) error {
 	if earlier == nil {
 		return err
 	}
-	switch alive, err := tx.Alive(earlier.Owner); {
-	case err != nil:
+	alive, err := tx.Alive(earlier.Owner)
+	if err != nil {
 		return err
+	}
+	switch {
 	case earlier.Digest != e.digest:
 		return records.Reused(e.req.Call)
 	case alive:
@@ -198,10 +200,12 @@ func (e *entry) put(tx *records.Tx, in *intent) error {
 	return intents.Put(tx, e.scope, e.req.Call.ID, *in, records.Marks{Expires: tx.Expiry()})
 }
 
-// An ending is what becomes of an attempt's intent.
+// An ending says what to do with the record of a begun call (its intent) once an
+// attempt is over.
 type ending func(*records.Tx, *intent) error
 
-// ifMine does nothing once another attempt has taken the call over.
+// ifMine applies an ending only if this attempt still owns the call. Another may have
+// taken it over.
 func (e *entry) ifMine(end ending) func(*records.Tx) error {
 	return func(tx *records.Tx) error {
 		in, err := intents.Get(tx, e.scope, e.req.Call.ID)

@@ -40,7 +40,8 @@ func (l limiter) Take(ctx context.Context, key string) (wait time.Duration, err 
 		if b != nil {
 			debt += max(b.Full.Sub(tx.Now), 0)
 		}
-		if wait = max(debt-l.period, 0); wait > 0 {
+		wait = max(debt-l.period, 0)
+		if wait > 0 {
 			return nil
 		}
 		full := tx.Now.Add(debt)

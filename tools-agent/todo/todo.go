@@ -54,7 +54,8 @@ type Item struct {
 	Tainted bool `json:"tainted,omitempty"`
 }
 
-// A plan is one record, so that each change sees and settles the whole of it.
+// A plan is a conversation's whole list. It is one record, so that each change reads
+// and writes all of it at once.
 type plan struct {
 	Items []Item `json:"items"`
 	// Workspaces gives, by id, the workspace of each item that has one.
@@ -229,7 +230,8 @@ func (p *Plans) Tools() []core.ToolDefinition {
 
 func (p *Plans) run(ctx context.Context, in todoArgs) (_ core.Result, err error) {
 	var items []Item
-	switch call := core.CallFrom(ctx); {
+	call := core.CallFrom(ctx)
+	switch {
 	case in.Action != "add" && len(in.Items) > 0:
 		err = core.Errorf(core.ErrInvalidInput, "items is only for add; %s takes one id", in.Action)
 	case in.Action == "add":

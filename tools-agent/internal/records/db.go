@@ -82,7 +82,7 @@ func Open(ctx context.Context, engine Engine, retention time.Duration) (*DB, err
 	return db, nil
 }
 
-// Close ends this owner's life, and closes the engine.
+// Close closes the engine. From then on [Tx.Alive] is false for this DB's owner.
 func (db *DB) Close() error {
 	db.closing.Lock()
 	defer db.closing.Unlock()
@@ -117,7 +117,7 @@ func (tx *Tx) Alive(owner string) (bool, error) {
 	return tx.conn.Alive(owner)
 }
 
-// Expiry is when a record of passing worth that is written now may be pruned.
+// Expiry returns when a temporary record that is written now may be pruned.
 func (tx *Tx) Expiry() time.Time { return tx.Now.Add(tx.db.retention) }
 
 // View runs f in a transaction that only reads.
@@ -142,10 +142,10 @@ func prune(tx *Tx) error {
 	return err
 }
 
-// Insist is Update for a write that others wait for. It ignores cancellation,
-// and after a failure goes on trying in the background until the DB is closed.
-// So f must be safe to repeat.
-func (db *DB) Insist(ctx context.Context, lock string, f func(*Tx) error) error {
+// UpdateUntilDone is Update for a write that others wait for. It ignores cancellation,
+// and after a failure goes on trying in the background until the DB is closed. So f
+// must be safe to repeat.
+func (db *DB) UpdateUntilDone(ctx context.Context, lock string, f func(*Tx) error) error {
 	err := db.Update(context.WithoutCancel(ctx), lock, f)
 	if err == nil {
 		return nil

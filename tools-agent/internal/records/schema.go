@@ -39,7 +39,8 @@ func version(c Conn, newest int) (int, error) {
 	if len(rows) != 1 {
 		return 0, Damaged("it has no version")
 	}
-	switch v, err := strconv.Atoi(rows[0]); {
+	v, err := strconv.Atoi(rows[0])
+	switch {
 	case err != nil || v < 1:
 		return 0, Damaged("its version is not valid")
 	case v > newest:

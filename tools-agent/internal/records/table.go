@@ -116,9 +116,10 @@ func (k Kind[T]) decode(rows []string, err error) ([]T, error) {
 	return values, nil
 }
 
-// Showing returns def for a tool whose result shows records: the one that which
-// names, or with no name all of a scope. A call is trusted only if none of them
-// is tainted, so that untrusted content is not cleaned by being stored.
+// Showing wraps a tool whose result shows stored records, so that a call counts as
+// trusted only if none of them is tainted. Storing untrusted content must not clean it.
+// For each call, which returns the scope and the name of the record shown, or no name
+// for the whole scope.
 func (k Kind[T]) Showing(db *DB, def core.ToolDefinition, which func(context.Context, core.Call) (scope, name string)) core.ToolDefinition {
 	fixed, effectsOf := def.Effects, def.EffectsOf
 	def.Effects.Trusted = false

@@ -41,7 +41,8 @@ func List[T any](ctx context.Context, items []T, line func(T) string, empty, adv
 	room := core.OutputLimit(ctx) - len(advice) - len("[1000000 more; ]")
 	for i, item := range items {
 		next := line(item)
-		if room -= len(next) + 1; room < 0 {
+		room -= len(next) + 1
+		if room < 0 {
 			lines = append(lines, fmt.Sprintf("[%d more; %s]", len(items)-i, advice))
 			break
 		}

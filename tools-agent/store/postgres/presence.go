@@ -54,7 +54,8 @@ func connect(ctx context.Context, config *pgx.ConnConfig, lock int64) (*pgx.Conn
 	return session, nil
 }
 
-// release unlocks first, because the server notices a closed session only later.
+// release ends the presence. It unlocks before it closes the session, because the
+// server notices a closed session only later.
 func release(session *pgx.Conn) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()

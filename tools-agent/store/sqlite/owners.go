@@ -16,7 +16,8 @@ type owners struct {
 	mine *os.File
 }
 
-// join runs under the database's write lock, so that it never sweeps away a file
+// join adds this store's locked file to the folder, and removes those of dead
+// processes. It runs under the database's write lock, so that it never removes a file
 // that another process has made and not yet locked.
 func (o *owners) join(owner string) (err error) {
 	if err := os.MkdirAll(o.dir, 0o700); err != nil {
