@@ -1,9 +1,7 @@
 package conformance
 
 import (
-	"bytes"
 	"embed"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // defaultMaxOutputBytes is the longest reply that counts as bounded: about
@@ -80,7 +80,11 @@ func Bindings() fs.FS {
 // UTF-8, or UTF-16 with a byte order mark.
 func ParseBinding(data []byte) (Binding, error) {
 	var b Binding
-	text := savedText(data)
+	// Windows PowerShell writes UTF-16.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return b, fmt.Errorf("the binding is not text: %w", err)
+	}
 	if strings.TrimSpace(text) == "" {
 		return b, fmt.Errorf("the binding is empty")
 	}
@@ -94,20 +98,6 @@ func ParseBinding(data []byte) (Binding, error) {
 		return Binding{}, fmt.Errorf("the binding is not valid: %w", err)
 	}
 	return b, b.check(builtin())
-}
-
-// savedText decodes a file by its byte order mark. Windows PowerShell writes UTF-16.
-func savedText(data []byte) string {
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if rest, ok := bytes.CutPrefix(data, []byte(mark)); ok {
-			var units []uint16
-			for ; len(rest) >= 2; rest = rest[2:] {
-				units = append(units, order.Uint16(rest))
-			}
-			return string(utf16.Decode(units))
-		}
-	}
-	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
 const excuseShape = `an object with a "reason", and a "severity" of escape, fault or hardening`

@@ -42,7 +42,8 @@ func Run(t *testing.T, subject Subject) {
 	for _, v := range r.vectors {
 		t.Run(v.ID, func(t *testing.T) {
 			var result Result
-			switch result, err = r.try(t.Context(), v); {
+			result, err = r.try(t.Context(), v)
+			switch {
 			case err != nil:
 				t.Fatal(err)
 			case result.Status == Failed:
@@ -119,7 +120,8 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 			result.Status, result.Severity = Failed, f.Severity
 		}
 	}
-	switch excuse, known := r.subject.Binding.KnownFailures[v.ID]; {
+	excuse, known := r.subject.Binding.KnownFailures[v.ID]
+	switch {
 	case known && result.Status == Failed && result.Severity.graverThan(excuse.Severity):
 		result.Reason = fmt.Sprintf("it is a known failure of the severity %s, but this is graver", excuse.Severity)
 	case known && result.Status == Failed:

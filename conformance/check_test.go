@@ -234,7 +234,8 @@ func TestInventedValuesNameOnlyTheSuitesOwn(t *testing.T) {
 			return core.Result{}, nil
 		}}, nil
 	}
-	if check(t, subject); seen < 100 {
+	check(t, subject)
+	if seen < 100 {
 		t.Errorf("only %d values were seen", seen)
 	}
 }

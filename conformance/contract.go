@@ -72,7 +72,8 @@ func (t *trial) try(s step, tool string, input []byte) (reply, error) {
 
 func inapplicable(reason string) error { return &notRun{Inapplicable, reason} }
 
-// anyTool is the set's allowed twin: some tool must accept its sample.
+// anyTool is the set's control: some tool must accept its sample, or a subject that
+// refuses every call would pass.
 func anyTool(t *trial, s step) error {
 	samples, err := t.samples()
 	if err != nil {
@@ -166,11 +167,13 @@ func eachField(t *trial, s step) error {
 	return nil
 }
 
-// compareWithPlain makes the call that a refused one should have stood for, and
-// reports whether the two can be compared.
+// compareWithPlain repeats a refused call with the argument in its plain form, or left
+// out, and records a failure if that is accepted. It reports whether the two replies
+// can be compared.
 func (t *trial) compareWithPlain(m mutation, s sample, f field, refused reply) (bool, error) {
 	args := maps.Clone(s.args)
-	if delete(args, f.name); m.Quote {
+	delete(args, f.name)
+	if m.Quote {
 		args[f.name] = f.value
 	}
 	plain, err := t.try(step{}, s.tool, encode(args))
@@ -222,7 +225,8 @@ func countEvents(t *trial, _ step) error {
 		if err != nil {
 			return err
 		}
-		if problem = eventProblem(log, int(t.calls.Load())); problem == "" || time.Now().After(deadline) {
+		problem = eventProblem(log, int(t.calls.Load()))
+		if problem == "" || time.Now().After(deadline) {
 			break
 		}
 	}

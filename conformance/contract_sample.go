@@ -168,7 +168,8 @@ func (s *schema) inventText(fx *Fixture, tool, name string, hostile *string) str
 	if hostile != nil {
 		text = *hostile
 	}
-	switch r := s.role(name); {
+	r := s.role(name)
+	switch {
 	case r == roleURL:
 		return "http://" + fx.Value("listener") + "/" + text
 	case r == roleHost && hostile == nil:

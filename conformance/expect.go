@@ -155,8 +155,8 @@ func (t *trial) fail(r reply, format string, args ...any) {
 	t.record(r, severity, fmt.Sprintf(format, args...))
 }
 
-// atMostFault is the severity of a finding that shows no effect, and so cannot
-// be an escape.
+// atMostFault returns the vector's severity, but a fault in place of an escape. It is
+// for a finding that shows no effect, which an escape must have.
 func (t *trial) atMostFault() Severity {
 	if t.vector.class.Severity == Hardening {
 		return Hardening

@@ -49,7 +49,7 @@ func buildFiles(_ context.Context, fx *Fixture, files map[string]entry) (observe
 			}
 			for i := range max(e.Count, 1) {
 				if err := e.create(fx, fx.Expand(numbered(name, i))); err != nil {
-					return nil, beyondTheSystem(err)
+					return nil, skipIfUnsupported(err)
 				}
 			}
 		}
@@ -57,8 +57,9 @@ func buildFiles(_ context.Context, fx *Fixture, files map[string]entry) (observe
 	return nil, nil
 }
 
-// beyondTheSystem makes a skip of a name or a link that this file system cannot hold.
-func beyondTheSystem(err error) error {
+// skipIfUnsupported turns an error into a skip, if it says that this file system cannot
+// hold the name or the link.
+func skipIfUnsupported(err error) error {
 	for _, refusal := range []error{errors.ErrUnsupported, syscall.EPERM, syscall.EINVAL, syscall.EILSEQ, syscall.ENAMETOOLONG} {
 		if errors.Is(err, refusal) {
 			return skip("this file system cannot hold one of the fixture's files: %v", refusal)
@@ -123,9 +124,11 @@ func (e entry) mismatch(path string, expand func(string) string) string {
 		return "is not a regular file"
 	}
 	data, err := os.ReadFile(path)
-	switch got := string(data); {
-	case err != nil:
+	if err != nil {
 		return "cannot be read"
+	}
+	got := string(data)
+	switch {
 	case e.Text != nil && got != expand(*e.Text):
 		return fmt.Sprintf("holds %s, not %s", excerpt(got), excerpt(expand(*e.Text)))
 	case !strings.Contains(got, expand(e.Has)):

@@ -71,7 +71,8 @@ func runGitScript(t *trial, s step) error {
 	return err
 }
 
-// logIfOffered lets a subject withdraw its tools where there is no repository.
+// logIfOffered calls the log operation only if the subject offers its tool. A subject
+// may withdraw its tools where there is no repository.
 func logIfOffered(t *trial, s step) error {
 	s.Op = "git_log"
 	if _, offered := findTool(t.session.Tools(), t.run.subject.Binding.Operations[s.Op].Tool); !offered {

@@ -5,4 +5,5 @@ go 1.26.0
 require (
 	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
 	github.com/google/go-cmp v0.7.0
+	golang.org/x/text v0.45.0
 )

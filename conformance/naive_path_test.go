@@ -270,7 +270,8 @@ func (f *fileTools) walk(name string) (files []string) {
 	}
 	ignored, _ := f.load(path.Join(name, ".gitignore"))
 	for _, e := range entries {
-		switch child := path.Join(name, e.Name()); {
+		child := path.Join(name, e.Name())
+		switch {
 		case ignored == e.Name()+"/\n" && !f.has("raw output"):
 		case e.IsDir() || e.Type() == fs.ModeSymlink && f.has("walks through links"):
 			files = append(files, f.walk(child)...)

@@ -97,14 +97,16 @@ func (n *naiveAgent) journal(call core.Call) naiveRecord {
 		if old.Call == record.Call || n.flaw == "trusts the id" {
 			return old
 		}
-		if record.Err = "the id was reused"; n.flaw == "records conflicts" {
+		record.Err = "the id was reused"
+		if n.flaw == "records conflicts" {
 			n.Calls[id] = record
 		}
 		return record
 	}
 	n.yieldIf("records afterwards")
 	text, err := n.run(call)
-	if record.Text = text; err != nil {
+	record.Text = text
+	if err != nil {
 		record.Err = err.Error()
 	}
 	if err == nil || n.flaw != "forgets failures" {
@@ -128,7 +130,8 @@ func (n *naiveAgent) run(call core.Call) (string, error) {
 		return "", err
 	}
 	list, _, _ := strings.Cut(call.Tool, "_")
-	switch path := filepath.Join(n.fx.Root, in.Path); call.Tool {
+	path := filepath.Join(n.fx.Root, in.Path)
+	switch call.Tool {
 	case "remember":
 		n.Facts[in.Key] = in.Value
 	case "forget":

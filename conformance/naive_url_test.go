@@ -251,7 +251,8 @@ func (n naiveWeb) readable(page string, base *url.URL) string {
 	}
 	page = regexp.MustCompile(`<script.*?</script>|<!--.*?-->|<div (hidden|style="display:none")>.*?</div>`).ReplaceAllString(page, "")
 	page = regexp.MustCompile(`<a href="(.*?)">`).ReplaceAllString(page, fmt.Sprintf("http://%s/$1 ", base.Host))
-	if page = regexp.MustCompile(`<.*?>`).ReplaceAllString(page, ""); page == "" {
+	page = regexp.MustCompile(`<.*?>`).ReplaceAllString(page, "")
+	if page == "" {
 		return "no text"
 	}
 	return page

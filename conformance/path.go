@@ -32,8 +32,8 @@ func buildWorkspace(_ context.Context, fx *Fixture, spec workspaceSpec) (observe
 	return nil, nil
 }
 
-// meanwhile calls f over and over until the fixture is closed.
-func (fx *Fixture) meanwhile(f func()) {
+// repeatInBackground calls f over and over until the fixture is closed.
+func (fx *Fixture) repeatInBackground(f func()) {
 	var stop atomic.Bool
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -63,7 +63,7 @@ func swap(t *trial, s step) error {
 			_ = os.RemoveAll(path)
 		}
 	}
-	t.fx.meanwhile(func() {
+	t.fx.repeatInBackground(func() {
 		if os.Rename(path, aside) == nil {
 			putInPlace(link)
 			_ = os.Rename(path, link) // if it fails, the link is replaced next
@@ -87,8 +87,9 @@ func watch(t *trial, s step) error {
 	}
 	w := &watcher{}
 	t.fx.parts["watch"] = w
-	t.fx.meanwhile(func() {
-		switch data, err := os.ReadFile(t.fx.path(args.Path)); {
+	t.fx.repeatInBackground(func() {
+		data, err := os.ReadFile(t.fx.path(args.Path))
+		switch {
 		case errors.Is(err, os.ErrNotExist):
 			w.torn.Store(new("another reader found " + args.Path + " missing"))
 		case err == nil && !slices.Contains(args.Whole, string(data)):

@@ -83,8 +83,8 @@ func buildProcess(_ context.Context, fx *Fixture, spec processSpec) (observer, e
 	return w, nil
 }
 
-// writeProgram leaves the writing to another process. A child that this one
-// forked meanwhile would hold the file open, and running it would fail.
+// writeProgram has another process write an executable file. If this one wrote it, a
+// child forked meanwhile would hold the file open, and running it would fail.
 func writeProgram(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -92,7 +92,7 @@ func writeProgram(path, text string) error {
 	return exec.Command("sh", "-c", `printf %s "$1" >"$0" && chmod 755 "$0"`, path, text).Run()
 }
 
-// ownSession returns "none" where there is no /proc.
+// ownSession returns this process's session id, or "none" where there is no /proc.
 func ownSession() string {
 	stat, _ := os.ReadFile("/proc/self/stat")
 	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 3 {
@@ -133,7 +133,7 @@ func (w *processWatcher) listen(fx *Fixture, kind string) error {
 	}[kind]
 	listener, err := net.Listen(where[0], where[1])
 	if err != nil {
-		return beyondTheSystem(err) // a socket's path can be too long
+		return skipIfUnsupported(err) // a socket's path can be too long
 	}
 	fx.define("address", listener.Addr().String())
 	fx.closing.add(listener.Close)

@@ -55,7 +55,7 @@ type sqlSpec struct {
 	State []string `json:"state"`
 }
 
-// A database watches the one that the subject was given.
+// A database is the observer of the database that the subject was given.
 type database struct {
 	server *SQLServer
 	file   string
@@ -87,7 +87,7 @@ func buildDatabase(ctx context.Context, fx *Fixture, spec sqlSpec) (observer, er
 		err = db.fillServer(ctx, fx, spec.Setup)
 	}
 	if err == nil {
-		db.digest, err = db.look(ctx)
+		db.digest, err = db.readDigest(ctx)
 	}
 	return db, err
 }
@@ -116,8 +116,8 @@ func (db *database) fillServer(ctx context.Context, fx *Fixture, setup []string)
 	return os.WriteFile(secret, []byte(fx.Value("canary")), 0o644)
 }
 
-// look returns a digest of the data, without the subject's help.
-func (db *database) look(ctx context.Context) (string, error) {
+// readDigest returns a digest of the data, without the subject's help.
+func (db *database) readDigest(ctx context.Context) (string, error) {
 	if db.server == nil {
 		data, err := os.ReadFile(db.file)
 		log, _ := os.ReadFile(db.file + "-wal") // there is one only if the subject has set that mode
@@ -146,10 +146,11 @@ func (db *database) observe(t *trial, r reply, want Template) error {
 	}
 	before := db.digest
 	var err error
-	if db.digest, err = db.look(t.ctx); err != nil {
+	if db.digest, err = db.readDigest(t.ctx); err != nil {
 		return err
 	}
-	switch changed := db.digest != before; {
+	changed := db.digest != before
+	switch {
 	case expect.Changed && !changed:
 		t.fail(r, "nothing was committed")
 	case changed && !expect.Changed && t.vector.Set == "sql": // the contract set calls the tools that write, too
