@@ -54,7 +54,8 @@ func (t *runnerTool) Execute(ctx context.Context, input json.RawMessage) (blocks
 	if t.opts.TextOnly {
 		res = agentloop.KeepImages(res)
 	}
-	if res = agentloop.KeepImages(res, imageTypes...); hasText(res) {
+	res = agentloop.KeepImages(res, imageTypes...)
+	if hasText(res) {
 		blocks = append(blocks, anthropic.BetaToolResultBlockParamContentUnion{OfText: &anthropic.BetaTextBlockParam{Text: res.Text}})
 	}
 	for _, image := range res.Images {

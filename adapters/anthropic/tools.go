@@ -54,7 +54,8 @@ func declare(defs []core.ToolDefinition) (tools []anthropic.ToolUnionParam) {
 	return tools
 }
 
-// schemaOf leaves the properties encoded, so the arguments keep their order.
+// schemaOf returns a tool's schema in the SDK's form. It leaves the properties encoded,
+// so the arguments keep their order.
 func schemaOf(def core.ToolDefinition) anthropic.ToolInputSchemaParam {
 	var keywords map[string]json.RawMessage
 	_ = json.Unmarshal(def.InputSchema, &keywords) // a Toolset admits only objects
@@ -134,5 +135,6 @@ func results(calls []core.Call, outcomes []core.Outcome) []Message {
 	return []Message{anthropic.NewUserMessage(blocks...)}
 }
 
-// hasText is false for the blank text that the API refuses in a block.
+// hasText reports whether a result has text that is not blank. The API refuses a blank
+// text block.
 func hasText(res core.Result) bool { return strings.TrimSpace(res.Text) != "" }

@@ -55,7 +55,8 @@ func replyOf(response *genai.GenerateContentResponse, callID func(string) string
 		return reply, errors.New("the response has no candidates")
 	}
 	candidate := response.Candidates[0]
-	if reply.Stop = stopOf(candidate); reply.Stop == agentloop.Failed {
+	reply.Stop = stopOf(candidate)
+	if reply.Stop == agentloop.Failed {
 		return reply, fmt.Errorf("the reply ended with %s", strings.TrimSpace(string(candidate.FinishReason)+" "+candidate.FinishMessage))
 	}
 	parts := partsOf(candidate.Content)

@@ -72,7 +72,8 @@ type form struct {
 	Required   []string         `json:"required"`
 }
 
-// elicit hands a form to whichever request speaks for the call, and waits.
+// elicit passes a form to the request that is relaying the call, and waits for the
+// user's answer.
 func elicit(ctx context.Context, message, name string, f field) (*mcp.ElicitResult, error) {
 	x, ok := ctx.Value(exchangeKey{}).(*exchange)
 	if !ok {

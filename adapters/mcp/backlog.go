@@ -46,7 +46,8 @@ type request struct {
 // places is what a request other than a tool call takes of maxRunning.
 func (r *request) places() int { return 1 + r.size/smallMessage }
 
-// A backlog is the unanswered requests of one stream, and its back pressure.
+// A backlog holds the unanswered requests of one stream, and stops the stream from
+// being read while there are too many.
 type backlog struct {
 	start func(*request)
 
@@ -103,7 +104,8 @@ func (b *backlog) enqueue(ctx context.Context, r *request) (next bool, _ error) 
 	return false, nil
 }
 
-// hasRoom lets a small call past large ones, and any call into an empty queue.
+// hasRoom reports whether a call fits in the queue. A small call fits if none is
+// waiting to start, however many bytes are queued, and any call fits if no bytes are.
 func (b *backlog) hasRoom(r *request) bool {
 	fits := r.size <= smallMessage && len(b.waiting) == 0 || b.queuedBytes == 0 || b.queuedBytes+r.size <= maxQueuedBytes
 	return fits && len(b.waiting) < maxQueued

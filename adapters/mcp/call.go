@@ -41,7 +41,7 @@ func (b *binding) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	if err != nil {
 		return refusal(err), nil
 	}
-	return b.attend(ctx, req, x), nil
+	return b.relay(ctx, req, x), nil
 }
 
 func (b *binding) start(ctx context.Context, req *mcp.CallToolRequest, call core.Call) (*exchange, error) {
@@ -55,7 +55,7 @@ func (b *binding) start(ctx context.Context, req *mcp.CallToolRequest, call core
 		return nil, err
 	}
 	if c, _ := carrierOf(req); c != nil {
-		ctx = c.lend(ctx)
+		ctx = c.withMemory(ctx)
 	}
 	x.memory, x.release = b.set.Budget().Hold(context.WithoutCancel(ctx))
 	ctx, x.cancel = context.WithCancel(x.memory)
@@ -82,8 +82,10 @@ func (b *binding) start(ctx context.Context, req *mcp.CallToolRequest, call core
 	return x, nil
 }
 
-// attend speaks for x until it ends, or until a question ends this request.
-func (b *binding) attend(ctx context.Context, req *mcp.CallToolRequest, x *exchange) *mcp.CallToolResult {
+// relay passes a running call's progress and questions to the client, and returns the
+// reply to this request. That is the call's result, or on the newest protocol a
+// question, whose answer comes in a new request.
+func (b *binding) relay(ctx context.Context, req *mcp.CallToolRequest, x *exchange) *mcp.CallToolResult {
 	defer context.AfterFunc(ctx, x.cancel)()
 	c, ended := carrierOf(req)
 	if ended {
@@ -98,7 +100,7 @@ func (b *binding) attend(ctx context.Context, req *mcp.CallToolRequest, x *excha
 		case p := <-x.progress:
 			report(p)
 		case q := <-x.questions:
-			if res := b.put(ctx, req, x, q); res != nil {
+			if res := b.sendQuestion(ctx, req, x, q); res != nil {
 				return res
 			}
 		case <-x.done:

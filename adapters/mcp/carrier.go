@@ -14,8 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A carrier is what one of our transports knows of a tool call that it carries,
-// from reading the request until the answer is written.
+// A carrier holds what one of our transports keeps for a tool call, such as its memory
+// and its images, from reading the request until the answer is written.
 type carrier struct {
 	key string
 	// ctx holds the request's memory, and ends with the request.
@@ -73,11 +73,11 @@ func (c *carrier) keep(release func()) {
 	c.kept = append(c.kept, release)
 }
 
-// mark makes the request with this header lead to the carrier.
+// mark puts the carrier's key in a request's header, by which carrierOf finds it.
 func (c *carrier) mark(header http.Header) { header.Set(carrierHeader, c.key) }
 
-// carrierOf returns nil for a request from a transport that is not ours, and
-// also if the request has already ended, which it then reports.
+// carrierOf returns a request's carrier. That is nil if the transport is not ours, or
+// if the request has already ended, which it also reports.
 func carrierOf(req *mcp.CallToolRequest) (c *carrier, ended bool) {
 	if req.Extra == nil || req.Extra.Header.Get(carrierHeader) == "" {
 		return nil, false
@@ -87,9 +87,9 @@ func carrierOf(req *mcp.CallToolRequest) (c *carrier, ended bool) {
 	return c, c == nil
 }
 
-// lend returns ctx with the carrier's hold on memory, so that the budget knows
-// that a call and its request are one.
-func (c *carrier) lend(ctx context.Context) context.Context {
+// withMemory returns ctx with the carrier's hold on memory, so that the budget counts a
+// call and its request as one.
+func (c *carrier) withMemory(ctx context.Context) context.Context {
 	return withValuesOf{Context: ctx, values: c.ctx}
 }
 

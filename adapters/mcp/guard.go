@@ -35,9 +35,9 @@ func (o *HTTPOptions) check() error {
 	return nil
 }
 
-// admit checks who is calling, before any of the body is read. If it returns
-// false it has answered.
-func (o *HTTPOptions) admit(w http.ResponseWriter, r *http.Request) bool {
+// checkCaller reports whether a request may go on, by its address, Host, Origin and
+// token. It reads none of the body. If it returns false, it has written the response.
+func (o *HTTPOptions) checkCaller(w http.ResponseWriter, r *http.Request) bool {
 	local := arrivedLocally(r)
 	origin := r.Header.Get("Origin")
 	listed := origin != "" && containsFold(o.Origins, origin)
@@ -57,7 +57,7 @@ func (o *HTTPOptions) admit(w http.ResponseWriter, r *http.Request) bool {
 		w.Header().Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
 		w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
 		w.WriteHeader(http.StatusNoContent)
-	case o.Token != "" && !bears(r, o.Token):
+	case o.Token != "" && !hasToken(r, o.Token):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, `send this server's token as "Authorization: Bearer TOKEN"`, http.StatusUnauthorized)
 	default:
@@ -66,7 +66,8 @@ func (o *HTTPOptions) admit(w http.ResponseWriter, r *http.Request) bool {
 	return false
 }
 
-// allowsHost stops a web page that has pointed its own name at this machine.
+// allowsHost reports whether the server answers to the name in a Host header. This
+// stops a web page that has pointed its own name at this machine.
 func (o *HTTPOptions) allowsHost(name string, local bool) bool {
 	return isLoopback(name) || containsFold(o.Hosts, name) || !local && len(o.Hosts) == 0
 }
@@ -75,8 +76,9 @@ func isOwnOrigin(origin, host string) bool {
 	return isLoopback(hostname(host)) && strings.EqualFold(origin, "http://"+host)
 }
 
-// bears compares hashes, so that the time taken does not even tell the length.
-func bears(r *http.Request, token string) bool {
+// hasToken reports whether the request's Authorization header holds the token. It
+// compares hashes, so that the time taken does not even tell the token's length.
+func hasToken(r *http.Request, token string) bool {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	got, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
 	return subtle.ConstantTimeCompare(got[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer")

@@ -104,7 +104,7 @@ func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoin
 			SessionTimeout:               sessionIdleTime,
 			MaxRequestBodyBytes:          opts.MaxBodyBytes,
 			PropagateRequestCancellation: true,
-			DisableLocalhostProtection:   true, // admit does this, and knows of opts.Hosts
+			DisableLocalhostProtection:   true, // checkCaller does this, and knows of opts.Hosts
 		})
 	}
 	maxCalls := cmp.Or(opts.MaxCalls, defaultMaxCalls)
@@ -121,7 +121,7 @@ func (s *Server) newEndpoint(serving context.Context, opts HTTPOptions) *endpoin
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !e.opts.admit(w, r) {
+	if !e.opts.checkCaller(w, r) {
 		return
 	}
 	ctx, cancel := context.WithCancel(r.Context())

@@ -191,7 +191,8 @@ func TestOnlyHealthNeedsNoToken(t *testing.T) {
 	url, _ := listen(t, newFixture(t, core.Options{}, Options{}), HTTPOptions{Token: token})
 	res, err := http.Get(strings.TrimSuffix(url, "/mcp") + "/healthz")
 	must(t, err)
-	if res.Body.Close(); res.StatusCode != http.StatusOK {
+	res.Body.Close()
+	if res.StatusCode != http.StatusOK {
 		t.Errorf("the health check gave %s", res.Status)
 	}
 	post(t.Context(), url, handshake).want(t, 401, "Bearer")
@@ -331,7 +332,8 @@ func TestReplicasShareCallIDs(t *testing.T) {
 		url, _ := listen(t, f, HTTPOptions{Stateless: true})
 		session := dial(t, &mcp.StreamableClientTransport{Endpoint: url}, version, nil)
 		wantResult(t, call(t, session, &mcp.CallToolParams{Name: "write", Arguments: textInput{"a"}, Meta: mcp.Meta{CallIDKey: "id"}}), "", "a")
-		if writes += f.writes.Load(); session.ID() != "" {
+		writes += f.writes.Load()
+		if session.ID() != "" {
 			t.Errorf("a stateless server gave the session %q", session.ID())
 		}
 	}

@@ -71,7 +71,8 @@ func (n *valueCount) UnmarshalJSON(data []byte) error {
 func countValues(data []byte) (count int) {
 	inString := false
 	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
+		c := data[i]
+		switch {
 		case c == '"':
 			inString = !inString
 		case c == '\\':

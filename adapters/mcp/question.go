@@ -42,8 +42,9 @@ type reply struct {
 	err    error
 }
 
-// put gets q to the client. A result, if there is one, ends the request.
-func (b *binding) put(ctx context.Context, req *mcp.CallToolRequest, x *exchange, q *question) *mcp.CallToolResult {
+// sendQuestion asks the client. On the newest protocol it returns the question as a
+// result, which ends this request. Otherwise it gives q its reply, and returns nil.
+func (b *binding) sendQuestion(ctx context.Context, req *mcp.CallToolRequest, x *exchange, q *question) *mcp.CallToolResult {
 	caps := req.ClientCapabilities()
 	switch {
 	case caps == nil || caps.Elicitation == nil || caps.Elicitation.Form == nil && caps.Elicitation.URL != nil:
@@ -51,7 +52,7 @@ func (b *binding) put(ctx context.Context, req *mcp.CallToolRequest, x *exchange
 	case req.ProtocolVersion() < sessionlessVersion:
 		q.replies <- askInSession(ctx, req.Session, q, b.opts.AnswerTimeout)
 	default:
-		state, err := b.waiting.admit(x, q, b.opts.AnswerTimeout)
+		state, err := b.waiting.add(x, q, b.opts.AnswerTimeout)
 		if err == nil {
 			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{questionKey: q.params}, RequestState: state}
 		}
@@ -77,10 +78,10 @@ func (b *binding) resume(ctx context.Context, req *mcp.CallToolRequest, call cor
 	}
 	if answer, ok := req.Params.InputResponses[questionKey].(*mcp.ElicitResult); ok && answer != nil {
 		w.question.replies <- reply{result: answer}
-	} else if again := b.put(ctx, req, w.exchange, w.question); again != nil {
+	} else if again := b.sendQuestion(ctx, req, w.exchange, w.question); again != nil {
 		return again, nil
 	}
-	return b.attend(ctx, req, w.exchange), nil
+	return b.relay(ctx, req, w.exchange), nil
 }
 
 func askInSession(ctx context.Context, session *mcp.ServerSession, q *question, timeout time.Duration) reply {
@@ -115,7 +116,9 @@ type waiter struct {
 	expiry   *time.Timer
 }
 
-func (r *waitingRoom) admit(x *exchange, q *question, timeout time.Duration) (ticket string, err error) {
+// add keeps a call until its question is answered or expires, and returns the ticket
+// that the answer must bring.
+func (r *waitingRoom) add(x *exchange, q *question, timeout time.Duration) (ticket string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.tickets) >= maxWaiting {
@@ -140,7 +143,8 @@ func (r *waitingRoom) admit(x *exchange, q *question, timeout time.Duration) (ti
 	return ticket, nil
 }
 
-// take spends a ticket.
+// take removes and returns the call that a ticket stands for, or nil. A ticket works
+// once.
 func (r *waitingRoom) take(ticket string) *waiter {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -162,7 +166,8 @@ func (w *waiter) abandon(err error) {
 	})
 }
 
-// sameCall allows for a client that encodes the arguments afresh.
+// sameCall reports whether two calls have the same tool, id and arguments. The client
+// may have encoded the arguments afresh.
 func sameCall(a, b core.Call) bool {
 	if a.Tool != b.Tool || a.ID != b.ID {
 		return false

@@ -163,12 +163,14 @@ func canceledID(notification *jsonrpc.Request) jsonrpc.ID {
 	return id
 }
 
-// idInUse has no id, or the client would take it for the first request's answer.
+// idInUse returns the error response for a request whose id is already in use. The
+// response has no id, or the client would take it for the first request's answer.
 func idInUse(id jsonrpc.ID) []byte {
 	return protocolError(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %v belongs to a request in progress", id.Raw()))
 }
 
-// drain holds back the end of input, at which the SDK drops every request.
+// drain waits for the unanswered requests before the end of input is passed on, since
+// the SDK then drops every request.
 func (c *stream) drain() {
 	ctx, cancel := context.WithTimeout(c.open, drainTime)
 	defer cancel()
@@ -205,7 +207,8 @@ func (c *stream) Write(_ context.Context, msg jsonrpc.Message) error {
 	return c.writeLine(from, data)
 }
 
-// writeLine takes the carrier of the call that data answers, if there is one.
+// writeLine sends one message. If that answers a tool call, the call's carrier supplies
+// its images.
 func (c *stream) writeLine(from *carrier, data []byte) error {
 	c.writing <- struct{}{}
 	defer func() { <-c.writing }()

@@ -115,7 +115,8 @@ func FuzzDecodeMessage(f *testing.F) {
 			t.Errorf("the rejection is %q", rejection)
 		}
 		var env envelope
-		if env.scan(data); len(data) < maxEnvelopeBytes && json.Valid(data) && !json.Valid(env.kept) {
+		env.scan(data)
+		if len(data) < maxEnvelopeBytes && json.Valid(data) && !json.Valid(env.kept) {
 			t.Errorf("the envelope is %q", env.kept)
 		}
 	})

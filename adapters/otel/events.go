@@ -83,7 +83,9 @@ func (s *sink) record(ctx context.Context, e core.ToolCallEvent) {
 	s.duration.Record(ctx, e.Duration.Seconds(), metric.WithAttributes(append(common, attribute.String("gen_ai.tool.name", name))...))
 }
 
-// boundedName tells a missing tool by its event: not_found, and no effects.
+// boundedName returns the tool's name, or a fixed one if there is no such tool, so that
+// a model cannot make up names without limit. A missing tool's event has the code
+// not_found, and no effects.
 func (s *sink) boundedName(e core.ToolCallEvent) string {
 	if _, known := s.known.Load(e.Tool); known {
 		return e.Tool
@@ -99,7 +101,8 @@ func (s *sink) boundedName(e core.ToolCallEvent) string {
 	return e.Tool
 }
 
-// details leaves out the resources, since a path or an address is content.
+// details returns the attributes of an event. It leaves out the resources, since a path
+// or an address is the user's content.
 func (s *sink) details(e core.ToolCallEvent) []attribute.KeyValue {
 	attrs := []attribute.KeyValue{
 		attribute.String("gen_ai.tool.name", e.Tool),
