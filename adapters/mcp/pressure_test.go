@@ -23,11 +23,26 @@ type rawClient struct {
 	out *bufio.Reader
 }
 
-func connectRaw(t *testing.T, s *Server) *rawClient {
+func connectRaw(t *testing.T, s *Server) *rawClient { return connectLingering(t, s, 0) }
+
+// A lingeringWriter returns only some time after the client has read what it wrote.
+type lingeringWriter struct {
+	*io.PipeWriter
+	delay time.Duration
+}
+
+func (w lingeringWriter) Write(p []byte) (int, error) {
+	defer time.Sleep(w.delay)
+	return w.PipeWriter.Write(p)
+}
+
+func connectLingering(t *testing.T, s *Server, delay time.Duration) *rawClient {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	served := make(chan error)
-	go func() { served <- s.Serve(t.Context(), NewStreamTransport(serverIn, serverOut)) }()
+	go func() {
+		served <- s.Serve(t.Context(), NewStreamTransport(serverIn, lingeringWriter{serverOut, delay}))
+	}()
 	t.Cleanup(func() {
 		in.Close()
 		out.Close()
@@ -151,4 +166,16 @@ func TestASlowClientOrCallIsNotCutOff(t *testing.T) {
 	}
 	close(f.release)
 	receive(t, slowCall).want(t, http.StatusOK, "released")
+}
+
+func TestTheIDOfARefusedCallIsFreeOnceItsAnswerIsRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := connectLingering(t, quietFixture(t, core.Options{}).server, time.Millisecond)
+		const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","_meta":{"text":[%s{}]}}}`
+		time.Sleep(time.Second)
+		c.send(fmt.Sprintf(call, strings.Repeat("{},", 100_000)))
+		c.expect("too_large")
+		c.send(fmt.Sprintf(call, ""))
+		c.expect(`"text":""}]}`)
+	})
 }

@@ -132,6 +132,7 @@ func (c *stream) start(r *request) {
 		msg, rejection := decodeMessage(line, false)
 		req, _ = msg.(*jsonrpc.Request)
 		if req == nil {
+			c.requests.answering(r.id)
 			_ = c.writeLine(nil, rejection) // the SDK's next write notices a broken stream
 			c.requests.finish(r)
 			return
