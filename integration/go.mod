@@ -47,6 +47,7 @@ require (
 	example.com/toolports.git/tools-git v0.0.0-20261225143238-6323cc31cdd6
 	example.com/toolports.git/tools-http v0.0.0-20261225115846-f72ca3cffee7
 	example.com/toolports.git/tools-search v0.0.0-20261225115846-16e2c01e7b67
+	github.com/alecthomas/kong v1.17.0
 	github.com/go-sql-driver/mysql v1.11.0
 	github.com/jackc/pgx/v5 v5.13.0
 )
