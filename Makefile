@@ -1,43 +1,77 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF ?= .tools/apidiff-$(APIDIFF_VERSION)
 
 PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
-RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo conformance test soak lint tidy docs bench pin dist install-check
+# Most of a cold run is spent compiling a few huge dependencies, and Go compiles
+# them again for each new set of flags. So every go command below, and every one
+# that a test starts, gets the same flags. CONTRIBUTING.md explains them.
+SDKS := github.com/anthropics github.com/openai google.golang.org
+ENGINES := github.com/ncruces/go-sqlite3-wasm github.com/tetratelabs/wazero/internal/engine
+OWN_FLAGS := $(shell go env GOFLAGS)
+export GOFLAGS := $(OWN_FLAGS) -trimpath -gcflags=all=-dwarf=false \
+	$(foreach path,$(SDKS),'-gcflags=$(path)/...=-dwarf=false -race=false -N -l') \
+	$(foreach path,$(ENGINES),'-gcflags=$(path)/...=-dwarf=false -race=false')
+# What is shipped or timed is built without them.
+dist bench: export GOFLAGS := $(OWN_FLAGS)
+# The linters read compiled packages, so they take those that the tests compiled.
+AS_TESTED = GOFLAGS="$$GOFLAGS $(RACE)"
+# Our code is vetted by make lint. Here, vet would analyse every dependency again.
+TEST = go test -vet=off -timeout 30m
+
+.PHONY: build demo test soak conformance conformance-example lint vet-systems api api-record api-test tidy docs bench pin dist install-check
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
 
 demo: build ## drive the binary with a real MCP client, on a copy of a Go package
-	@go run ./integration/demo bin/toolports
+	@CGO_ENABLED=0 go run ./integration/demo bin/toolports
 
-test: ## run every module's tests
-	go test $(RACE) -timeout 30m work
-	go test $(RACE) -tags shell -run 'Shell|Manual' ./cmd/toolports
-	go test -tags toolports_portable ./tools-fs ./tools-fs/internal/confine ./tools-fs/internal/walk
+test: ## run every module's tests, the conformance suite among them
+	$(TEST) $(RACE) work
+	$(TEST) $(RACE) -tags shell -run 'Shell|Manual' ./cmd/toolports
+	CGO_ENABLED=0 $(TEST) -tags toolports_portable ./tools-fs ./tools-fs/internal/confine ./tools-fs/internal/walk
 
 SOAK = 10m
 soak: ## run the whole-set test from a new seed, for as long as SOAK says
-	go test -v -timeout 0 ./integration/wholeset -run WholeSet -soak $(SOAK)
+	CGO_ENABLED=0 $(TEST) -v -timeout 0 ./integration/wholeset -run WholeSet -soak $(SOAK)
 
-conformance: ## run the conformance suite on our families, and the example that checks another tool set
-	go test -timeout 30m -run '^TestConformance' ./integration
-	GOWORK=off go -C examples/conformance run .
+conformance: conformance-example ## run the conformance suite alone, on our families and in the example
+	CGO_ENABLED=0 $(TEST) -run '^TestConformance' ./integration
 
-lint: $(GOLANGCI_LINT) ## run the linters, go vet for three systems, and the dependency check
-	$(GOLANGCI_LINT) run $(PACKAGES)
-	$(GOLANGCI_LINT) run --build-tags shell ./cmd/toolports/...
-	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go vet work || exit; done
-	cd examples/conformance && GOWORK=off $(abspath $(GOLANGCI_LINT)) run
+conformance-example: ## run the example that checks another tool set
+	$(AS_TESTED) GOWORK=off go -C examples/conformance run .
+
+# The shell tag is in GOFLAGS because --build-tags would start golangci-lint's cache afresh.
+lint: $(GOLANGCI_LINT) api vet-systems ## run the linters, and check the released API and the dependencies
+	$(AS_TESTED) $(GOLANGCI_LINT) run $(PACKAGES)
+	GOFLAGS="$$GOFLAGS $(RACE) -tags=shell" $(GOLANGCI_LINT) run ./cmd/toolports/...
+	cd examples/conformance && $(AS_TESTED) GOWORK=off $(abspath $(GOLANGCI_LINT)) run
+	CGO_ENABLED=0 go run ./integration/onestep $(shell scripts/modules) scripts
 	scripts/check-deps
+
+vet-systems: ## vet the code that golangci-lint does not see on this system
+	scripts/vet-systems
+
+api: $(APIDIFF) ## check that nothing in the record of the last release is broken
+	$(AS_TESTED) APIDIFF=$(abspath $(APIDIFF)) scripts/api check
+
+RELEASE = HEAD
+api-record: $(APIDIFF) ## rewrite that record from the commit that RELEASE names
+	$(AS_TESTED) APIDIFF=$(abspath $(APIDIFF)) scripts/api record $(RELEASE)
+
+api-test: $(APIDIFF) ## show that the check fails on deliberate breaks, in a copy of this tree
+	$(AS_TESTED) APIDIFF=$(abspath $(APIDIFF)) scripts/api-test
 
 tidy: ## tidy every go.mod
 	scripts/tidy
 
 docs: ## rewrite the generated parts of the manual
-	go test ./cmd/toolports -tags shell -run Manual -update
+	CGO_ENABLED=0 $(TEST) ./cmd/toolports -tags shell -run Manual -update
 
 bench: build ## time us beside ripgrep, bubblewrap and server-filesystem, on Linux
 	scripts/install-node-tools
@@ -53,5 +87,9 @@ install-check: ## install and use what is committed, as a user would
 	scripts/install-check
 
 .tools/golangci-lint-%:
-	GOWORK=off GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	CGO_ENABLED=0 GOWORK=off GOBIN=$(CURDIR)/.tools go install -ldflags=-w github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 	mv .tools/golangci-lint $@
+
+.tools/apidiff-%:
+	CGO_ENABLED=0 GOWORK=off GOBIN=$(CURDIR)/.tools go install -ldflags=-w golang.org/x/exp/cmd/apidiff@$*
+	mv .tools/apidiff $@
