@@ -77,8 +77,8 @@ func isBatchFile(path string) bool {
 
 func (l allowlist) names() string { return strings.Join(slices.Sorted(maps.Keys(l)), ", ") }
 
-// admit returns the program's path if the call is allowed.
-func (l allowlist) admit(command string, args []string) (string, error) {
+// check returns the program's path if the call is allowed.
+func (l allowlist) check(command string, args []string) (string, error) {
 	p, ok := l[command]
 	if !ok && runtime.GOOS == "windows" {
 		p, ok = l[strings.TrimSuffix(command, ".exe")]

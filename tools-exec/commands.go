@@ -44,7 +44,7 @@ func New(dir string, programs []Program, opts Options) (*Commands, error) {
 		sandbox.Close()
 		return nil, err
 	}
-	sandbox.table.offered = true
+	sandbox.table.hasTool = true
 	return &Commands{sandbox: sandbox, allowed: allowed, maxBackground: cmp.Or(opts.MaxBackground, 8)}, nil
 }
 
@@ -71,7 +71,7 @@ const settling = 300 * time.Millisecond
 // signal gives both the output and an error. In the background it has no timeout
 // unless it names one, and its input stays open.
 func (c *Commands) Exec(ctx context.Context, args ExecArgs) (*Output, error) {
-	path, err := c.allowed.admit(args.Command, args.Args)
+	path, err := c.allowed.check(args.Command, args.Args)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (c *Commands) Exec(ctx context.Context, args ExecArgs) (*Output, error) {
 	}
 	life, kill := context.WithCancel(context.Background())
 	p.kill = kill
-	if err := c.sandbox.table.admit(p, c.maxBackground); err != nil {
+	if err := c.sandbox.table.addRunning(p, c.maxBackground); err != nil {
 		kill()
 		return nil, err
 	}
@@ -99,8 +99,9 @@ func (c *Commands) Exec(ctx context.Context, args ExecArgs) (*Output, error) {
 		defer kill()
 		p.run(life, c.sandbox, timeout)
 	}()
-	if p.await(ctx, settling); !p.running() && p.err != nil {
-		return c.news(ctx, p), p.err
+	p.await(ctx, settling)
+	if !p.running() {
+		err = p.err
 	}
-	return c.news(ctx, p), nil
+	return c.unseenOutput(ctx, p), err
 }

@@ -136,7 +136,8 @@ func TestOverflowIsPaged(t *testing.T) {
 	for out.NextOffset > 0 {
 		out, err = c.Process(t.Context(), ProcessArgs{Action: ActionRead, ID: out.ID, Offset: new(out.NextOffset)})
 		must(t, err)
-		if got.WriteString(out.Text); len(out.String()) > core.DefaultMaxOutputBytes {
+		got.WriteString(out.Text)
+		if len(out.String()) > core.DefaultMaxOutputBytes {
 			t.Fatalf("a page has %d bytes", len(out.String()))
 		}
 	}
@@ -194,7 +195,8 @@ func TestBackground(t *testing.T) {
 	_, err = c.Exec(t.Context(), ExecArgs{Command: "sleep", Args: []string{seconds}, Background: true})
 	must(t, err)
 	eventually(t, "it sleeps", func() bool { return sleepers(seconds) == 1 })
-	if must(t, c.Close()); sleepers(seconds) > 0 {
+	must(t, c.Close())
+	if sleepers(seconds) > 0 {
 		t.Error("a process outlived Close")
 	}
 }
@@ -242,7 +244,8 @@ func TestHintsNameGosModuleCache(t *testing.T) {
 	has(t, out.String(), "--exec-env GOMODCACHE=DIR")
 
 	opts.Env = append(opts.Env, "GOMODCACHE=/tmp/modules")
-	if out, _ = open(t, Full, dir, opts).Capture(t.Context(), job); out.Exit.Code == 0 || strings.Contains(out.String(), "module cache") {
+	out, _ = open(t, Full, dir, opts).Capture(t.Context(), job)
+	if out.Exit.Code == 0 || strings.Contains(out.String(), "module cache") {
 		t.Errorf("with a cache granted: %s", out)
 	}
 }

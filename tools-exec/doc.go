@@ -13,7 +13,8 @@
 // No shell reads them. A command gets no terminal and none of the host's
 // variables, and everything that it starts ends with it. Its output is cut to
 // its start and end while it streams. The process tool pages through the rest,
-// and tends the commands that were started in the background.
+// and tends the commands that were started in the background. Those end with their
+// conversation, at [core.Toolset.Forget].
 //
 // # The sandbox
 //
@@ -21,6 +22,8 @@
 // paths that the policy denies. It has a private home and temporary folder, and
 // a loopback network that it shares with the sandbox's other commands.
 // [SandboxOptions] grants more.
+//
+// To audit the guard, start at guard.go.
 //
 // [New] fails if the system cannot give [SandboxOptions.MinLevel].
 // [Sandbox.Guarantees] says exactly what holds, and docs/sandbox.md in the

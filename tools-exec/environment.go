@@ -56,7 +56,7 @@ func (s *Sandbox) searchPath() string {
 	readable := s.jail.Readable()
 	for _, dir := range hostPath() {
 		visible := s.level == UnsafeNone || place.Within(place.Real(dir), readable...)
-		if visible && s.trusts(dir) && !slices.Contains(dirs, dir) {
+		if visible && s.outOfReach(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -69,9 +69,9 @@ func hostPath() []string {
 	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
-// trusts reports whether a path, and every link on the way to it, is out of the
+// outOfReach reports whether a path, and every link on the way to it, is out of the
 // model's hands. The workspace never is, even when commands cannot write to it.
-func (s *Sandbox) trusts(path string) bool {
+func (s *Sandbox) outOfReach(path string) bool {
 	open := append(s.jail.Writable(), s.Root())
 	return !place.Touches(path, open...)
 }
@@ -92,7 +92,7 @@ func (s *Sandbox) LookPath(program string) (string, error) {
 	}
 	err := core.Errorf(core.ErrUnavailable, "the program %q is not installed, or not on the PATH", program)
 	for _, candidate := range candidates {
-		if path, notFound := exec.LookPath(candidate); notFound == nil && s.trusts(path) {
+		if path, notFound := exec.LookPath(candidate); notFound == nil && s.outOfReach(path) {
 			return path, nil
 		} else if notFound == nil {
 			err = core.Errorf(core.ErrDenied, "the program %q is in the workspace or a writable folder, where the model could replace it", program)

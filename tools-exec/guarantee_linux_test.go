@@ -89,7 +89,8 @@ func TestGuarantees(t *testing.T) {
 					t.Errorf("loopback is wrongly reported as %t", g.Holds)
 				}
 				for _, script := range scripts[g.Name] {
-					switch out := sh(t, s, script); {
+					out := sh(t, s, script)
+					switch {
 					case g.Holds && out.Exit.Code == 0:
 						t.Errorf("%s is claimed, but this worked: %s", g.Name, script)
 					case out.Exit.Code != 0 && (c.level == UnsafeNone || g.Name == "network" && c.opts.Network):
@@ -181,7 +182,8 @@ func TestRootWorksAsTheWorkspacesOwner(t *testing.T) {
 		}
 		has(t, sh(t, open(t, level, dir, SandboxOptions{Write: true}), "touch f ~/f && id -u && id -G").Text, "4242\n4243\n")
 		var stat syscall.Stat_t
-		if must(t, syscall.Stat(dir+"/f", &stat)); stat.Uid != 4242 {
+		must(t, syscall.Stat(dir+"/f", &stat))
+		if stat.Uid != 4242 {
 			t.Errorf("%s: the new file belongs to %d", level, stat.Uid)
 		}
 	})

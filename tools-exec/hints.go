@@ -94,7 +94,8 @@ func (s *Sandbox) protectedIn(output, dir string) (hidden, denied string, git bo
 				path = filepath.Join(dir, path)
 			}
 			rel, err := filepath.Rel(s.Root(), path)
-			switch rel = filepath.ToSlash(rel); {
+			rel = filepath.ToSlash(rel)
+			switch {
 			case place.Within(path, hide...) && s.shows(path): // or a guess could find where the host keeps its files
 				hidden = cmp.Or(hidden, word)
 			case !masked || err != nil || rel == "." || !filepath.IsLocal(rel):

@@ -102,7 +102,7 @@ func (s *Sandbox) Capture(ctx context.Context, job Job) (*Output, error) {
 	p.run(ctx, s, cmp.Or(timeout, s.opts.Timeout))
 	view := p.output.Ends(0, textLimit(ctx), false)
 	if view.Skipped > 0 {
-		s.table.keep(p)
+		s.table.addEnded(p)
 	}
 	out := s.describe(p, view, false)
 	switch {

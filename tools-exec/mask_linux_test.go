@@ -120,7 +120,8 @@ func TestMasksKeepTheLinksToHiddenFiles(t *testing.T) {
 			if hide {
 				opts.Hide = []string{filepath.Join(dir, hidden)}
 			}
-			if out := sh(t, open(t, Full, dir+"/root", opts), script); (exectest.Read(dir, hidden) == "genuine") != hide {
+			out := sh(t, open(t, Full, dir+"/root", opts), script)
+			if (exectest.Read(dir, hidden) == "genuine") != hide {
 				t.Errorf("hide=%t: %s gave %s", hide, script, out)
 			}
 		}

@@ -127,7 +127,7 @@ func (s *Sandbox) configure(dir string) (jail.Config, error) {
 	var readErr, writeErr error
 	config.Read, readErr = granted(o.ReadDirs)
 	config.Write, writeErr = granted(o.WriteDirs)
-	return config, cmp.Or(notTheSystem(config.Root), readErr, writeErr, checkLinks(&config), checkNoFollow(&config), checkEnv(o.Env))
+	return config, cmp.Or(checkNotSystem(config.Root), readErr, writeErr, checkLinks(&config), checkNoFollow(&config), checkEnv(o.Env))
 }
 
 // protect returns where the paths really lie, and notes in config the links on
@@ -163,7 +163,7 @@ func granted(paths []string) (all []string, _ error) {
 		if _, err := os.Stat(path); err != nil {
 			return nil, core.Errorf(core.ErrInvalidInput, "cannot grant %q to commands: %w", path, errors.Unwrap(err))
 		}
-		if err := notTheSystem(place.Real(absolute(path))); err != nil {
+		if err := checkNotSystem(place.Real(absolute(path))); err != nil {
 			return nil, err
 		}
 		all = append(all, absolute(path))
@@ -190,7 +190,7 @@ func checkLinks(config *jail.Config) error {
 	return nil
 }
 
-func notTheSystem(path string) error {
+func checkNotSystem(path string) error {
 	if filepath.Dir(path) == path || path == "/dev" || place.Within(path, "/proc") {
 		return core.Errorf(core.ErrInvalidInput, "cannot grant %s to commands; name the folders that they need", path)
 	}

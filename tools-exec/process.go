@@ -92,7 +92,8 @@ func (c *Commands) Process(ctx context.Context, args ProcessArgs) (*Output, erro
 		}
 		p.await(ctx, settling)
 	case ActionWait:
-		if p.await(ctx, cmp.Or(timeout, c.sandbox.opts.Timeout)); ctx.Err() != nil {
+		p.await(ctx, cmp.Or(timeout, c.sandbox.opts.Timeout))
+		if ctx.Err() != nil {
 			return nil, core.ContextError(ctx)
 		}
 	case ActionKill:
@@ -106,7 +107,7 @@ func (c *Commands) Process(ctx context.Context, args ProcessArgs) (*Output, erro
 	if args.Offset != nil {
 		return c.page(ctx, p, *args.Offset), nil
 	}
-	out := c.news(ctx, p)
+	out := c.unseenOutput(ctx, p)
 	if args.Action == ActionRead && out.Text == "" && out.TotalBytes > 0 {
 		out.Notes = append(out.Notes, fmt.Sprintf("Nothing new. To read its %d bytes again, give offset=0.", out.TotalBytes))
 	}
@@ -135,7 +136,8 @@ func (p *process) write(text string) error {
 	return p.input.add(text)
 }
 
-func (c *Commands) news(ctx context.Context, p *process) *Output {
+// unseenOutput returns what the process has printed since the last call that showed it.
+func (c *Commands) unseenOutput(ctx context.Context, p *process) *Output {
 	running := p.running()
 	return c.sandbox.describe(p, p.output.Ends(p.seen.Load(), textLimit(ctx), running), running)
 }

@@ -1,11 +1,8 @@
 package exectools
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/toolports.git/core"
@@ -26,65 +23,6 @@ type report struct {
 	notes []string
 	// masks are those that it ran under.
 	masks []mask.Mask
-}
-
-func (s *Sandbox) run(ctx context.Context, cmd core.Command) (core.Exit, report, error) {
-	if err := cmp.Or(checkCommand(cmd), core.ContextError(ctx), s.root.Check()); err != nil {
-		return core.Exit{}, report{}, err
-	}
-	if err := s.enter(); err != nil {
-		return core.Exit{}, report{}, err
-	}
-	defer s.running.Done()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.open, cancel)()
-
-	cmd.Dir, cmd.Env = cmp.Or(cmd.Dir, s.Root()), mergeEnv(s.env, cmd.Env)
-	if s.opts.UnsafeNoMasks {
-		exit, err := s.jail.Run(ctx, cmd, nil)
-		return exit, report{}, err
-	}
-	var r report
-	var err error
-	r.notes, err = s.catchUp()
-	if err != nil {
-		return core.Exit{}, r, err
-	}
-	var before *survey
-	exit, err := s.jail.Run(ctx, cmd, func() ([]mask.Mask, []string, error) {
-		view, err := s.scanner.Scan(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		if s.jail.ChangesRoot() {
-			before = s.survey(view)
-		}
-		r.masks, err = s.redacted(s.openGit(view.Masks))
-		return r.masks, s.npmEnv(cmd.Dir, r.masks), err
-	})
-	if before != nil {
-		r.notes = append(r.notes, s.sweepOrDefer(before)...)
-	}
-	return exit, r, err
-}
-
-// openGit returns the masks with the repositories that WriteGit opens left writable.
-func (s *Sandbox) openGit(masks []mask.Mask) []mask.Mask {
-	if !s.opts.WriteGit {
-		return masks
-	}
-	masks = slices.Clone(masks)
-	for i, m := range masks {
-		path := filepath.Join(s.Root(), m.Path)
-		if !m.IsGit() || m.Path != ".git" && !slices.Contains(s.jail.Writable(), path) {
-			continue
-		}
-		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			masks[i].Kind = mask.Open
-		}
-	}
-	return masks
 }
 
 // enter counts one more running command, unless the sandbox is closed.
@@ -112,7 +50,8 @@ func checkCommand(cmd core.Command) error {
 		if strings.ContainsRune(arg, 0) {
 			return core.Errorf(core.ErrInvalidInput, "the argument %q holds a NUL character", core.Clip(arg, 100))
 		}
-		if total += len(arg) + 9; len(arg) > maxArgumentBytes || total > maxTotalBytes { // with its pointer and NUL
+		total += len(arg) + 9 // with its pointer and NUL
+		if len(arg) > maxArgumentBytes || total > maxTotalBytes {
 			return core.Errorf(core.ErrTooLarge, "an argument may have 128 KiB, and all together 1 MiB; pass long text on standard input")
 		}
 	}

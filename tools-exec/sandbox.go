@@ -3,10 +3,8 @@ package exectools
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 
 	"example.com/toolports.git/core"
@@ -68,28 +66,6 @@ func NewSandbox(dir string, opts SandboxOptions) (*Sandbox, error) {
 	s.env = s.environment(runtime.GOOS)
 	s.open, s.close = context.WithCancel(context.Background())
 	return s, nil
-}
-
-func (s *Sandbox) openJail(config jail.Config) error {
-	var refusal error
-	for level := slices.Index(levels, s.opts.MaxLevel); level >= 0; level-- {
-		j, err := jail.Open(config, jail.Level(level))
-		enough := level >= slices.Index(levels, s.opts.MinLevel)
-		switch {
-		case err == nil && enough:
-			s.jail, s.level = j, levels[level]
-			return nil
-		case err == nil:
-			j.Close()
-			_ = helper.RemoveAll(j.Private) // the refusal matters more
-			return core.Errorf(core.ErrUnavailable, "%w. To accept less, set the sandbox level to %s (--sandbox %[2]s, or MinLevel in Go)", refusal, levels[level])
-		case !errors.Is(err, ErrNoSandbox) && enough:
-			return core.Errorf(core.ErrUnavailable, "the sandbox could not be started: %w", err)
-		case enough:
-			refusal = fmt.Errorf("this system cannot give the %s sandbox: %w", levels[level], err)
-		}
-	}
-	return core.Errorf(core.ErrUnavailable, "%w", refusal)
 }
 
 // Close ends every running command, and removes the private folders.

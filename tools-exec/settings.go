@@ -38,7 +38,7 @@ func (s *Sandbox) redacted(masks []mask.Mask) ([]mask.Mask, error) {
 	const maxFiles = 1000 // the nearest to the root come first
 	masks, files := slices.Clone(masks), 0
 	for i, m := range masks {
-		if m.Kind != mask.Denied || path.Base(m.Path) != ".npmrc" || files == maxFiles || s.isOwn(m.Path) || !s.redact.Allows(m.Path, core.ReadAccess) {
+		if m.Kind != mask.Denied || path.Base(m.Path) != ".npmrc" || files == maxFiles || s.isHostPath(m.Path) || !s.redact.Allows(m.Path, core.ReadAccess) {
 			continue
 		}
 		text, info, err := place.ReadFile(s.Root(), m.Path, maxSettingsBytes)
@@ -101,7 +101,8 @@ func (s *Sandbox) maskNotes(cmd core.Command, exit core.Exit, masks []mask.Mask)
 		if kind == "" || !place.Within(cmd.Dir, filepath.Join(s.Root(), path.Dir(m.Path))) {
 			continue
 		}
-		switch reads := runs(settingsReaders[kind]...); {
+		reads := runs(settingsReaders[kind]...)
+		switch {
 		case m.Kind == mask.Redacted:
 			if reads && len(m.Withheld) > 0 {
 				notes = append(notes, fmt.Sprintf("Sandbox: npm got the settings of %q without: %s.", core.Clip(m.Path, 100), core.Clip(strings.Join(m.Withheld, ", "), 200)))

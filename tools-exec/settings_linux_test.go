@@ -58,7 +58,8 @@ func TestNpmSettingsDeniedOnPurposeStayDenied(t *testing.T) {
 	dir := tree(t, files{".npmrc": "save-prefix=canary\n", "package.json": "{}"})
 	for _, opts := range []SandboxOptions{{Paths: denying(t, ".npmrc")}, {Hide: []string{dir + "/.npmrc"}}} {
 		out := withNpm(t, Full, dir, opts)("config", "get", "save-prefix").String()
-		if has(t, out, `without the settings in ".npmrc"`); strings.Contains(out, "canary") {
+		has(t, out, `without the settings in ".npmrc"`)
+		if strings.Contains(out, "canary") {
 			t.Error(out)
 		}
 	}

@@ -70,7 +70,7 @@ func (v *survey) locations() (all []string) {
 	return all
 }
 
-// prevented reports whether the masks let no command create a path.
+// prevented reports whether a mask on a folder above a path kept commands from creating it.
 func (v *survey) prevented(rel string) bool {
 	for rel != "." {
 		rel = path.Dir(rel)
@@ -94,8 +94,8 @@ func (s *Sandbox) sweepOrDefer(before *survey) []string {
 	return append(notes, "The workspace could not be checked for a new .git. That is done before the next command.")
 }
 
-// catchUp repeats the sweeps that failed. No command starts until they succeed.
-func (s *Sandbox) catchUp() (notes []string, _ error) {
+// repeatFailedSweeps repeats the sweeps that failed. No command starts until they succeed.
+func (s *Sandbox) repeatFailedSweeps() (notes []string, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.unswept) > 0 {
@@ -130,7 +130,7 @@ func (s *Sandbox) sweep(before *survey) (notes []string, err error) {
 		switch {
 		case m.IsGit():
 			note, err = s.sweepGit(before, m.Path)
-		case before.view.Had(m.Path), mask.IsAside(m.Path), s.isOwn(m.Path):
+		case before.view.Had(m.Path), mask.IsAside(m.Path), s.isHostPath(m.Path):
 			continue
 		case s.jail.Holds().Masks && before.prevented(m.Path): // so someone else made it
 			continue
@@ -169,8 +169,8 @@ func quoteSome(paths []string) string {
 	return strings.Join(parts, ", ")
 }
 
-// isOwn reports whether a path is one that the host has named, or is above or below one.
-func (s *Sandbox) isOwn(rel string) bool {
+// isHostPath reports whether a path is one of Hide and ReadOnly, or is above or below one.
+func (s *Sandbox) isHostPath(rel string) bool {
 	location := filepath.Join(s.Root(), rel)
 	return slices.ContainsFunc(slices.Concat(s.jail.Hide, s.jail.ReadOnly), func(own string) bool {
 		return place.Within(location, own) || place.Within(own, location)

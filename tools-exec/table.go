@@ -39,9 +39,9 @@ type process struct {
 	exit    core.Exit
 	stopped string
 	notes   []string
-	// guesses say what the masks may have changed. restricted says that the path
+	// maskNotes say what the masks may have changed. restricted says that the path
 	// policy kept part of the workspace read-only.
-	guesses    []string
+	maskNotes  []string
 	restricted bool
 	err        error
 }
@@ -65,7 +65,7 @@ func (p *process) run(ctx context.Context, s *Sandbox, timeout time.Duration) {
 	p.exit, r, p.err = s.run(limited, p.cmd)
 	p.notes = r.notes
 	if p.err == nil && s.jail.Holds().Masks {
-		p.guesses = s.maskNotes(p.cmd, p.exit, r.masks)
+		p.maskNotes = s.maskNotes(p.cmd, p.exit, r.masks)
 		p.restricted = slices.ContainsFunc(r.masks, func(m mask.Mask) bool { return m.Kind == mask.Frozen || m.Kind == mask.ReadOnly && !m.IsGit() })
 	}
 	switch {
@@ -77,7 +77,8 @@ func (p *process) run(ctx context.Context, s *Sandbox, timeout time.Duration) {
 	default:
 		p.exit.Code, p.stopped = -1, p.err.Error()
 	}
-	if p.cmd.Stdin = nil; p.input != nil {
+	p.cmd.Stdin = nil
+	if p.input != nil {
 		p.input.close()
 	}
 }
@@ -125,22 +126,22 @@ func (p *process) commandLine() string {
 // A table holds the background processes, and the commands whose output did not fit.
 type table struct {
 	mu sync.Mutex
-	// offered says that there is a process tool to read the table.
-	offered   bool
+	// hasTool says that there is a process tool to read the table.
+	hasTool   bool
 	processes []*process
 }
 
-// keep adds a command that has ended.
-func (t *table) keep(p *process) {
+// addEnded adds a command that has ended, if there is a tool to read its output.
+func (t *table) addEnded(p *process) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.offered {
+	if t.hasTool {
 		t.add(p)
 	}
 }
 
-// admit adds a process that is about to run, if fewer than limit are running.
-func (t *table) admit(p *process, limit int) error {
+// addRunning adds a process that is about to run, if fewer than limit are running.
+func (t *table) addRunning(p *process, limit int) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if running := slices.DeleteFunc(slices.Clone(t.processes), func(p *process) bool { return !p.running() }); len(running) >= limit {
@@ -161,7 +162,9 @@ func (t *table) add(p *process) {
 		if old.running() {
 			continue
 		}
-		if count, size = count+1, size+old.output.Size(); count > maxEnded || size > maxEndedBytes {
+		count++
+		size += old.output.Size()
+		if count > maxEnded || size > maxEndedBytes {
 			t.processes = slices.Delete(t.processes, i, i+1)
 		}
 	}
@@ -216,8 +219,8 @@ func (s *Sandbox) describe(p *process, view spool.View, running bool) *Output {
 		if p.exit != (core.Exit{}) && (p.err == nil || errors.Is(p.err, core.ErrUnavailable)) {
 			hints = s.hints(p, view.Text)
 		}
-		if len(hints) == 0 { // a hint goes by what the command said, so it knows better
-			hints = p.guesses
+		if len(hints) == 0 { // a hint comes from what the command printed, so it is the better guess
+			hints = p.maskNotes
 		}
 		out.Notes = append(out.Notes, hints...)
 	}

@@ -67,7 +67,7 @@ func (d archives) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	case a.Format == archive.Gzip || doc.Entry != "":
 		res, err = d.show(ctx, a, doc)
 	default:
-		res, err = present(d.list(ctx, a, doc))
+		res, err = core.Present(d.list(ctx, a, doc))
 	}
 	if _, explained := errors.AsType[*core.Error](err); explained || err == nil {
 		return res, err
@@ -109,7 +109,8 @@ func (d archives) find(a *archive.Archive, doc core.Document) (int, error) {
 	var names []string
 	place, found := 0, -1
 	for m, err := range a.Members() {
-		switch name := entryPath(m.Name); {
+		name := entryPath(m.Name)
+		switch {
 		case err != nil && found >= 0: // what comes before the damage or the limit can be read
 			return found, nil
 		case err != nil:
@@ -188,14 +189,16 @@ func (d archives) show(ctx context.Context, a *archive.Archive, doc core.Documen
 	t, req := &Text{Path: name, Size: size}, text.Request{Offset: doc.Offset, Limit: doc.Limit}
 	if size <= d.MaxBytes {
 		if err := t.fill(ctx, openText, format, req); !errors.Is(err, archive.ErrBudget) {
-			return present(t, err)
+			return core.Present(unlessFailed(t, err))
 		}
 	}
 	// The end is out of reach, but the lines that were asked for may not be.
-	if req.SkipTotal = true; req.Offset == 0 {
+	req.SkipTotal = true
+	if req.Offset == 0 {
 		req.Offset = 1
 	}
-	return present(t, t.fill(ctx, openText, format, req))
+	err = t.fill(ctx, openText, format, req)
+	return core.Present(unlessFailed(t, err))
 }
 
 // An ArchiveListing is a page of an archive's entries, in their stored order.
@@ -217,16 +220,19 @@ func (d archives) list(ctx context.Context, a *archive.Archive, doc core.Documen
 	page.room -= len(doc.Name)
 	l, denied := &ArchiveListing{Path: doc.Name, Format: a.Format, Entries: []Entry{}}, 0
 	for m, err := range a.Members() {
-		if l.Truncated = errors.Is(err, archive.ErrBudget); l.Truncated {
+		if errors.Is(err, archive.ErrBudget) {
+			l.Truncated = true
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		e, access := memberEntry(m)
 		if !d.allows(e.Path, access) {
 			denied++
 		} else if e.Path != "" && !page.skips() {
-			if page.full = doc.Limit > 0 && page.taken == doc.Limit; !page.fits(e.line()) {
+			page.full = doc.Limit > 0 && page.taken == doc.Limit
+			if !page.fits(e.line()) {
 				break
 			}
 			l.Entries = append(l.Entries, e)
@@ -236,10 +242,11 @@ func (d archives) list(ctx context.Context, a *archive.Archive, doc core.Documen
 		return nil, archive.ErrBudget
 	}
 	var err error
-	if l.Paging, err = page.finish(LeftOut{Denied: denied}); l.NextOffset > 0 {
+	l.Paging, err = page.finish(LeftOut{Denied: denied})
+	if l.NextOffset > 0 {
 		l.NextOffset++ // read_file counts from 1
 	}
-	return l, err
+	return unlessFailed(l, err)
 }
 
 func memberEntry(m archive.Member) (Entry, core.Access) {

@@ -35,7 +35,8 @@ func zipOf(t testing.TB, entries ...string) string {
 			h.SetMode(fs.ModeSymlink)
 		}
 		f, err := w.CreateHeader(h)
-		if must(t, err); content != "" {
+		must(t, err)
+		if content != "" {
 			_, err = io.WriteString(f, content)
 			must(t, err)
 		}
@@ -164,7 +165,8 @@ func TestArchiveBudget(t *testing.T) {
 		w := withArchives(t, fstools.ArchiveOptions{MaxBytes: 300 << 10}, "a="+pack(t, "big="+big, "after=x"))
 		contains(t, w.ok("read_file", `{"path":"a","entry":"big"}`), "\n1\tline 1\n", "more lines follow")
 		w.fails(core.ErrTooLarge, "read_file", `{"path":"a","entry":"big","offset":-1}`, "300.0 KiB")
-		if listing := w.ok("read_file", `{"path":"a"}`); format == "tar.gz" {
+		listing := w.ok("read_file", `{"path":"a"}`)
+		if format == "tar.gz" {
 			contains(t, listing, "big", "beyond the limit")
 			w.fails(core.ErrTooLarge, "read_file", `{"path":"a","entry":"after"}`)
 		} else {
@@ -179,14 +181,16 @@ func TestWorkOnEntryNamesIsBounded(t *testing.T) {
 		asked := 0
 		ctx, cancel := context.WithCancel(t.Context())
 		decoder := archiveDecoder(t, fstools.ArchiveOptions{Paths: core.PathPolicyFunc(func(rel string, _ core.Access) bool {
-			if asked++; rel == "last" {
+			asked++
+			if rel == "last" {
 				cancel()
 			}
 			return true
 		})})
 		raw := pack(t, strings.Repeat("a/", 2000)+"deep=", "last=", "never=")
 		_, err := decoder.Decode(ctx, core.Document{Name: "f", Content: strings.NewReader(raw), Size: int64(len(raw))})
-		if cancel(); !errors.Is(err, core.ErrCanceled) || asked > 2 {
+		cancel()
+		if !errors.Is(err, core.ErrCanceled) || asked > 2 {
 			t.Errorf("%s: the policy was asked %d times, and the error is %v", format, asked, err)
 		}
 	}

@@ -46,7 +46,8 @@ func (c *Change) String() string {
 	case Moved:
 		head = "moved " + display(c.From) + " to " + path
 	case Deleted:
-		if head = "deleted " + path; c.Count > 1 {
+		head = "deleted " + path
+		if c.Count > 1 {
 			head += " and " + plural(c.Count-1, "entry") + " in it"
 		}
 	case Edited:
@@ -104,7 +105,9 @@ type differ struct {
 func (d *differ) add(mark byte, lines []string, from, to int) {
 	for i := from; i < to && !d.cut; i++ {
 		size := len(d.out)
-		if d.out = shownLine(lines, i).append(append(d.out, mark), mark != '-'); len(d.out) > d.room {
+		d.out = append(d.out, mark)
+		d.out = shownLine(lines, i).append(d.out, mark != '-')
+		if len(d.out) > d.room {
 			d.out, d.cut = d.out[:size], true
 		}
 	}
@@ -125,10 +128,12 @@ func diff(before, after []string, hunks []text.Hunk, room int, whole bool) strin
 		if !whole && removed > h.OldStart+maxRemovedLines {
 			removed = h.OldStart + maxRemovedLines - 1
 		}
-		if d.add('-', before, h.OldStart, removed); removed < h.OldEnd && !d.cut {
+		d.add('-', before, h.OldStart, removed)
+		if removed < h.OldEnd && !d.cut {
 			d.out = fmt.Appendf(d.out, "-[%d more lines]\n", h.OldEnd-removed)
 		}
-		if shown = min(h.NewEnd+contextLines, len(after)); i+1 < len(hunks) {
+		shown = min(h.NewEnd+contextLines, len(after))
+		if i+1 < len(hunks) {
 			shown = min(shown, hunks[i+1].NewStart)
 		}
 		d.add('+', after, h.NewStart, h.NewEnd)

@@ -48,4 +48,7 @@
 // New content is synced under a temporary name and then renamed, under a lock
 // on the folder that other toolports processes respect. The permissions, owner
 // and extended attributes are kept; set-user-id and set-group-id are dropped.
+//
+// [Files] is also a [core.Workspace], through which other families change several
+// files at once under the same guard.
 package fstools

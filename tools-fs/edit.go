@@ -137,7 +137,8 @@ func (f *Files) apply(ctx context.Context, d *draft, splices []text.Splice, coun
 		if err := core.ContextError(ctx); err != nil {
 			return nil, err
 		}
-		return c, f.save(d.place, after.Raw, c)
+		err := f.save(d.place, after.Raw, c)
+		return unlessFailed(c, err)
 	}
 	c.Version = f.snapshots.Keep(d.place.Real, d.Raw)
 	return c, nil

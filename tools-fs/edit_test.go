@@ -19,7 +19,8 @@ func utf16Text(bigEndian bool) func(string) string {
 	return func(s string) string {
 		var out []byte
 		for _, unit := range utf16.Encode([]rune(s)) {
-			if out = append(out, byte(unit), byte(unit>>8)); bigEndian {
+			out = append(out, byte(unit), byte(unit>>8))
+			if bigEndian {
 				slices.Reverse(out[len(out)-2:])
 			}
 		}

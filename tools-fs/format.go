@@ -16,12 +16,13 @@ func pageRoom(ctx context.Context) int {
 	return max(core.OutputLimit(ctx)-notes, 1)
 }
 
-// present makes a primitive's typed result that of a tool.
-func present[T fmt.Stringer](data T, err error) (core.Result, error) {
+// unlessFailed drops a result that was left half made, which [core.Present] would
+// show beside the error.
+func unlessFailed[T any](result *T, err error) (*T, error) {
 	if err != nil {
-		return core.Result{}, err
+		return nil, err
 	}
-	return core.Result{Text: data.String(), Data: data}, nil
+	return result, nil
 }
 
 // display quotes a name that could otherwise pass for more lines of output.
@@ -136,7 +137,10 @@ func (p *pager) skips() bool {
 // fits reports whether the page takes one more line. The first always fits.
 func (p *pager) fits(line string) bool {
 	p.room -= len(line) + 1
-	if p.full = p.full || p.room < 0 && p.taken > 0; !p.full {
+	if p.room < 0 && p.taken > 0 {
+		p.full = true
+	}
+	if !p.full {
 		p.taken++
 	}
 	return !p.full

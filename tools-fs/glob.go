@@ -65,7 +65,8 @@ func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 			found.noFolder = p.Path
 			return found, nil
 		}
-		return found, f.glob(ctx, p, glob, page, found)
+		err = f.glob(ctx, p, glob, page, found)
+		return unlessFailed(found, err)
 	})
 }
 

@@ -108,7 +108,7 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 		m.Paging, err = page.finish(LeftOut{
 			Ignored: stats.Ignored, Denied: stats.Denied, Binary: stats.Binary, Special: stats.Irregular, Unreadable: stats.Unreadable,
 		})
-		return m, err
+		return unlessFailed(m, err)
 	})
 }
 
@@ -208,7 +208,8 @@ func (m *Matches) addLines(page *pager, r search.Result, context int) bool {
 		for ; page.room < 0 && page.taken == 0 && len(above) > 0; above = above[1:] {
 			page.room += len(above[0].line()) + len("\n")
 		}
-		if page.full = page.room < 0 && page.taken > 0; page.full {
+		page.full = page.room < 0 && page.taken > 0
+		if page.full {
 			return false
 		}
 		m.Matches, above = append(append(m.Matches, above...), line), nil
@@ -222,7 +223,8 @@ func (m *Matches) addLines(page *pager, r search.Result, context int) bool {
 }
 
 func (m Match) line() string {
-	switch path := display(m.Path); {
+	path := display(m.Path)
+	switch {
 	case m.Count > 0:
 		return path + ":" + strconv.Itoa(m.Count)
 	case m.Line == 0:

@@ -143,7 +143,8 @@ func TestReadOnlyByDefault(t *testing.T) {
 	for _, def := range w.Tools() {
 		size += len(def.Name) + len(def.Description) + len(def.InputSchema)
 	}
-	if w.holds("a", "x"); size > 4000 {
+	w.holds("a", "x")
+	if size > 4000 {
 		t.Errorf("the definitions take %d bytes", size)
 	}
 	must(t, w.Close())

@@ -61,7 +61,8 @@ func (f *Files) list(ctx context.Context, p *confine.Place, args ListArgs, limit
 		}
 		if !page.skips() {
 			e := entryOf(item)
-			if page.full = limit > 0 && page.taken == limit; !page.fits(e.line()) {
+			page.full = limit > 0 && page.taken == limit
+			if !page.fits(e.line()) {
 				return walk.Stop
 			}
 			l.Entries = append(l.Entries, e)
@@ -75,7 +76,7 @@ func (f *Files) list(ctx context.Context, p *confine.Place, args ListArgs, limit
 		return nil, err
 	}
 	l.Paging, err = page.finish(LeftOut{Denied: skipped.Denied + denied, Unreadable: skipped.Unreadable})
-	return l, err
+	return unlessFailed(l, err)
 }
 
 // linksToDenied reports whether an item is a link that the model cannot follow.

@@ -12,25 +12,25 @@ import (
 )
 
 const (
-	// maxNamesakeEntries keeps an error quick in a huge tree.
-	maxNamesakeEntries = 20_000
-	maxNamesakes       = 3
+	// maxSearchedEntries keeps an error quick in a huge tree.
+	maxSearchedEntries = 20_000
+	maxSuggestions     = 3
 )
 
 // notFound returns the error for a missing place. A model often has the right
 // name in the wrong folder, so that is suggested where the spelling is not at fault.
 func (f *Files) notFound(ctx context.Context, p *confine.Place) error {
 	if p.Nearest() == "" {
-		if paths := f.namesakes(ctx, p.Path); len(paths) > 0 {
+		if paths := f.pathsWithSameName(ctx, p.Path); len(paths) > 0 {
 			return core.Errorf(core.ErrNotFound, "%s does not exist; did you mean %s?", confine.Quote(p.Path), strings.Join(paths, " or "))
 		}
 	}
 	return p.NotFound()
 }
 
-// namesakes returns a few quoted paths with the same last name as rel, of which
+// pathsWithSameName returns a few quoted paths with the same last name as rel, of which
 // those that end in all of rel come first.
-func (f *Files) namesakes(ctx context.Context, rel string) []string {
+func (f *Files) pathsWithSameName(ctx context.Context, rel string) []string {
 	top, err := f.root.Find(".", 0)
 	if err != nil {
 		return nil
@@ -39,8 +39,9 @@ func (f *Files) namesakes(ctx context.Context, rel string) []string {
 	var best, others []string
 	name, seen := path.Base(rel), 0
 	_, _ = walk.Walk(ctx, f.root, top, func(item *walk.Item) walk.Action { // a suggestion is optional
-		switch seen++; {
-		case seen > maxNamesakeEntries || len(best) == maxNamesakes:
+		seen++
+		switch {
+		case seen > maxSearchedEntries || len(best) == maxSuggestions:
 			return walk.Stop
 		case item.Ignored:
 			return walk.Next
@@ -56,5 +57,5 @@ func (f *Files) namesakes(ctx context.Context, rel string) []string {
 		return walk.Next
 	})
 	all := slices.Concat(best, others)
-	return all[:min(len(all), maxNamesakes)]
+	return all[:min(len(all), maxSuggestions)]
 }

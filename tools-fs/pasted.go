@@ -44,7 +44,9 @@ func checkPasted(argument, content string, file []string) error {
 		if own[prefix] {
 			continue
 		}
-		if anchored, example = anchored+1, prefix; live {
+		anchored++
+		example = prefix
+		if live {
 			anchored = total
 			break
 		}

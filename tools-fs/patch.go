@@ -62,7 +62,8 @@ func (p Patch) parse() (e lineEdit, fault string) {
 	default:
 		e.content = strings.TrimSuffix(text.Normalize(*p.Content), "\n") + "\n"
 	}
-	if e.start, e.end = e.first.Line-1, e.last.Line; p.Op == OpInsertAfter {
+	e.start, e.end = e.first.Line-1, e.last.Line
+	if p.Op == OpInsertAfter {
 		e.start = e.end
 	}
 	return e, ""
@@ -75,11 +76,13 @@ func (f *Files) planPatch(d *draft, patch []Patch, version string) ([]text.Splic
 	newLines := 0
 	for i, p := range patch {
 		var fault string
-		if edits[i], fault = p.parse(); fault != "" {
+		edits[i], fault = p.parse()
+		if fault != "" {
 			return nil, core.Errorf(core.ErrInvalidInput, "patch[%d]: %s", i, fault)
 		}
 		edits[i].index = i
-		if newLines += strings.Count(edits[i].content, "\n"); newLines > maxEditLines {
+		newLines += strings.Count(edits[i].content, "\n")
+		if newLines > maxEditLines {
 			return nil, d.tooLarge()
 		}
 	}
@@ -96,7 +99,7 @@ func (f *Files) planPatch(d *draft, patch []Patch, version string) ([]text.Splic
 			return nil, err
 		}
 		if why := e.follow(seen, d.lines, moved); why != "" {
-			from := whereabouts(moved, e.first.Line-1)
+			from := guessNewLine(moved, e.first.Line-1)
 			return nil, f.refuse(d, core.ErrConflict, fmt.Sprintf("patch[%d]: %s", i, why), from, from+1+e.last.Line-e.first.Line)
 		}
 	}
@@ -158,8 +161,8 @@ func (e *lineEdit) follow(seen, now []string, moved []int) (why string) {
 	return ""
 }
 
-// whereabouts guesses a line's new place from the nearest one above that is known.
-func whereabouts(moved []int, line int) int {
+// guessNewLine guesses a line's new place from the nearest one above that is known.
+func guessNewLine(moved []int, line int) int {
 	for i := min(line, len(moved)-1); i >= 0; i-- {
 		if moved[i] != hashline.Lost {
 			return moved[i] + line - i

@@ -158,7 +158,8 @@ func TestPatchesUnderRandomChanges(t *testing.T) {
 			want = joined(slices.Replace(lines, at, at+len(target), tracked{text: "PATCHED"}))
 			shifted++
 		}
-		switch _, code := w.call("edit_file", args); {
+		_, code := w.call("edit_file", args)
+		switch {
 		case code == "" && w.content("f") == want:
 			applied++
 		case code == core.ErrConflict && w.content("f") == before:

@@ -115,8 +115,7 @@ func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File
 	if err := args.noSelector("text"); err != nil {
 		return core.Result{}, err
 	}
-	t, err := f.readText(ctx, p, file, format, args)
-	return present(t, err)
+	return core.Present(unlessFailed(f.readText(ctx, p, file, format, args)))
 }
 
 func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.File, format text.Format, args ReadArgs) (*Text, error) {

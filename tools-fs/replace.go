@@ -72,16 +72,17 @@ func (f *Files) noMatch(d *draft, old string) error {
 		return core.Errorf(core.ErrNotFound, "%s, and nothing there is like it; nothing was changed", why)
 	}
 	why = fmt.Sprintf("%s; the nearest text is at line %d", why, at+1)
-	switch near := squeeze(strings.Join(d.lines[at:min(at+len(want), len(d.lines))], "")); {
-	case strings.Contains(near, squeeze(old)):
+	near := withoutSpace(strings.Join(d.lines[at:min(at+len(want), len(d.lines))], ""))
+	switch {
+	case strings.Contains(near, withoutSpace(old)):
 		why += " and differs only in white space"
-	case strings.Contains(norm.NFC.String(near), norm.NFC.String(squeeze(old))):
+	case strings.Contains(norm.NFC.String(near), norm.NFC.String(withoutSpace(old))):
 		why += " and looks the same, but stores its accents another way, so use a patch"
 	}
 	return f.refuse(d, core.ErrNotFound, why, at, at+len(want))
 }
 
-func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
+func withoutSpace(s string) string { return strings.Join(strings.Fields(s), "") }
 
 // nearestLines returns where in lines the wanted ones fit best. Each line votes
 // for the start that would put it in place, by the words that it shares.
@@ -90,7 +91,8 @@ func nearestLines(lines, want []string) (start int, ok bool) {
 	uses, total := map[string][]int{}, 0
 	for i, line := range want[:min(len(want), maxWanted)] {
 		for _, word := range words(line) {
-			if total += len(word); len(uses[word]) < maxUses {
+			total += len(word)
+			if len(uses[word]) < maxUses {
 				uses[word] = append(uses[word], i)
 			}
 		}
@@ -104,7 +106,8 @@ func nearestLines(lines, want []string) (start int, ok bool) {
 			}
 			seen[word] = true
 			for _, offset := range uses[word] {
-				if votes[i-offset] += len(word); votes[i-offset] > best {
+				votes[i-offset] += len(word)
+				if votes[i-offset] > best {
 					start, best = max(i-offset, 0), votes[i-offset]
 				}
 			}

@@ -48,7 +48,8 @@ func TestGlob(t *testing.T) {
 		"{src/deep,.hidden}/*": ".hidden/e.go src/deep/d.go", "none/*": "", "a.go/*": "",
 	} {
 		found, err := w.Glob(t.Context(), fstools.GlobArgs{Pattern: pattern})
-		if must(t, err); strings.Join(found.Paths, " ") != want {
+		must(t, err)
+		if strings.Join(found.Paths, " ") != want {
 			t.Errorf("%s: got %q, want %s", pattern, found.Paths, want)
 		}
 	}

@@ -54,7 +54,8 @@ var children = map[string]func(files *fstools.Files, arg string) error{
 			}
 			var answer fmt.Stringer
 			var err error
-			switch ctx := context.Background(); tool {
+			ctx := context.Background()
+			switch tool {
 			case "glob":
 				answer, err = files.Glob(ctx, fstools.GlobArgs{Pattern: "**/*.txt"})
 			case "grep":
@@ -214,7 +215,8 @@ func TestWriteKeepsMetadata(t *testing.T) {
 		must(t, os.Chmod(w.path("f"), mode))
 		w.ok("edit_file", replace("f", "a", "b"))
 		info, err := os.Stat(w.path("f"))
-		if must(t, err); info.Mode() != mode.Perm() || int(info.Sys().(*syscall.Stat_t).Uid) != owner {
+		must(t, err)
+		if info.Mode() != mode.Perm() || int(info.Sys().(*syscall.Stat_t).Uid) != owner {
 			t.Errorf("%v became %v of %d", mode, info.Mode(), info.Sys().(*syscall.Stat_t).Uid)
 		}
 	}
@@ -229,7 +231,8 @@ func TestWriteObeysTheFilesOwnRights(t *testing.T) {
 	}
 	w := writable(t, "mine=old", "read-only=old", "theirs=old")
 	for name, mode := range map[string]os.FileMode{".": 0o777, "mine": 0o644, "read-only": 0o444, "theirs": 0o666} {
-		if must(t, os.Chmod(w.path(name), mode)); name != "theirs" {
+		must(t, os.Chmod(w.path(name), mode))
+		if name != "theirs" {
 			must(t, os.Chown(w.path(name), 65534, 0))
 		}
 	}
@@ -318,7 +321,8 @@ func TestLinkSwapRace(t *testing.T) {
 			}
 		}
 	}
-	if w.holds(".env", "CANARY"); w.tree("../outside") != outside || fooled == 0 || succeeded == 0 {
+	w.holds(".env", "CANARY")
+	if w.tree("../outside") != outside || fooled == 0 || succeeded == 0 {
 		t.Errorf("outside is now %q; the control was fooled %d times; %d calls succeeded", w.tree("../outside"), fooled, succeeded)
 	}
 }

@@ -2,8 +2,6 @@ package fstools
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 
 	"example.com/toolports.git/core"
 )
@@ -32,21 +30,21 @@ func (f *Files) readTools(lineFormat string) []core.ToolDefinition {
 		core.NewTool(core.Spec[ListArgs]{
 			Name:        "list_dir",
 			Description: "List a folder, sorted, with file sizes. Folders in .gitignore are shown but not entered.",
-			Run:         presenting(f.List),
+			Run:         core.Presenting(f.List),
 			Effects:     read,
 			EffectsOf:   func(a ListArgs) core.Effects { return f.on(read, a.Path) },
 		}),
 		core.NewTool(core.Spec[GlobArgs]{
 			Name:        "glob",
 			Description: "Find files by path, sorted. * stays within a name and ** crosses folders. Follows .gitignore.",
-			Run:         presenting(f.Glob),
+			Run:         core.Presenting(f.Glob),
 			Effects:     read,
 			EffectsOf:   func(a GlobArgs) core.Effects { return f.on(read, a.Path) },
 		}),
 		core.NewTool(core.Spec[GrepArgs]{
 			Name:        "grep",
 			Description: "Search the content of files. Prints path:line:text, sorted by path. Follows .gitignore and skips binary files.",
-			Run:         presenting(f.Grep),
+			Run:         core.Presenting(f.Grep),
 			Effects:     read,
 			EffectsOf:   func(a GrepArgs) core.Effects { return f.on(read, a.Path) },
 		}),
@@ -62,7 +60,7 @@ func (f *Files) writeTools() []core.ToolDefinition {
 		core.NewTool(core.Spec[WriteArgs]{
 			Name:        "write_file",
 			Description: "Create a file, with its folders, or replace all of it. To change part of a file use edit_file.",
-			Run:         presenting(f.Write),
+			Run:         core.Presenting(f.Write),
 			Effects:     overwrite,
 			EffectsOf:   func(a WriteArgs) core.Effects { return f.on(overwrite, a.Path) },
 			Destructive: true,
@@ -72,7 +70,7 @@ func (f *Files) writeTools() []core.ToolDefinition {
 			Description: "Change part of a text file, keeping its encoding and line endings. " +
 				"Either replace old_string, which must match once unless replace_all, with new_string; " +
 				"or give patch and version to edit lines by their anchors from read_file. Returns a diff with fresh anchors and the new version.",
-			Run:     presenting(f.Edit),
+			Run:     core.Presenting(f.Edit),
 			Effects: write,
 			EffectsOf: func(a EditArgs) core.Effects {
 				if a.DryRun {
@@ -85,14 +83,14 @@ func (f *Files) writeTools() []core.ToolDefinition {
 		core.NewTool(core.Spec[MoveArgs]{
 			Name:        "move_file",
 			Description: "Move or rename a file or folder. Never overwrites.",
-			Run:         presenting(f.Move),
+			Run:         core.Presenting(f.Move),
 			Effects:     write,
 			EffectsOf:   func(a MoveArgs) core.Effects { return f.on(f.on(write, a.From), a.To) },
 		}),
 		core.NewTool(core.Spec[DeleteArgs]{
 			Name:        "delete_file",
 			Description: "Delete a file, link or folder, for good.",
-			Run:         presenting(f.Delete),
+			Run:         core.Presenting(f.Delete),
 			Effects:     write,
 			EffectsOf:   func(a DeleteArgs) core.Effects { return f.on(write, a.Path) },
 			Destructive: true,
@@ -104,9 +102,4 @@ func (f *Files) writeTools() []core.ToolDefinition {
 func (f *Files) on(e core.Effects, path string) core.Effects {
 	clean, _ := f.root.Clean(cmp.Or(path, ".")) // the call itself reports a bad path
 	return e.On("path", cmp.Or(clean, path))
-}
-
-// presenting makes a primitive the body of a tool.
-func presenting[In any, Out fmt.Stringer](primitive func(context.Context, In) (Out, error)) func(context.Context, In) (core.Result, error) {
-	return func(ctx context.Context, in In) (core.Result, error) { return present(primitive(ctx, in)) }
 }

@@ -75,7 +75,8 @@ func write[T string | []byte](ctx context.Context, f *Files, path, version strin
 		if err := check(old); err != nil {
 			return nil, err
 		}
-		return c, f.save(p, data, c)
+		err = f.save(p, data, c)
+		return unlessFailed(c, err)
 	})
 }
 

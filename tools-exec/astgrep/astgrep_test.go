@@ -64,7 +64,8 @@ func TestSearchAndRewrite(t *testing.T) {
 			`{"pattern":"log($A)","path":"out"}`:      "denied: ",
 		} {
 			got := call("ast_grep", input)
-			if exectest.Has(t, got, want); strings.Contains(got, "canary") {
+			exectest.Has(t, got, want)
+			if strings.Contains(got, "canary") {
 				t.Errorf("%s: %s", input, got)
 			}
 		}

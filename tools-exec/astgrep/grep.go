@@ -74,7 +74,8 @@ func (e *Engine) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 	result, room := &Matches{Matches: []Match{}, TotalMatches: len(found.records)}, found.room(ctx)
 	for _, r := range found.records {
 		m := Match{Path: r.File, Line: r.Range.Start.Line + 1, Text: core.Clip(r.Text, maxTextBytes)}
-		if room -= len(m.line()) + 1; room < 0 {
+		room -= len(m.line()) + 1
+		if room < 0 {
 			break
 		}
 		result.Matches = append(result.Matches, m)

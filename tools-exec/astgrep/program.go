@@ -178,10 +178,12 @@ func (s *search) read(ctx context.Context, from io.Reader, policy core.PathPolic
 		if json.Unmarshal(lines.Bytes(), &r) != nil {
 			return core.Errorf(core.ErrFailed, "the output of ast-grep is not understood")
 		}
-		if r.File = path.Clean(filepath.ToSlash(r.File)); !filepath.IsLocal(r.File) || !policy.Allows(r.File, core.ReadAccess) {
+		r.File = path.Clean(filepath.ToSlash(r.File))
+		if !filepath.IsLocal(r.File) || !policy.Allows(r.File, core.ReadAccess) {
 			continue
 		}
-		if kept += len(r.Text) + len(r.Replacement); len(s.records) == maxMatches || kept > maxKeptBytes {
+		kept += len(r.Text) + len(r.Replacement)
+		if len(s.records) == maxMatches || kept > maxKeptBytes {
 			s.cut = true
 			return nil
 		}

@@ -34,13 +34,15 @@ func (r *remarks) read(from io.Reader, policy core.PathPolicy) {
 			continue
 		}
 		file := path.Clean(filepath.ToSlash(about[:at]))
-		switch key, value, _ := strings.Cut(about[at+len(": "):], "="); {
+		key, value, _ := strings.Cut(about[at+len(": "):], "=")
+		switch {
 		case !filepath.IsLocal(file) || !policy.Allows(file, core.ReadAccess):
 		case key == "language" && len(r.languages) < 100:
 			r.languages[value] = true
 		case key == "skipped" && skipReasons[value] != "":
 			r.skipped = append(r.skipped, fmt.Sprintf("%q (%s)", core.Clip(file, 80), skipReasons[value]))
-			if slices.Sort(r.skipped); len(r.skipped) > shown {
+			slices.Sort(r.skipped)
+			if len(r.skipped) > shown {
 				r.skipped, r.more = r.skipped[:shown], r.more+1
 			}
 		}

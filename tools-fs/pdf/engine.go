@@ -90,15 +90,18 @@ func (d *Decoder) compile() {
 		defer close(d.compiled)
 		defer debug.FreeOSMemory() // the engines cannot reuse what the compiler leaves
 		if d.opts.CacheDir != "" {
-			if d.cache, d.err = wazero.NewCompilationCacheWithDir(d.opts.CacheDir); d.err == nil {
-				if d.keeper, d.err = d.newPool(ctx); d.err == nil {
+			d.cache, d.err = wazero.NewCompilationCacheWithDir(d.opts.CacheDir)
+			if d.err == nil {
+				d.keeper, d.err = d.newPool(ctx)
+				if d.err == nil {
 					return
 				}
 			}
 		}
 		// A folder that cannot be used only costs time.
 		d.cache = wazero.NewCompilationCache()
-		if d.keeper, d.err = d.newPool(ctx); d.err != nil {
+		d.keeper, d.err = d.newPool(ctx)
+		if d.err != nil {
 			d.err = &core.Error{Code: core.ErrUnavailable, Message: "the PDF engine cannot start on this system", Cause: d.err}
 		}
 	}()
@@ -118,8 +121,8 @@ func (d *Decoder) newPool(ctx context.Context) (pdfium.Pool, error) {
 	})
 }
 
-// A book is an open PDF.
-type book struct {
+// An openPDF is a document that an engine has loaded.
+type openPDF struct {
 	ctx    context.Context
 	engine pdfium.Pdfium
 	ref    references.FPDF_DOCUMENT
@@ -149,7 +152,7 @@ func (d *Decoder) awaitEngine(ctx context.Context) error {
 
 // with opens a document in an engine of its own, which nothing outlives. It may
 // call use twice, and then the first result is to be dropped.
-func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*book) error) error {
+func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*openPDF) error) error {
 	if err := d.awaitEngine(ctx); err != nil {
 		return err
 	}
@@ -161,7 +164,7 @@ func (d *Decoder) with(ctx context.Context, doc core.Document, use func(*book) e
 	return d.withMemory(ctx, &memory{limit: d.opts.MaxMemoryBytes}, doc, use)
 }
 
-func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, use func(*book) error) error {
+func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, use func(*openPDF) error) error {
 	release, err := budget.Reserve(ctx, m.limit)
 	if err != nil {
 		return err
@@ -186,7 +189,7 @@ func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, 
 		return err
 	}
 	defer pool.Close()
-	b := &book{ctx: ctx}
+	b := &openPDF{ctx: ctx}
 	if b.engine, err = pool.GetInstanceWithContext(ctx); err != nil {
 		return err
 	}
@@ -197,7 +200,7 @@ func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, 
 	return use(b)
 }
 
-func (b *book) open(doc core.Document) error {
+func (b *openPDF) open(doc core.Document) error {
 	opened, err := b.engine.OpenDocument(&requests.OpenDocument{FileReader: io.NewSectionReader(doc.Content, 0, doc.Size), FileReaderSize: doc.Size})
 	if errors.Is(err, pdfiumerrors.ErrPassword) || errors.Is(err, pdfiumerrors.ErrSecurity) {
 		return errEncrypted
@@ -213,7 +216,7 @@ func (b *book) open(doc core.Document) error {
 }
 
 // text returns the text of a page, counted from 1, in one piece.
-func (b *book) text(number int) (string, error) {
+func (b *openPDF) text(number int) (string, error) {
 	page, err := b.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: b.ref, Index: number - 1}}})
 	if err != nil {
 		return "", err

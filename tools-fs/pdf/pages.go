@@ -67,7 +67,8 @@ func afterFirst(spans []span) []span {
 func format(spans []span) string {
 	parts := make([]string, len(spans))
 	for i, s := range spans {
-		if parts[i] = strconv.Itoa(s.first); s.last > s.first {
+		parts[i] = strconv.Itoa(s.first)
+		if s.last > s.first {
 			parts[i] += "-" + strconv.Itoa(s.last)
 		}
 	}

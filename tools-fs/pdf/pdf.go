@@ -58,7 +58,7 @@ func (d *Decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 		return core.Result{}, err
 	}
 	var t *Text
-	err = d.with(ctx, doc, func(b *book) error {
+	err = d.with(ctx, doc, func(b *openPDF) error {
 		t = &Text{Path: doc.Name, Pages: []Page{}}
 		return t.read(b, slices.Clone(spans), doc, core.OutputLimit(ctx))
 	})
@@ -84,7 +84,7 @@ const (
 )
 
 // read takes whole pages while they fit, and part of one only if it is the first.
-func (t *Text) read(b *book, spans []span, doc core.Document, limit int) error {
+func (t *Text) read(b *openPDF, spans []span, doc core.Document, limit int) error {
 	t.TotalPages = b.pages
 	spans, err := within(spans, b.pages)
 	if err != nil {
@@ -98,12 +98,14 @@ func (t *Text) read(b *book, spans []span, doc core.Document, limit int) error {
 			return err
 		}
 		lines, from := linesOf(text), skip
-		if skip = max(skip-len(lines), 0); from >= len(lines) {
+		skip = max(skip-len(lines), 0)
+		if from >= len(lines) {
 			continue
 		}
 		to := from
 		for room -= len(pageHeading) + 8; to < len(lines) && (doc.Limit == 0 || wanted > 0); to, wanted = to+1, wanted-1 {
-			if room -= len(lines[to]) + 1; room < 0 && (to > from || len(t.Pages) > 0) {
+			room -= len(lines[to]) + 1
+			if room < 0 && (to > from || len(t.Pages) > 0) {
 				break
 			}
 		}
@@ -111,7 +113,8 @@ func (t *Text) read(b *book, spans []span, doc core.Document, limit int) error {
 			t.Pages, from = append(t.Pages, Page{Number: spans[0].first, Text: strings.Join(lines[from:to], "\n")}), to
 		}
 		if from < len(lines) {
-			if t.NextPages = format(spans); from > 0 {
+			t.NextPages = format(spans)
+			if from > 0 {
 				t.NextOffset = from + 1
 			}
 			return nil

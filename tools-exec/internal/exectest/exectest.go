@@ -43,7 +43,8 @@ func Tree(t testing.TB, files map[string]string) string {
 	for name, text := range files {
 		path := filepath.Join(dir, name)
 		Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		switch target, isLink := strings.CutPrefix(text, "=> "); {
+		target, isLink := strings.CutPrefix(text, "=> ")
+		switch {
 		case isLink:
 			Must(t, os.Symlink(target, path))
 		case strings.HasSuffix(name, "/"):

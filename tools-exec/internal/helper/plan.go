@@ -98,7 +98,7 @@ const (
 	Connect               // reach other commands' Unix sockets
 )
 
-// A Report is a supervisor's last word.
+// A Report is a supervisor's last message: how the command ended, or which step failed.
 type Report struct {
 	// Step names what failed, with Errno. It is empty if the command ran.
 	Step  string
@@ -145,7 +145,8 @@ func (p *Plan) code(c *coder) {
 	list(c, &p.Covers, mount)
 	list(c, &p.Filter, func(in *Instruction) {
 		code, jt, jf, k := int(in.Code), int(in.Jt), int(in.Jf), int(in.K)
-		if c.ints(&code, &jt, &jf, &k); c.reading { // commands share the filter that is being sent
+		c.ints(&code, &jt, &jf, &k)
+		if c.reading { // commands share the filter that is being sent
 			*in = Instruction{uint16(code), uint8(jt), uint8(jf), uint32(k)}
 		}
 	})
@@ -209,7 +210,8 @@ func (c *coder) bool(v *bool) {
 
 // length codes a count of things that each take at least a byte.
 func (c *coder) length(n int) int {
-	if c.ints(&n); c.reading && (n < 0 || n > len(c.data)) {
+	c.ints(&n)
+	if c.reading && (n < 0 || n > len(c.data)) {
 		c.err = errDamaged
 		return 0
 	}
@@ -218,7 +220,8 @@ func (c *coder) length(n int) int {
 
 func (c *coder) strings(values ...*string) {
 	for _, v := range values {
-		if n := c.length(len(*v)); c.reading {
+		n := c.length(len(*v))
+		if c.reading {
 			*v, c.data = string(c.data[:n]), c.data[n:]
 		} else {
 			c.data = append(c.data, *v...)

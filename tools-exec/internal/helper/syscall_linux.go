@@ -157,7 +157,8 @@ func installFilter(instructions []Instruction) error {
 	const modeFilter = 2
 	filter := make([]syscall.SockFilter, len(instructions))
 	for i, in := range instructions {
-		if filter[i] = syscall.SockFilter(in); in.K == OwnThread {
+		filter[i] = syscall.SockFilter(in)
+		if in.K == OwnThread {
 			filter[i].K = uint32(syscall.Gettid())
 		}
 	}

@@ -166,7 +166,7 @@ func rulesAround(rules []helper.Rule, covers []helper.Mount) (out []helper.Rule)
 			out = append(out, rule)
 			continue
 		}
-		parts := around(rule.Path, holes)
+		parts := pathsAround(rule.Path, holes)
 		if !slices.Contains(parts, rule.Path) {
 			out = append(out, helper.Rule{Path: rule.Path, Access: helper.List})
 		}
@@ -177,8 +177,8 @@ func rulesAround(rules []helper.Rule, covers []helper.Mount) (out []helper.Rule)
 	return out
 }
 
-// around returns the fewest paths that cover all of top except the holes.
-func around(top string, holes []string) (paths []string) {
+// pathsAround returns the fewest paths that cover all of top except the holes.
+func pathsAround(top string, holes []string) (paths []string) {
 	isHole := map[string]bool{} // false for a folder above one
 	for _, hole := range holes {
 		if place.Within(hole, top) {

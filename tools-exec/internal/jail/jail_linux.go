@@ -207,7 +207,8 @@ func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (core.Exi
 	for try := 1; err == nil && report.Step == helper.StepStale && try < tries; try++ {
 		report, err = j.attempt(ctx, cmd, masks)
 	}
-	switch errno := syscall.Errno(report.Errno); {
+	errno := syscall.Errno(report.Errno)
+	switch {
 	case report.Step == helper.StepExec:
 		return core.Exit{}, cannotStart(cmd, errno)
 	case report.Step != "":

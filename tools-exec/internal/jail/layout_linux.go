@@ -57,7 +57,7 @@ func newLayout(j *Jail) (*layout, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.public = append([]string{}, around(settings, closed)...)
+		l.public = append([]string{}, pathsAround(settings, closed)...)
 	}
 	return l, nil
 }

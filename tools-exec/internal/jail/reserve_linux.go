@@ -86,12 +86,12 @@ func createPlaceholder(path string, folder bool, mainFile string) error {
 	if err != nil {
 		return err
 	}
-	return adopt(dir, name, &model, mode)
+	return setOwnerAndMode(dir, name, &model, mode)
 }
 
-// adopt gives a new placeholder its owner and mode, unless a running command has
+// setOwnerAndMode gives a new placeholder its owner and mode, unless a running command has
 // put something else in its place.
-func adopt(dir int, name string, owner *unix.Stat_t, mode uint32) error {
+func setOwnerAndMode(dir int, name string, owner *unix.Stat_t, mode uint32) error {
 	fd, err := unix.Openat(dir, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err

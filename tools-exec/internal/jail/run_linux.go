@@ -19,10 +19,11 @@ import (
 	"example.com/toolports.git/tools-exec/internal/helper"
 )
 
-// patience is how long a supervisor may take to answer, beyond the grace.
-const patience = 10 * time.Second
+// answerTimeout is how long a supervisor may take to answer, beyond the grace.
+const answerTimeout = 10 * time.Second
 
-// attempt runs a command under a new supervisor, and returns its report.
+// attempt runs a command under a new supervisor, and returns its report. The
+// supervisor starts nothing until it has the whole plan, covers included.
 func (j *Jail) attempt(ctx context.Context, cmd core.Command, masks Masks) (helper.Report, error) {
 	var s streams
 	defer s.close()
@@ -31,7 +32,8 @@ func (j *Jail) attempt(ctx context.Context, cmd core.Command, masks Masks) (help
 	if err == nil {
 		err = j.startSupervisor(s.theirs, plan.Mounts)
 	}
-	if s.closeTheirs(); err != nil {
+	s.closeTheirs()
+	if err != nil {
 		return helper.Report{}, core.Errorf(core.ErrUnavailable, "%w", err)
 	}
 	// The scan takes place while the supervisor starts.
@@ -57,11 +59,12 @@ func (j *Jail) attempt(ctx context.Context, cmd core.Command, masks Masks) (help
 	sentry.start(func() { _, _ = s.control.Write([]byte{helper.Kill}) })
 	stop := context.AfterFunc(ctx, func() {
 		_, _ = s.control.Write([]byte{helper.Terminate})
-		_ = s.control.SetDeadline(time.Now().Add(j.Grace + patience))
+		_ = s.control.SetDeadline(time.Now().Add(j.Grace + answerTimeout))
 	})
 	// Input is not touched before the command runs, so that a retry has it all.
 	var started [1]byte
-	if _, _ = s.control.Read(started[:]); started[0] == helper.Started {
+	_, _ = s.control.Read(started[:])
+	if started[0] == helper.Started {
 		s.feed(cmd.Stdin)
 	}
 	answer, _ := io.ReadAll(s.control)
@@ -101,7 +104,7 @@ func (s *streams) open(cmd core.Command) error {
 	if err := s.output(cmd.Stdout); err != nil {
 		return err
 	}
-	if cmd.Stdout == nil && cmd.Stderr == nil || cmd.Stdout != nil && reflect.ValueOf(cmd.Stdout).Comparable() && cmd.Stdout == cmd.Stderr {
+	if sameWriter(cmd.Stdout, cmd.Stderr) { // one pipe keeps the order of what is written
 		same, err := unix.FcntlInt(uintptr(s.theirs[1]), unix.F_DUPFD_CLOEXEC, 0)
 		if err != nil {
 			return err
@@ -116,6 +119,11 @@ func (s *streams) open(cmd core.Command) error {
 	}
 	s.control, err = s.share(ends[0], ends[1])
 	return err
+}
+
+// sameWriter is ==, which alone would panic on a type that cannot be compared.
+func sameWriter(a, b io.Writer) bool {
+	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
 }
 
 // pipe gives the command one end of a new pipe, and returns the other.

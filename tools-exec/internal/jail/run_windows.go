@@ -34,7 +34,8 @@ func (j *Jail) run(ctx context.Context, c core.Command) (core.Exit, error) {
 	}
 	var joined error
 	err = cmd.Process.WithHandle(func(process uintptr) {
-		if joined = windows.AssignProcessToJobObject(job, windows.Handle(process)); joined == nil {
+		joined = windows.AssignProcessToJobObject(job, windows.Handle(process))
+		if joined == nil {
 			if status, _, _ := resumeProcess.Call(process); status != 0 {
 				joined = windows.NTStatus(status)
 			}

@@ -34,10 +34,15 @@ type Scanner struct {
 
 // NewScanner returns a scanner. With sockets, it denies Unix sockets too.
 func NewScanner(root string, policy core.PathPolicy, sockets bool) *Scanner {
-	// Only core's own rules are known never to change their mind, and their type
-	// is not exported.
-	fixed := reflect.TypeOf(policy) == reflect.TypeOf(core.DefaultPaths())
-	return &Scanner{root: root, policy: place.AnySpelling(policy), fixed: fixed, sockets: sockets, top: folder{rel: "."}}
+	return &Scanner{root: root, policy: place.AnySpelling(policy), fixed: isRuleList(policy), sockets: sockets, top: folder{rel: "."}}
+}
+
+// isRuleList reports whether a policy came from [core.NewPathPolicy], so that its
+// answers never change and can be kept between scans. A host's own policy may answer
+// otherwise next time. Core does not export the type, so it is compared with that of
+// the default policy, which is such a list. A wrong "no" only makes scans slower.
+func isRuleList(policy core.PathPolicy) bool {
+	return reflect.TypeOf(policy) == reflect.TypeOf(core.DefaultPaths())
 }
 
 type folder struct {
@@ -186,7 +191,7 @@ func (p *pass) judge(f *folder) {
 		known[child.rel] = child
 	}
 	f.masks, f.children, f.open = nil, nil, nil
-	f.takesNew = p.takes(f, "")
+	f.takesNew = p.allowsNew(f, "")
 	for _, e := range f.entries {
 		switch {
 		case isGit(e.rel):
@@ -204,7 +209,7 @@ func (p *pass) judge(f *folder) {
 		case !p.policy.Allows(e.rel, core.WriteAccess):
 			f.masks = append(f.masks, Mask{Path: e.rel, Kind: ReadOnly})
 		case !f.takesNew:
-			f.takesNew = p.takes(f, path.Ext(e.rel))
+			f.takesNew = p.allowsNew(f, path.Ext(e.rel))
 			f.open = append(f.open, e.rel)
 		}
 	}
@@ -213,9 +218,9 @@ func (p *pass) judge(f *folder) {
 	}
 }
 
-// takes guesses whether new files with this extension may be written in a folder.
+// allowsNew guesses whether new files with this extension may be written in a folder.
 // A policy can be asked only about names, so it is asked about two unlike ones.
-func (p *pass) takes(f *folder, extension string) bool {
+func (p *pass) allowsNew(f *folder, extension string) bool {
 	return p.policy.Allows(path.Join(f.rel, "new"+extension), core.WriteAccess) ||
 		p.policy.Allows(path.Join(f.rel, "x0"+extension), core.WriteAccess)
 }

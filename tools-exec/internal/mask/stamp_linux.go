@@ -58,16 +58,16 @@ func (s *stamper) list(rel string) ([]fs.DirEntry, stamp, error) {
 	// Asked before listing, so that a change during the listing shows next time.
 	var stat unix.Stat_t
 	var now stamp
-	if unix.Fstat(fd, &stat) == nil && settled(fd, stampOf(&stat)) {
+	if unix.Fstat(fd, &stat) == nil && stampIsReliable(fd, stampOf(&stat)) {
 		now = stampOf(&stat)
 	}
 	entries, err := dir.ReadDir(-1)
 	return entries, now, err
 }
 
-// settled reports whether any later change must give the folder a new stamp.
+// stampIsReliable reports whether any later change must give the folder a new stamp.
 // That needs a local file system, and a clock that has ticked since.
-func settled(fd int, now stamp) bool {
+func stampIsReliable(fd int, now stamp) bool {
 	tick := 50 * time.Millisecond
 	if now.changed%int64(time.Second) == 0 {
 		tick = 2 * time.Second // the file system keeps whole seconds

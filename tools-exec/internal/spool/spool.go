@@ -85,7 +85,8 @@ func (s *Spool) Ends(from int64, limit int, live bool) View {
 	size, start := 0, len(tail)
 	for first := partial(tail); start > first; {
 		r, n := utf8.DecodeLastRune(tail[first:start])
-		if size += utf8.RuneLen(r); size > room {
+		size += utf8.RuneLen(r)
+		if size > room {
 			break
 		}
 		start -= n
@@ -107,7 +108,8 @@ func (s *Spool) Page(from int64, limit int, live bool) View {
 func (s *Spool) page(from, end int64, limit int) View {
 	v, stop := View{Total: s.total}, end
 	if head, resumes := int64(len(s.head)), s.resumes(); resumes > 0 && from < resumes {
-		if stop = head - int64(unfinished(s.head)); from >= stop {
+		stop = head - int64(unfinished(s.head))
+		if from >= stop {
 			resumes += int64(partial(s.bytes(resumes, min(resumes+utf8.UTFMax, end))))
 			v.Text, from, stop = fmt.Sprintf("[… %d bytes were not kept …]\n", resumes-from), resumes, end
 		}

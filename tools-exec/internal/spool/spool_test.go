@@ -51,7 +51,8 @@ func FuzzSpool(f *testing.F) {
 		check(s.Ends(0, limit, false), 0)
 		for at := int64(0); at < s.Len(); {
 			page := s.Page(at, limit, false)
-			if check(page, int(at)); page.End <= at {
+			check(page, int(at))
+			if page.End <= at {
 				t.Fatalf("paging is stuck at %d", at)
 			}
 			at = page.End

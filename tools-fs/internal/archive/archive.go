@@ -74,7 +74,8 @@ func (a *Archive) Close() {
 func Open(ctx context.Context, content *io.SectionReader, budget int64) (*Archive, error) {
 	a := &Archive{ctx: ctx, content: content, budget: budget, release: func() {}}
 	head, err := Head(a.raw())
-	if a.Format = Sniff(head); a.Format != Gzip || err != nil {
+	a.Format = Sniff(head)
+	if a.Format != Gzip || err != nil {
 		return a, err
 	}
 	inner, err := a.gunzip()
@@ -119,7 +120,8 @@ func (a *Archive) Members() iter.Seq2[Member, error] {
 // Member starts a new pass, and returns the member at a place, counted from 0.
 func (a *Archive) Member(place int) (Member, error) {
 	for m, err := range a.Members() {
-		if place--; place < 0 || err != nil {
+		place--
+		if place < 0 || err != nil {
 			return m, err
 		}
 	}
@@ -156,7 +158,8 @@ func (s *gzipStream) readMember(p []byte) (int, error) {
 		return n, err
 	}
 	for {
-		switch next, err := s.from.Peek(1); {
+		next, err := s.from.Peek(1)
+		switch {
 		case err != nil:
 			return n, err
 		case next[0] != 0:

@@ -10,7 +10,8 @@ import (
 
 // tryFlock returns a nil release if another descriptor holds the lock.
 func tryFlock(fd int) (release func(), err error) {
-	switch err := unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB); {
+	err = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
+	switch {
 	case errors.Is(err, unix.EWOULDBLOCK), errors.Is(err, unix.EINTR):
 		return nil, nil
 	case err != nil:

@@ -35,7 +35,8 @@ func (h handle) entries(more func(read int) error) ([]Entry, error) {
 		block := string(buf[:n]) // one allocation serves all the names
 		for at := 0; at < n; at += int(binary.NativeEndian.Uint16(buf[at+direntLength:])) {
 			name := block[at+direntName:]
-			if name = name[:strings.IndexByte(name, 0)]; name != "." && name != ".." {
+			name = name[:strings.IndexByte(name, 0)]
+			if name != "." && name != ".." {
 				entries = append(entries, Entry{Name: name, Type: h.typeOf(name, buf[at+direntType])})
 			}
 		}

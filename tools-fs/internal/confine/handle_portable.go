@@ -166,7 +166,8 @@ func (h handle) rename(from, to string) error { return h.dir.Rename(from, to) }
 
 // renameNew relies on the folder's lock to keep the new name free.
 func (h handle) renameNew(from string, dir handle, to string) error {
-	switch _, err := dir.lstat(to); {
+	_, err := dir.lstat(to)
+	switch {
 	case err == nil:
 		return fs.ErrExist
 	case !errors.Is(err, fs.ErrNotExist):

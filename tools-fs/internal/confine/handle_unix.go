@@ -123,7 +123,8 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 			return done, err
 		}
 		// A short read that ends at the known size saves asking again.
-		if done += n; n == 0 || done < len(p) && offset+int64(done) == f.Info.Size {
+		done += n
+		if n == 0 || done < len(p) && offset+int64(done) == f.Info.Size {
 			return done, io.EOF
 		}
 	}

@@ -78,7 +78,8 @@ func lockAll(ctx context.Context, places []*Place, held *[]func()) error {
 
 func (p *Place) lockDir(ctx context.Context) (release func(), err error) {
 	for wait := 100 * time.Microsecond; ; wait = min(2*wait, 10*time.Millisecond) {
-		switch release, err := p.Dir.h.tryLock(); {
+		release, err := p.Dir.h.tryLock()
+		switch {
 		case err != nil:
 			return nil, core.Errorf(core.ErrUnavailable, "the folder of %s cannot be locked, so writes could be lost: %w", Quote(p.Path), bare(err))
 		case release != nil:

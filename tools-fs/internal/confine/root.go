@@ -138,7 +138,7 @@ func (r *Root) Find(name string, intent Intent) (*Place, error) {
 	}
 	p := &Place{root: r, Path: rel, Real: rel}
 	err = p.resolve(intent)
-	// The policy speaks first, or an error would tell what a denied folder holds.
+	// A denial replaces any other error, which would tell what a denied folder holds.
 	if denial := p.check(intent); denial != nil {
 		err = denial
 	}
@@ -181,7 +181,7 @@ func (p *Place) resolve(intent Intent) error {
 			p.Real = path.Join(route...)
 			return err
 		}
-		if route, err = p.root.reenter(next); err != nil {
+		if route, err = p.root.tidyRoute(next); err != nil {
 			return err
 		}
 	}
@@ -219,7 +219,7 @@ func (p *Place) follow(route []string, intent Intent) (next []string, err error)
 		case isLink && p.root.strict:
 			return nil, errStrictLink
 		case isLink && (!last || intent&NoFollow == 0):
-			return p.detour(route, i)
+			return p.expandLink(route, i)
 		case last:
 			p.Name, p.Info, p.Exists = route[i], info, true
 			return nil, nil
@@ -236,8 +236,8 @@ func (p *Place) follow(route []string, intent Intent) (next []string, err error)
 	return nil, nil
 }
 
-// detour returns the route with the link at index i replaced by its target.
-func (p *Place) detour(route []string, i int) ([]string, error) {
+// expandLink returns the route with the link at index i replaced by its target.
+func (p *Place) expandLink(route []string, i int) ([]string, error) {
 	target, err := p.Dir.h.readlink(route[i])
 	if err != nil {
 		return nil, errChanged
@@ -245,7 +245,8 @@ func (p *Place) detour(route []string, i int) ([]string, error) {
 	before := route[:i]
 	if isRooted(target) {
 		var inside bool
-		if target, inside = p.root.Relative(target); !inside {
+		target, inside = p.root.Relative(target)
+		if !inside {
 			return nil, errEscape
 		}
 		before = nil
@@ -254,9 +255,9 @@ func (p *Place) detour(route []string, i int) ([]string, error) {
 	return slices.Concat(before, names, route[i+1:]), nil
 }
 
-// reenter tidies a route. One that climbs above the root must name its way
-// straight back in, which is judged without touching anything outside.
-func (r *Root) reenter(route []string) ([]string, error) {
+// tidyRoute drops empty and "." steps. A route that climbs above the root must come
+// straight back in, which is judged from its text, without touching anything outside.
+func (r *Root) tidyRoute(route []string) ([]string, error) {
 	route = slices.DeleteFunc(route, func(name string) bool { return name == "" || name == "." })
 	if len(route) == 0 {
 		return []string{"."}, nil

@@ -23,7 +23,7 @@ func (p *Place) MoveTo(ctx context.Context, to *Place) error {
 	if to.Exists && !p.differsInCaseOnly(to) {
 		return core.Errorf(core.ErrConflict, "%s already exists, and a move never overwrites; give the full new name, or delete it first", Quote(to.Path))
 	}
-	// A move must not carry a file to where the policy is kinder to it.
+	// A move must not carry a protected file to a name that the policy allows.
 	err := p.checkTree(ctx, func(below string, e Entry) bool {
 		return p.root.Shows(path.Join(p.Path, below), path.Join(p.Real, below), e) && p.mayChange(below) && to.mayChange(below)
 	})

@@ -71,7 +71,8 @@ func newFollower(before, after []string) *follower {
 	}
 	f.landmarks = make([]int, len(f.new)+1)
 	for j, n := range f.new {
-		if f.landmarks[j+1] = f.landmarks[j]; f.isLandmark(n) {
+		f.landmarks[j+1] = f.landmarks[j]
+		if f.isLandmark(n) {
 			f.landmarks[j+1]++
 		}
 	}
@@ -98,11 +99,11 @@ func (f *follower) align(top, bottom int) {
 // alignStretch handles a stretch whose landmarks are still neighbours. Once the
 // lines that only one side has are set aside, one side must contain the other.
 func (f *follower) alignStretch(start, end, newStart, newEnd int) {
-	olds, news := shared(f.old, start, end, f.new[newStart:newEnd]), shared(f.new, newStart, newEnd, f.old[start:end])
-	if len(olds) <= len(news) {
-		forced(f.old, olds, f.new, news, func(i, j int) { f.to[i] = j })
+	inOld, inNew := shared(f.old, start, end, f.new[newStart:newEnd]), shared(f.new, newStart, newEnd, f.old[start:end])
+	if len(inOld) <= len(inNew) {
+		forced(f.old, inOld, f.new, inNew, func(i, j int) { f.to[i] = j })
 	} else {
-		forced(f.new, news, f.old, olds, func(j, i int) { f.to[i] = j })
+		forced(f.new, inNew, f.old, inOld, func(j, i int) { f.to[i] = j })
 	}
 }
 
@@ -156,7 +157,8 @@ func (f *follower) alignTorn(top, bottom int) {
 		above--
 	}
 	for i := top + 1; i < bottom; i++ {
-		switch count := f.counts[f.old[i]]; {
+		count := f.counts[f.old[i]]
+		switch {
 		case count.old != count.new:
 		case i < below && i <= above:
 			f.to[i] = i + upShift

@@ -19,7 +19,8 @@ func (f *follower) runs() []run {
 			runs = append(runs, run{first: i})
 		}
 		r := &runs[len(runs)-1]
-		if r.last = i; f.isLandmark(f.old[i]) {
+		r.last = i
+		if f.isLandmark(f.old[i]) {
 			r.landmarks++
 		}
 	}

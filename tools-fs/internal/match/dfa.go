@@ -78,14 +78,16 @@ func (d *dfa) finish(text []byte, state int32) int {
 	for at := 0; ; state = d.start() {
 		var used int
 		used, state = d.run(text[at:], len(text)-at, state)
-		switch at += used; {
+		at += used
+		switch {
 		case state == matched:
 			return at
 		case state == gaveUp:
 			return -1
 		case state == hopeless:
 			skip := bytes.IndexByte(text[at:], '\n') + 1
-			if at += skip; skip == 0 || at == len(text) {
+			at += skip
+			if skip == 0 || at == len(text) {
 				return -1
 			}
 		case !bytes.HasSuffix(text, []byte{'\n'}) && d.transition(state, classLineEnd) == matched:
@@ -100,20 +102,22 @@ func (d *dfa) finish(text []byte, state int32) int {
 // that leads to a negative state.
 func (d *dfa) run(text []byte, limit int, state int32) (at int, _ int32) {
 	for {
-		if at, state = race(d.table, &d.alphabet.ofByte, text[:limit], at, state); at >= limit {
+		at, state = followKnown(d.table, &d.alphabet.ofByte, text[:limit], at, state)
+		if at >= limit {
 			return at, state
 		}
 		class, size := d.alphabet.next(text[at:])
-		if state = d.transition(state, class); state < 0 {
+		state = d.transition(state, class)
+		if state < 0 {
 			return at, state
 		}
 		at += size
 	}
 }
 
-// race follows known transitions. It is the hot loop, and is kept apart so that
+// followKnown follows known transitions. It is the hot loop, and is kept apart so that
 // its variables stay in registers.
-func race(table []int32, ofByte *[256]int32, text []byte, at int, state int32) (int, int32) {
+func followKnown(table []int32, ofByte *[256]int32, text []byte, at int, state int32) (int, int32) {
 	for ; at < len(text); at++ {
 		next := table[state+ofByte[text[at]]]
 		if next < 0 {
@@ -183,7 +187,8 @@ func (d *dfa) advance(here syntax.EmptyOp, r rune) bool {
 	d.waiting = d.waiting[:0]
 	for len(d.stack) > 0 {
 		pc := d.stack[len(d.stack)-1]
-		if d.stack = d.stack[:len(d.stack)-1]; d.visited[pc] == d.step {
+		d.stack = d.stack[:len(d.stack)-1]
+		if d.visited[pc] == d.step {
 			continue
 		}
 		d.visited[pc] = d.step

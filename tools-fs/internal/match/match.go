@@ -79,13 +79,15 @@ func (f *Finder) Close() {
 // or -1 and -1.
 func (f *Finder) FindLine(lines []byte) (at, end int) {
 	if f.sieve == nil {
-		if at = f.dfa.search(lines); at < 0 {
+		at = f.dfa.search(lines)
+		if at < 0 {
 			return -1, -1
 		}
 		return at, lineEnd(lines, at)
 	}
 	for {
-		if at = f.sieve.find(lines[end:]); at < 0 {
+		at = f.sieve.find(lines[end:])
+		if at < 0 {
 			return -1, -1
 		}
 		from := end

@@ -105,7 +105,8 @@ func pick(random *rand.Rand, from []string) string { return from[random.IntN(len
 func randomExpr(random *rand.Rand, depth int) string {
 	var out strings.Builder
 	for range 1 + random.IntN(4) {
-		switch n := random.IntN(12); {
+		n := random.IntN(12)
+		switch {
 		case n < 6 || depth == 0:
 			out.WriteString(pick(random, letters))
 		case n < 9:
@@ -158,7 +159,8 @@ func FuzzAgreesWithRegexp(f *testing.F) {
 func TestCacheOverflow(t *testing.T) {
 	random, text := rand.New(rand.NewPCG(8, 2)), make([]byte, 120_000)
 	for i := range text {
-		if text[i] = "ae"[random.IntN(2)]; i%3000 == 2999 {
+		text[i] = "ae"[random.IntN(2)]
+		if i%3000 == 2999 {
 			text[i] = '\n'
 		}
 	}

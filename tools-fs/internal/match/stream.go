@@ -44,7 +44,8 @@ func (f *Finder) findInWindow(r io.Reader, window []byte, margin int) (piece []b
 			at, state = limit-margin, f.dfa.midLine()
 		}
 		var used int
-		switch used, state = f.dfa.run(window[at:], limit-at, state); {
+		used, state = f.dfa.run(window[at:], limit-at, state)
+		switch {
 		case state == matched:
 			return window, at + used, nil
 		case state < 0:

@@ -117,7 +117,8 @@ func (s *scanner) searchBlocks(f *confine.File) error {
 	}
 	for !s.atEnd && !s.done() {
 		var err error
-		switch whole := bytes.LastIndexByte(s.buf, '\n') + 1; {
+		whole := bytes.LastIndexByte(s.buf, '\n') + 1
+		switch {
 		case whole > 0:
 			s.searchLines(s.buf[:whole], false)
 			s.buf = s.buf[:copy(s.buf, s.buf[whole:])]
@@ -149,11 +150,13 @@ func (s *scanner) grow(fileBytes int64) (err error) {
 // start reads the first block, and finds out from it how to read the rest.
 func (s *scanner) start(f *confine.File) error {
 	n, err := f.ReadAt(s.block[:], 0)
-	if s.atEnd = errors.Is(err, io.EOF); err != nil && !s.atEnd {
+	s.atEnd = errors.Is(err, io.EOF)
+	if err != nil && !s.atEnd {
 		return err
 	}
 	format, isText := text.Detect(s.block[:n])
-	if s.binary = !isText; s.binary {
+	s.binary = !isText
+	if s.binary {
 		return nil
 	}
 	offset := int64(n)
@@ -163,7 +166,8 @@ func (s *scanner) start(f *confine.File) error {
 		offset, s.buf, s.atEnd = int64(format.BOM), s.block[:0], false
 	}
 	s.section = *io.NewSectionReader(f, offset, max(f.Info.Size-offset, 0))
-	if s.from = format.Reader(&s.section); transcoded {
+	s.from = format.Reader(&s.section)
+	if transcoded {
 		return s.fill()
 	}
 	return nil
@@ -176,7 +180,8 @@ func (s *scanner) fill() error {
 	}
 	n, err := io.ReadFull(s.from, s.buf[len(s.buf):cap(s.buf)])
 	s.buf = s.buf[:len(s.buf)+n]
-	if s.atEnd = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); s.atEnd || err == nil {
+	s.atEnd = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if s.atEnd || err == nil {
 		return core.ContextError(s.ctx)
 	}
 	return err
@@ -195,7 +200,8 @@ func (s *scanner) searchLines(lines []byte, last bool) {
 			s.collectTrailing(lines, from, len(lines))
 			break
 		}
-		if s.Count++; s.room > 0 && s.Count > s.skip {
+		s.Count++
+		if s.room > 0 && s.Count > s.skip {
 			start := from + match.LineStart(lines[from:], at)
 			s.collectTrailing(lines, from, start)
 			s.collectMatch(s.linesBefore(lines, start), s.showMatch(lines[start:from+end]))

@@ -103,7 +103,8 @@ func (r *run) searchFile(p *confine.Place) error {
 	}
 	defer f.Close()
 	result := r.scanner.search(f, r.job(r.query.Skip, r.query.Room))
-	if result.Path = p.Path; result.err == nil {
+	result.Path = p.Path
+	if result.err == nil {
 		r.report(result)
 	}
 	return confine.Explain(result.err, p.Path)
@@ -140,7 +141,8 @@ func (r *run) searchTree(start *confine.Place, cancel func()) error {
 				cancel()
 			}
 			b.files[i].dir.Close()
-			if files++; files%4096 == 0 {
+			files++
+			if files%4096 == 0 {
 				core.ReportProgress(r.ctx, core.Progress{Done: float64(files), Message: "files searched"})
 			}
 		}
@@ -178,7 +180,8 @@ func (r *run) walk(start *confine.Place, send func(*batch)) (stats Stats, err er
 				files = make([]file, 0, batchFiles)
 			}
 			item.Dir.Retain()
-			if files = append(files, file{dir: item.Dir, name: item.Name, path: item.Path}); len(files) == batchFiles {
+			files = append(files, file{dir: item.Dir, name: item.Name, path: item.Path})
+			if len(files) == batchFiles {
 				flush()
 			}
 		}

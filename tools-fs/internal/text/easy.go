@@ -16,7 +16,8 @@ func (f Format) appendEasy(dst, raw []byte) ([]byte, int) {
 	case f.Wide():
 		return f.appendUnits(dst, raw)
 	case f.CR: // only the endings change
-		if n = bytes.IndexByte(raw, '\r'); n < 0 {
+		n = bytes.IndexByte(raw, '\r')
+		if n < 0 {
 			n = len(raw)
 		}
 	default:

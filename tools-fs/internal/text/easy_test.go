@@ -33,7 +33,8 @@ func TestShortcutsChangeNothing(t *testing.T) {
 		f := Format{Encoding: []string{UTF8, UTF16LE, UTF16BE}[random.IntN(3)], CR: random.IntN(2) == 0}
 		var raw []byte
 		for range random.IntN(30) {
-			if raw, _ = encode(raw, pieces[random.IntN(len(pieces))], f.Encoding); random.IntN(20) == 0 {
+			raw, _ = encode(raw, pieces[random.IntN(len(pieces))], f.Encoding)
+			if random.IntN(20) == 0 {
 				raw = append(raw, "\xd8\xdc\xe9"[random.IntN(3):]...)
 			}
 		}

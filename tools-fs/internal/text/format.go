@@ -51,7 +51,8 @@ func Detect(head []byte) (Format, bool) {
 	case bytes.HasPrefix(head, []byte("\xfe\xff")):
 		f.Encoding, f.BOM = UTF16BE, 2
 	case bytes.IndexByte(head, 0) >= 0:
-		if f.Encoding = guessUTF16(head); f.Encoding == "" {
+		f.Encoding = guessUTF16(head)
+		if f.Encoding == "" {
 			return Format{}, false
 		}
 	case bytes.HasPrefix(head, []byte("%PDF-")):
@@ -69,7 +70,8 @@ func guessUTF16(head []byte) string {
 	for _, encoding := range []string{UTF16LE, UTF16BE} {
 		f, latin, units := Format{Encoding: encoding}, 0, len(head)/2
 		for i := 0; i < units && latin >= 0; i++ {
-			switch unit := f.order().Uint16(head[2*i:]); {
+			unit := f.order().Uint16(head[2*i:])
+			switch {
 			case unit < ' ' && unit != '\t' && unit != '\n' && unit != '\r':
 				latin = -1
 			case unit < 0x7f:
@@ -115,7 +117,8 @@ func (f Format) char(raw []byte) (rune, int) {
 		return r, 2
 	}
 	if len(raw) >= 4 {
-		if r = utf16.DecodeRune(r, rune(f.order().Uint16(raw[2:]))); r != utf8.RuneError {
+		r = utf16.DecodeRune(r, rune(f.order().Uint16(raw[2:])))
+		if r != utf8.RuneError {
 			return r, 4
 		}
 	}
@@ -158,7 +161,8 @@ func (f Format) transcode(dst, raw []byte, atEnd bool) ([]byte, int) {
 	}
 	for at < end {
 		var size int
-		if dst, size = f.appendEasy(dst, raw[at:end]); at+size < end {
+		dst, size = f.appendEasy(dst, raw[at:end])
+		if at+size < end {
 			r, more := step(raw[at+size:])
 			dst, size = utf8.AppendRune(dst, r), size+more
 		}

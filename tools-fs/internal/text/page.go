@@ -109,7 +109,8 @@ func (p *pager) readHead() (full bool, err error) {
 		if !ok {
 			return false, err
 		}
-		if used += p.req.Cost(line); used > p.req.Budget && len(p.page.Lines) > 0 {
+		used += p.req.Cost(line)
+		if used > p.req.Budget && len(p.page.Lines) > 0 {
 			return true, nil
 		}
 		p.page.Lines = append(p.page.Lines, line)

@@ -157,7 +157,8 @@ func (p *part) share() bool {
 				folders = append(folders, at)
 			}
 		}
-		if l.flat = folders == nil; l.flat {
+		l.flat = folders == nil
+		if l.flat {
 			continue
 		}
 		later, cut := *l.folder, folders[len(folders)/2]

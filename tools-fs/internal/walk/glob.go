@@ -80,7 +80,8 @@ func endings(pattern string) []string {
 func choices(pattern string) int {
 	total := 1
 	for _, group := range strings.Split(pattern, "{")[1:] {
-		if total *= strings.Count(group, ",") + 1; total > maxGlobChoices {
+		total *= strings.Count(group, ",") + 1
+		if total > maxGlobChoices {
 			break
 		}
 	}
