@@ -35,14 +35,14 @@ func askRoutes(ctx context.Context, b binary) ([]entry, error) {
 	defer server.Wait()         //nolint:errcheck // it reports the kill
 	defer server.Process.Kill() //nolint:errcheck // it fails only if the server has ended
 
-	said := ""
+	var said strings.Builder
 	for lines := bufio.NewScanner(messages); lines.Scan(); {
 		if origin := loopbackOrigin.FindString(lines.Text()); origin != "" {
 			return requestAll(ctx, origin)
 		}
-		said += "\n" + lines.Text()
+		fmt.Fprintln(&said, lines.Text())
 	}
-	return nil, fmt.Errorf("the server gave no address:%s", said)
+	return nil, fmt.Errorf("the server gave no address:\n%s", &said)
 }
 
 func requestAll(ctx context.Context, origin string) ([]entry, error) {
