@@ -28,7 +28,7 @@ require (
 	go.opentelemetry.io/otel/trace v1.48.0 // indirect
 	go.yaml.in/yaml/v4 v4.0.0-rc.2 // indirect
 	golang.org/x/sync v0.25.0 // indirect
-	golang.org/x/text v0.27.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 )
 
 // Your own module needs neither line.
