@@ -170,7 +170,9 @@ func TestWaitingForMemoryIsNotWork(t *testing.T) {
 
 		held, release := budget.Hold(t.Context())
 		defer release()
-		ctx, cancel := core.WithWorkLimit(held, time.Minute)
+		outer, cancel := core.WithWorkLimit(held, 2*time.Minute)
+		defer cancel()
+		ctx, cancel := core.WithWorkLimit(outer, time.Minute)
 		defer cancel()
 		start := time.Now()
 		if _, err := core.Reserve(ctx, 140*mib); err != nil {

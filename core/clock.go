@@ -38,6 +38,12 @@ type clock struct {
 
 type clockKey struct{}
 
+// clockOf returns the innermost clock, or nil.
+func clockOf(ctx context.Context) *clock {
+	c, _ := ctx.Value(clockKey{}).(*clock)
+	return c
+}
+
 var errTimeUp = errors.New("the time is up")
 
 func (c *clock) Done() <-chan struct{} { return c.ended.Done() }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -111,7 +112,7 @@ func (w *gitWorld) command(verb string, flags ...string) *exec.Cmd {
 	w.t.Helper()
 	binary := toolports(w.t)
 	w.check(os.Chmod(filepath.Dir(binary), 0o755))
-	args := append(append(w.wrapper[:len(w.wrapper):len(w.wrapper)], binary, verb, "--root="+w.root), flags...)
+	args := slices.Concat(w.wrapper, []string{binary, verb, "--root=" + w.root}, flags)
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.root, w.env, &syscall.SysProcAttr{Credential: w.user}
 	return cmd
