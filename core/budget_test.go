@@ -174,12 +174,15 @@ func TestWaitingForMemoryIsNotWork(t *testing.T) {
 		defer cancel()
 		ctx, cancel := core.WithWorkLimit(outer, time.Minute)
 		defer cancel()
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
 		start := time.Now()
+		time.Sleep(time.Second) // work, which counts
 		if _, err := core.Reserve(ctx, 140*mib); err != nil {
 			t.Fatal(err)
 		}
 		<-ctx.Done()
-		if took := time.Since(start); took != time.Hour+time.Minute || !errors.Is(core.ContextError(ctx), core.ErrTimeout) {
+		if took := time.Since(start); took != time.Hour+59*time.Second || !errors.Is(core.ContextError(ctx), core.ErrTimeout) {
 			t.Errorf("it ended after %v: %v", took, ctx.Err())
 		}
 	})

@@ -153,7 +153,7 @@ func checkOldState(p *confine.Place, old core.FileState) error {
 	buffer := make([]byte, min(pieceBytes, len(old.Content)))
 	for want := range slices.Chunk(old.Content, pieceBytes) {
 		n, err := io.ReadFull(from, buffer[:len(want)])
-		if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull does not wrap them
+		if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF {
 			return confine.Explain(err, p.Path)
 		}
 		if !bytes.Equal(buffer[:n], want) {
