@@ -12,10 +12,13 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # that a test starts, gets the same flags. CONTRIBUTING.md explains them.
 SDKS := github.com/anthropics github.com/openai google.golang.org
 ENGINES := github.com/ncruces/go-sqlite3-wasm github.com/tetratelabs/wazero/internal/engine
+# Any package may supply the program's one copy of a generic function, such as sync.Map's.
+# With its atomic operations inlined, the detector would miss them and report false races.
+NO_RACE := -race=false -d=ssa/intrinsics/off
 OWN_FLAGS := $(shell go env GOFLAGS)
 export GOFLAGS := $(OWN_FLAGS) -trimpath -gcflags=all=-dwarf=false \
-	$(foreach path,$(SDKS),'-gcflags=$(path)/...=-dwarf=false -race=false -N -l') \
-	$(foreach path,$(ENGINES),'-gcflags=$(path)/...=-dwarf=false -race=false')
+	$(foreach path,$(SDKS),'-gcflags=$(path)/...=-dwarf=false $(NO_RACE) -N -l') \
+	$(foreach path,$(ENGINES),'-gcflags=$(path)/...=-dwarf=false $(NO_RACE)')
 # What is shipped or timed is built without them.
 dist bench: export GOFLAGS := $(OWN_FLAGS)
 # The linters read compiled packages, so they take those that the tests compiled.

@@ -114,8 +114,9 @@ func TestGitBesideACommandThatSwapsLinks(t *testing.T) {
 				w.root = filepath.Join(w.home, c.root)
 			}
 			r := newGitRace(w, c.flags...)
-			tries, staged, switched := gitRaceTries(3), 0, 0
-			for try := 0; try < tries && !t.Failed(); try++ {
+			// A git that always failed would be safe too, so it goes on until an add has worked.
+			tries, staged, switched := 0, 0, 0
+			for ; (tries < gitRaceTries(3) || staged == 0 && tries < 200) && !t.Failed(); tries++ {
 				if _, ok := r.try("git_switch", gitArgs{"branch": "full"}); ok {
 					switched++
 				}
@@ -128,6 +129,9 @@ func TestGitBesideACommandThatSwapsLinks(t *testing.T) {
 			r.checkSwapping()
 			if inDenied, inHooks := r.planted(); inDenied || inHooks || r.stored() {
 				t.Errorf("wrote in the denied folder: %t; wrote in the hooks: %t; stored the canary: %t", inDenied, inHooks, r.stored())
+			}
+			if staged == 0 {
+				t.Error("no add succeeded")
 			}
 			t.Logf("in %d tries, %d switches and %d adds succeeded", tries, switched, staged)
 		})

@@ -174,11 +174,19 @@ func TestGitAsTheRepositorysOwner(t *testing.T) {
 			w.serve(append(flags, "--write")...)
 			w.user = owner
 			w.call("git_status", nil, "?? new/")
-			w.call("git_add", gitAddAll, "Staged 1")
+			w.call("write_file", gitArgs{"path": "made/deep/d.txt", "content": "made"})
+			w.call("git_add", gitAddAll, "Staged 2")
 			w.call("git_commit", gitArgs{"message": "second"})
 			w.call("git_switch", gitArgs{"branch": "old", "create": true, "from": "HEAD~"})
+			w.is(`ls -d made new 2>/dev/null || true`, "")
 			w.call("git_switch", gitArgs{"branch": "main"})
 			w.is(`cat new/c.txt; find . -user 0; git fsck`, "new")
+
+			// A file that git cannot remove is no success.
+			w.sh(`chmod 555 made/deep`)
+			if text, ok := w.try("git_switch", gitArgs{"branch": "old"}); ok || !strings.Contains(text, "made/deep/d.txt") {
+				t.Errorf("the switch left a file behind, and said: %s", text)
+			}
 		})
 	}
 }

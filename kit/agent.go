@@ -23,9 +23,9 @@ type Agent struct {
 	// State is a SQLite file or a postgres:// URL. It gives the journal, memory, todo,
 	// cron and user tools (--state).
 	State string
-	// Store, if set, is that store from [OpenStore], for kits that share its
-	// connections. The host closes it.
-	Store *store.Store
+	// Store takes the place of State for kits that share one store's connections. It
+	// needs a Namespace, and the host closes it.
+	Store *Store
 	// Namespace keeps this kit's records apart from those of the others that share
 	// the store (--namespace). Give every one of them its own.
 	Namespace string
@@ -89,7 +89,7 @@ func (s *site) openRecords(context.Context) ([]core.ToolDefinition, error) {
 
 func (s *site) reportStore(ctx context.Context) (string, error) {
 	engine := "SQLite"
-	if StatePath(s.config.Agent.State) == "" {
+	if StatePath(s.config.Agent.state()) == "" {
 		engine = "PostgreSQL"
 	}
 	calls, err := s.store.Interrupted(ctx)

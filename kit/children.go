@@ -29,6 +29,7 @@ type Children struct {
 	MaxDepth    int           // --agent-depth
 	MaxSteps    int           // --agent-steps
 	Timeout     time.Duration // --agent-time
+	OnError     func(id string, err error)
 }
 
 // A Model is one model on a Chat Completions endpoint.
@@ -111,13 +112,15 @@ func (s *site) openChildren(context.Context) (_ []core.ToolDefinition, err error
 		return nil, invalid("child agents (--model) need --state")
 	case grant.Timeout < 0:
 		return nil, invalid("--agent-time is negative")
+	case grant.WorktreeDir != "" && realPath(grant.WorktreeDir) == s.physical:
+		return nil, invalid("--worktree-dir is the workspace itself; name a folder of its own")
 	case runner == nil:
 		runner, err = grant.Model.runner()
 		if err != nil {
 			return nil, err
 		}
 	}
-	opts := child.Options{MaxChildren: grant.MaxChildren, MaxDepth: grant.MaxDepth, MaxSteps: grant.MaxSteps, Timeout: grant.Timeout}
+	opts := child.Options{MaxChildren: grant.MaxChildren, MaxDepth: grant.MaxDepth, MaxSteps: grant.MaxSteps, Timeout: grant.Timeout, OnError: grant.OnError}
 	// A child gets a branch only if its parent could make one itself.
 	if s.repo != nil && s.config.Write && s.config.offers("git_switch") {
 		opts.Worktree = s.openWorktree

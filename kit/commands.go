@@ -5,10 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/toolports.git/core"
 	exectools "example.com/toolports.git/tools-exec"
 	"example.com/toolports.git/tools-exec/astgrep"
+	"example.com/toolports.git/tools-exec/toolchain"
 )
 
 // Commands grants running programs. The fields without a comment are those of
@@ -17,22 +19,46 @@ type Commands struct {
 	// Allow gives exec and process for these programs, each a name on the PATH or an
 	// absolute path. ast-grep gives ast_grep and ast_edit instead (--allow-cmd).
 	Allow []string
+	// Toolchains gives them for the usual programs of go, node, python, rust, java or c,
+	// with lasting caches, and implies Workspace (--toolchain).
+	Toolchains []string
+	// CacheDir holds those caches. The default is "toolports" in the user's cache folder.
+	CacheDir string
+	// Workspace gives them for the workspace's own programs (--exec-workspace).
+	Workspace bool
 	// InSandbox, if set, returns more tools that run in the commands' sandbox. The
 	// binary's --shell is such a function, over the package tools-exec/shell.
 	InSandbox func(*exectools.Sandbox) ([]core.ToolDefinition, error)
 	// SSH gives ssh_exec for these hosts, with the user's keys and configuration (--ssh).
 	SSH []string
 
+	// Hosts are those that commands may reach, each as host[:port], where the host may
+	// start with "*." and the ports are 80 and 443 unless given. The Web's AllowAddrs,
+	// DenyHosts and Proxy apply. localhost:PORT forwards that port (--exec-host).
+	Hosts []string
+	// AskHosts has the Approver asked about any other host, once (--exec-ask-hosts).
+	AskHosts bool
+	// AllowPaths are protected paths that commands may read, and no other tool (--exec-allow-path).
+	AllowPaths []string
+
 	ReadDirs       []string        // --exec-read
 	WriteDirs      []string        // --exec-write
 	Env            []string        // --exec-env
 	Network        bool            // --exec-net
+	Publish        []int           // --exec-publish
+	Yield          time.Duration   // --exec-yield
 	MaxMemoryBytes int64           // --exec-memory
 	MinLevel       exectools.Level // --sandbox
 }
 
-// granted reports whether the model can run code in the sandbox.
-func (c *Commands) granted() bool { return len(c.Allow) > 0 || c.InSandbox != nil }
+// givesExec reports whether the tool exec has anything to run.
+func (c *Commands) givesExec() bool {
+	names, _ := c.programs()
+	return len(names)+len(c.Toolchains) > 0 || c.Workspace
+}
+
+// runsCode reports whether the model can run code of its own in the sandbox.
+func (c *Commands) runsCode() bool { return c.givesExec() || c.InSandbox != nil }
 
 // programs splits Allow into exec's list and the name of ast-grep, if any.
 func (c *Commands) programs() (names []string, astGrep string) {
@@ -46,8 +72,22 @@ func (c *Commands) programs() (names []string, astGrep string) {
 	return names, astGrep
 }
 
-// sandboxOptions are those for the model's commands.
-func (s *site) sandboxOptions() exectools.SandboxOptions {
+// openToolchains comes before git, whose hooks use them, and the file tools, which read their sources.
+func (s *site) openToolchains(ctx context.Context) (_ []core.ToolDefinition, err error) {
+	grant := &s.config.Commands
+	if len(grant.Toolchains) > 0 {
+		s.toolchains, err = toolchain.Find(ctx, s.root, grant.Toolchains, toolchain.Options{CacheDir: grant.CacheDir, Writable: grant.WriteDirs})
+		if err != nil {
+			return nil, err
+		}
+	}
+	s.forCommands, err = s.commandPaths()
+	return nil, err
+}
+
+// baseOptions are for a program whose output the model reads as it would a file, so
+// they have the file tools' own path policy and no network of their own.
+func (s *site) baseOptions() exectools.SandboxOptions {
 	grant := &s.config.Commands
 	return exectools.SandboxOptions{
 		Write: s.config.Write, Paths: s.paths, Redact: s.redact, Hide: s.own,
@@ -56,48 +96,105 @@ func (s *site) sandboxOptions() exectools.SandboxOptions {
 	}
 }
 
-func (s *site) openCommands(context.Context) ([]core.ToolDefinition, error) {
-	grant := &s.config.Commands
-	if !grant.granted() {
-		return nil, nil
+// sandboxOptions are those for the model's commands.
+func (s *site) sandboxOptions() exectools.SandboxOptions {
+	opts := s.baseOptions()
+	opts.Paths, opts.Publish = s.forCommands, s.published
+	if s.config.offers("process") {
+		opts.Yield = s.config.Commands.Yield
 	}
-	names, astGrep := grant.programs()
-	tools, err := s.openSandbox(names)
-	if err != nil {
-		return nil, err
+	if s.egress != nil {
+		opts.Dial, opts.DialPorts, opts.Forward = s.egress.dial, s.egress.ports, s.egress.forwarded
 	}
-	if astGrep != "" {
-		engine, err := s.newASTEngine(s.sandbox, astGrep)
-		if err != nil {
-			return nil, err
-		}
-		tools = append(tools, engine.Tools()...)
+	if s.repo != nil && s.repo.SharedDir() != "" {
+		opts.ReadDirs = append(slices.Clone(opts.ReadDirs), s.repo.SharedDir())
 	}
-	if grant.InSandbox == nil {
-		return tools, nil
+	if s.toolchains != nil {
+		opts = s.toolchains.Apply(opts)
 	}
-	more, err := grant.InSandbox(s.sandbox)
-	return append(tools, more...), err
+	return opts
 }
 
-// openSandbox returns exec and process, if they have programs to run.
-func (s *site) openSandbox(programs []string) ([]core.ToolDefinition, error) {
-	if len(programs) == 0 {
-		sandbox, err := exectools.NewSandbox(s.root, s.sandboxOptions())
-		if err != nil {
-			return nil, err
-		}
-		s.closeLater(sandbox)
-		s.sandbox = sandbox
-		return nil, nil
-	}
-	commands, err := exectools.New(s.root, exectools.Allow(programs...), exectools.Options{Sandbox: s.sandboxOptions()})
+func (s *site) openCommands(context.Context) ([]core.ToolDefinition, error) {
+	grant := &s.config.Commands
+	tools, err := s.openSandbox()
 	if err != nil {
 		return nil, err
 	}
-	s.closeLater(commands)
-	s.sandbox = commands.Sandbox()
-	return commands.Tools(), nil
+	rewriting, err := s.openASTGrep()
+	if err != nil || grant.InSandbox == nil {
+		return append(tools, rewriting...), err
+	}
+	more, err := grant.InSandbox(s.sandbox)
+	return slices.Concat(tools, rewriting, more), err
+}
+
+// execPrograms returns the names that exec may run.
+func (s *site) execPrograms() []string {
+	names, _ := s.config.Commands.programs()
+	if s.toolchains == nil {
+		return names
+	}
+	for _, name := range s.toolchains.Programs() {
+		if !slices.ContainsFunc(names, func(own string) bool { return filepath.Base(own) == name }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// openSandbox returns exec if it has programs to run, and process if anything can run.
+func (s *site) openSandbox() (_ []core.ToolDefinition, err error) {
+	grant := &s.config.Commands
+	switch {
+	case grant.givesExec():
+		commands, err := exectools.New(s.root, exectools.Allow(s.execPrograms()...), exectools.Options{
+			Sandbox: s.sandboxOptions(), WorkspacePrograms: grant.Workspace || s.toolchains != nil, NoProcessTool: !s.config.offers("process"),
+		})
+		if err != nil {
+			return nil, err
+		}
+		s.closeLater(commands)
+		s.sandbox = commands.Sandbox()
+		return commands.Tools(), nil
+	case grant.InSandbox == nil:
+		return nil, nil
+	}
+	s.sandbox, err = exectools.NewSandbox(s.root, s.sandboxOptions())
+	if err != nil {
+		return nil, err
+	}
+	s.closeLater(s.sandbox)
+	if !s.config.offers("process") {
+		return nil, nil
+	}
+	return []core.ToolDefinition{s.sandbox.ProcessTool()}, nil
+}
+
+func (s *site) openASTGrep() ([]core.ToolDefinition, error) {
+	_, program := s.config.Commands.programs()
+	if program == "" {
+		return nil, nil
+	}
+	sandbox, err := exectools.NewSandbox(s.root, s.baseOptions())
+	if err != nil {
+		return nil, err
+	}
+	s.closeLater(sandbox)
+	s.astGrepLevel = sandbox.Level()
+	engine, err := s.newASTEngine(sandbox, program)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Tools(), nil
+}
+
+// sandboxLevel returns how the model's programs are confined, or "" if it has none.
+func (s *site) sandboxLevel() exectools.Level {
+	if s.sandbox == nil {
+		return s.astGrepLevel
+	}
+	return s.sandbox.Level()
 }
 
 // writable returns the folders that the model's commands may change.

@@ -186,6 +186,7 @@ func BenchmarkIdleKits(b *testing.B) {
 			var err error
 			shared.Store, err = kit.OpenStore(b.Context(), shared.State)
 			check(b, err)
+			shared.State = ""
 			b.Cleanup(func() { shared.Store.Close() })
 			for i := range 200 {
 				config := everyGrant(b, root)

@@ -21,9 +21,13 @@ type Config struct {
 	DenyPaths, AllowPaths []string
 	// Paths, if set, must allow an access too, as an ownership rule does.
 	Paths core.PathPolicy
-	// Hide names the host's own files, such as its configuration. No tool can open
-	// or replace them, wherever they lie and whatever is granted.
+	// Hide names the host's own files, such as its configuration, as the host would open
+	// them: a relative path starts from the working directory, not from Root. No tool can
+	// open or replace them, wherever they lie and whatever is granted.
 	Hide []string
+	// ReadDirs are more folders that the file tools may read, by absolute path (--read-dir).
+	// The default protection and DenyPaths hold there, and AllowPaths and Paths do not.
+	ReadDirs []string
 
 	Git       Git
 	Web       Web
@@ -32,7 +36,8 @@ type Config struct {
 	Agent     Agent
 	// Search gives web_search, which tries these in order (--search).
 	Search []searchtools.Provider
-	// Tools are the host's own. They meet the same policy, audit and journal.
+	// Tools are the host's own. They meet the same policy, audit and journal. To replace
+	// a tool, give yours its name and put that in Without, which leaves these alone.
 	Tools []core.ToolDefinition
 
 	// Only and Without narrow the tools by name, with globs such as git_* (--only,
@@ -50,9 +55,11 @@ type Config struct {
 
 	// Audit is a file to append every call's events to, as JSON Lines (--audit).
 	Audit string
-	// OnToolCall and Around are as in [core.Options].
-	OnToolCall func(context.Context, core.ToolCallEvent)
-	Around     func(context.Context, core.Request, func(context.Context) (core.Result, error)) (core.Result, error)
+	// These are as in [core.Options].
+	EventContent   bool
+	MaxOutputBytes int
+	OnToolCall     func(context.Context, core.ToolCallEvent)
+	Around         func(context.Context, core.Request, func(context.Context) (core.Result, error)) (core.Result, error)
 
 	// Rate limits the calls of each tool (--rate). With a store, the limit is shared
 	// by all who use that store and namespace.

@@ -28,8 +28,8 @@ func (s *site) openDiagnostics(context.Context) ([]core.ToolDefinition, error) {
 		return nil, err
 	}
 	sandbox := "no commands are granted"
-	if s.sandbox != nil {
-		sandbox = "level " + string(s.sandbox.Level())
+	if level := s.sandboxLevel(); level != "" {
+		sandbox = "level " + string(level)
 	}
 	reporter, err := status.New(status.Options{Timezone: zone.String(), Probes: slices.Concat([]status.Probe{
 		{Topic: "version", Report: fixed(cmp.Or(config.Version, "unknown"))},

@@ -16,6 +16,8 @@ type family struct {
 	open func(*site, context.Context) ([]core.ToolDefinition, error)
 	// rooted says that the tools work in the root, so that a worktree needs its own.
 	rooted bool
+	// hosts says that the tools are the host's own.
+	hosts bool
 	// own, if set, returns the files that no tool may see.
 	own func(*Config) []string
 	// check, if set, is the family's part of [Check]. It gets a site in which nothing
@@ -30,6 +32,8 @@ func families() []family {
 	return []family{
 		{open: (*site).openDecoders, own: decoderFiles},
 		{open: (*site).openWeb},
+		{open: (*site).openEgress},
+		{open: (*site).openToolchains},
 		{open: (*site).openRepo, rooted: true},
 		{tools: "read_file list_dir glob grep write_file edit_file move_file delete_file", open: (*site).openFiles, rooted: true},
 		{tools: "git_status git_diff git_log git_show git_blame git_branches git_add git_commit git_switch", open: (*site).gitTools, rooted: true, check: (*site).checkGit},
@@ -39,11 +43,11 @@ func families() []family {
 		{tools: "exec process ast_grep ast_edit shell_exec", open: (*site).openCommands, rooted: true, check: (*site).checkCommands},
 		{tools: "ssh_exec", open: (*site).openSSH},
 		{tools: "db_schema db_query db_exec", open: (*site).openDatabases, own: databaseFiles, check: (*site).checkDatabases},
-		{open: (*site).hostTools},
+		{open: (*site).hostTools, hosts: true},
 		{tools: "ask", open: (*site).openAsk},
 		{tools: "memory_store memory_recall memory_list memory_forget todo cron_set cron_list cron_delete", open: (*site).openRecords, own: storeFiles, check: (*site).checkStore},
 		{tools: "get_time get_diagnostics", open: (*site).openDiagnostics},
-		{tools: "agent job", open: (*site).openChildren},
+		{tools: "agent job", open: (*site).openChildren, own: worktreeFiles},
 		{tools: "create_tool list_user_tools delete_user_tool", open: (*site).openMacros},
 	}
 }

@@ -14,8 +14,14 @@ func (s *site) openFiles(context.Context) ([]core.ToolDefinition, error) {
 	}
 	s.closeLater(files)
 	s.files = files
+	outside, err := s.openReadDirs()
+	if err != nil {
+		return nil, err
+	}
 	tools := files.Tools()
 	for i, def := range tools {
+		def = outside.routing(def)
+		tools[i] = def
 		switch {
 		case def.Name == readFile:
 			tools[i] = s.readingURLs(def)

@@ -19,8 +19,8 @@ var errGitGrants = errors.New("the grants do not go together on this system")
 const masksWithoutMounts = runtime.GOOS == "darwin"
 
 // gitRunner returns the best sandbox that the system has for one kind of git's
-// runs, and says how good it is. Only what the system lacks for good leads to a
-// weaker one: any other failure is the call's.
+// runs, and says how good it is. It takes a weaker one only if the system can never
+// give the stronger. A failure that may pass, such as a lack of descriptors, fails the call.
 func (s *site) gitRunner(needs gittools.Confinement) (core.Runner, Finding, error) {
 	const topic = "git sandbox"
 	opts := s.gitSandboxOptions(needs)
@@ -63,7 +63,13 @@ func (s *site) gitSandboxOptions(needs gittools.Confinement) exectools.SandboxOp
 			return inside && s.redact.Allows(rel, access)
 		})
 	}
-	for _, toolchain := range s.config.Commands.ReadDirs {
+	lent := exectools.SandboxOptions{ReadDirs: s.config.Commands.ReadDirs}
+	if needs.Hooks && s.toolchains != nil { // a hook may run a formatter or the tests
+		lent = s.toolchains.Apply(lent)
+		opts.Hide, opts.Path, opts.Env = slices.Concat(opts.Hide, lent.Hide), lent.Path, lent.Env
+		opts.WriteDirs = append(opts.WriteDirs, lent.WriteDirs...)
+	}
+	for _, toolchain := range lent.ReadDirs {
 		if !within(needs.WorkTree, realPath(toolchain)) {
 			opts.ReadDirs = append(opts.ReadDirs, toolchain)
 		}
@@ -83,8 +89,8 @@ func (s *site) gitSandboxOptions(needs gittools.Confinement) exectools.SandboxOp
 	return opts
 }
 
-// checkWeakGit refuses the grants under which a git that follows links, at this
-// level, would give the model more than its commands have there already.
+// checkWeakGit is for a level at which git follows links. It refuses the grants with which
+// the model could then reach, through git, a file that its own commands cannot.
 func (s *site) checkWeakGit(needs gittools.Confinement, level exectools.Level) error {
 	grant, accepted := &s.config.Git, cmp.Or(s.config.Commands.MinLevel, exectools.Full)
 	hooks, commands := grant.Hooks && s.config.Write, s.commandsChangeRoot()
@@ -115,9 +121,7 @@ func (s *site) checkWeakGit(needs gittools.Confinement, level exectools.Level) e
 // commandsChangeRoot reports whether the model's commands can write in the workspace.
 func (s *site) commandsChangeRoot() bool {
 	overlaps := func(dir string) bool { return within(s.physical, realPath(dir)) || within(realPath(dir), s.physical) }
-	programs, _ := s.config.Commands.programs()
-	runsCode := len(programs) > 0 || s.config.Commands.InSandbox != nil
-	return runsCode && slices.ContainsFunc(s.writable(), overlaps)
+	return s.config.Commands.runsCode() && slices.ContainsFunc(s.writable(), overlaps)
 }
 
 // within reports whether path is dir or lies below it.

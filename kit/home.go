@@ -15,7 +15,7 @@ var homeSecrets = []string{
 	".azure", ".bash_history", ".cache/huggingface/token", ".cargo/credentials", ".cargo/credentials.toml",
 	".config/containers/auth.json", ".config/doctl", ".config/gcloud", ".config/gh", ".config/git/credentials",
 	".config/glab-cli", ".config/hub", ".config/rclone", ".docker", ".gem/credentials", ".gradle/gradle.properties",
-	".kube", ".local/share/keyrings", ".m2/settings.xml", ".my.cnf", ".password-store", ".pgpass",
+	".kube", ".local/share/keyrings", defaultWorktrees, ".m2/settings.xml", ".my.cnf", ".password-store", ".pgpass",
 	".terraform.d/credentials.tfrc.json", ".vault-token", ".zsh_history", "AppData/Roaming/GitHub CLI", "Library/Keychains",
 }
 
@@ -40,17 +40,25 @@ func homesIn(root string) (homes []string) {
 
 // homeRules deny the secrets of the home folders in root, but for those that the user allows.
 func homeRules(root string, allow []string) (deny []string) {
-	// Made a denial, an allow rule shows which paths it covers.
-	allowed, err := core.NewPathPolicy(core.PathRules{Deny: allow})
+	// Core has no way to match a glob alone, so a policy that denies the allowed paths stands in.
+	notAllowed, err := core.NewPathPolicy(core.PathRules{Deny: allow})
 	for _, home := range homesIn(root) {
 		for _, secret := range homeSecrets {
 			rel := filepath.ToSlash(filepath.Join(home, secret))
-			if err != nil || allowed.Allows(rel, core.ReadAccess) {
+			if err != nil || notAllowed.Allows(rel, core.ReadAccess) {
 				deny = append(deny, exactly(rel))
 			}
 		}
 	}
 	return deny
+}
+
+// inHomeSecret reports whether a folder is, or lies in, one that holds a user's secrets.
+func inHomeSecret(dir string) bool {
+	top := filepath.VolumeName(dir) + string(filepath.Separator)
+	rel, _ := below(top, dir)
+	rules, err := core.NewPathPolicy(core.PathRules{Deny: homeRules(top, nil)})
+	return err != nil || !rules.Allows(rel, core.ListAccess)
 }
 
 // TooWide reports whether a folder is the top of the file system, or is or holds the

@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/kit/internal/audit"
 	"example.com/toolports.git/tools-agent/child"
 	"example.com/toolports.git/tools-agent/status"
 	"example.com/toolports.git/tools-agent/store"
 	exectools "example.com/toolports.git/tools-exec"
+	"example.com/toolports.git/tools-exec/toolchain"
 	fstools "example.com/toolports.git/tools-fs"
 	gittools "example.com/toolports.git/tools-git"
 	httptools "example.com/toolports.git/tools-http"
@@ -30,24 +32,34 @@ type site struct {
 	// redact says which .npmrc files commands get without their credentials: those
 	// that only the default denies.
 	redact core.PathPolicy
+	// forCommands is paths with what only commands may use.
+	forCommands core.PathPolicy
 	// own are the files that no tool may see.
 	own []string
 
 	options core.Options
 	set     *core.Toolset
-	// seen names every tool that is granted, offered or not, and rooted those that
-	// are offered and work in root.
-	seen, rooted []string
-	closers      []io.Closer
+	// seen names every tool that is granted, even if Only or Without leaves it out.
+	seen []string
+	// rooted names the offered tools that work in root.
+	rooted  []string
+	closers []io.Closer
+	// audit is nil without an audit file.
+	audit *audit.Log
+	// published are the ports that this site's sandbox shows on the host.
+	published []int
 
 	// Each of these is set by its family, for those after it. Most may be nil.
-	store    *store.Store
-	decoders []core.Decoder
-	web      *httptools.Web
-	files    *fstools.Files
-	repo     *gittools.Repo
-	sandbox  *exectools.Sandbox
-	children *child.Children
+	store        *store.Store
+	decoders     []core.Decoder
+	web          *httptools.Web
+	egress       *egress
+	toolchains   *toolchain.Set
+	files        *fstools.Files
+	repo         *gittools.Repo
+	sandbox      *exectools.Sandbox
+	astGrepLevel exectools.Level
+	children     *child.Children
 	// reports are the families' lines in get_diagnostics.
 	reports []status.Probe
 }
@@ -84,8 +96,10 @@ func newSite(config *Config) (_ *site, err error) {
 // order of their table, and the checks that need all the tools' names.
 func (s *site) open(ctx context.Context) (err error) {
 	config := s.config
+	s.published = config.Commands.Publish
 	s.options = core.Options{
 		Approver: config.Approver, Around: config.Around, Namespace: config.Agent.Namespace,
+		EventContent: config.EventContent, MaxOutputBytes: config.MaxOutputBytes,
 		Budget: cmp.Or(config.Budget, core.NewBudget(core.DefaultMaxMemoryBytes)),
 	}
 	for _, step := range []func(context.Context) error{s.openOversight, s.openStore, s.openLimiter} {
@@ -113,7 +127,7 @@ func (s *site) openFamily(ctx context.Context, f family) error {
 	var offered []core.ToolDefinition
 	for _, def := range tools {
 		s.seen = append(s.seen, def.Name)
-		if !s.config.offers(def.Name) {
+		if !s.config.offers(def.Name) && !(f.hosts && s.config.selects(def.Name)) {
 			continue
 		}
 		if f.rooted {
@@ -146,16 +160,16 @@ func (s *site) Close() error {
 // frees that conversation's processes.
 func (k *Kit) Toolset() *core.Toolset { return k.home.set }
 
-// Workspace lets a host's own tool read and write files as the file tools do.
-func (k *Kit) Workspace() core.Workspace { return k.home.files }
+// Workspace lets a host's own tool read and write files as the file tools do. Give it
+// the call's context: for a child in a worktree, it then works in that worktree.
+func (k *Kit) Workspace() core.Workspace { return callersFiles{k.home} }
+
+// Sandbox returns the commands' sandbox, or nil if no command is granted. It is for
+// running a command that a person chose under the same grants, and stays the kit's to close.
+func (k *Kit) Sandbox() *exectools.Sandbox { return k.home.sandbox }
 
 // SandboxLevel returns how the model's commands are confined, or "" if it has none.
-func (k *Kit) SandboxLevel() exectools.Level {
-	if k.home.sandbox == nil {
-		return ""
-	}
-	return k.home.sandbox.Level()
-}
+func (k *Kit) SandboxLevel() exectools.Level { return k.home.sandboxLevel() }
 
 // Drain waits until no child agent runs in the background. A host that is about
 // to exit calls it first, since [Kit.Close] interrupts them.

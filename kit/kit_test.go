@@ -183,7 +183,7 @@ func TestTenantsShareNothing(t *testing.T) {
 	tenant := func(name string) host {
 		return open(t, kit.Config{
 			Write: true, Web: web, Confirm: []string{"tainted"}, Rate: kit.Rate{Calls: 2, Period: time.Hour},
-			Agent: kit.Agent{State: state, Store: shared, Namespace: name},
+			Agent: kit.Agent{Store: shared, Namespace: name},
 		})
 	}
 	a, b := tenant("a"), tenant("b")

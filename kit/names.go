@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -9,8 +10,10 @@ import (
 
 // offers reports whether Only and Without leave a tool in.
 func (c *Config) offers(tool string) bool {
-	return (len(c.Only) == 0 || matchesAny(c.Only, tool)) && !matchesAny(c.Without, tool)
+	return c.selects(tool) && !matchesAny(c.Without, tool)
 }
+
+func (c *Config) selects(tool string) bool { return len(c.Only) == 0 || matchesAny(c.Only, tool) }
 
 func matchesAny(globs []string, tool string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
@@ -25,9 +28,12 @@ func (s *site) checkNames() error {
 	for flag, globs := range map[string][]string{"--only": s.config.Only, "--without": s.config.Without} {
 		for _, glob := range globs {
 			if !slices.ContainsFunc(known, func(tool string) bool { return matchesAny([]string{glob}, tool) }) {
-				return invalid("%s %s matches no tool%s", flag, glob, didYouMean(glob, known))
+				return invalid("%s %s matches no tool%s", flag, cmp.Or(glob, `""`), didYouMean(glob, known))
 			}
 		}
+	}
+	if len(s.set.Tools()) == 0 {
+		return invalid("--only and --without leave no tool; a tool also needs its grant, such as --write or --allow-cmd")
 	}
 	known = append(known, confirmDestructive, confirmTainted)
 	for _, what := range s.config.Confirm {

@@ -33,6 +33,7 @@ func (s *site) openOversight(context.Context) error {
 			return invalid("--audit: %w", err)
 		}
 		s.closeLater(log)
+		s.audit = log
 		policies = append(policies, log)
 		s.options.OnToolCall = func(ctx context.Context, event core.ToolCallEvent) {
 			log.Record(ctx, event)

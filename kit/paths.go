@@ -36,11 +36,16 @@ func findRoot(dir string) (root, physical string, err error) {
 // defaults, the config's rules, the secrets of a home folder, and the kit's own
 // files. The names in lifted lose only their default protection.
 func (s *site) pathPolicy(lifted ...string) (core.PathPolicy, error) {
-	deny, err := s.spellings(slices.Concat(s.config.DenyPaths, s.targetsOf(s.config.DenyPaths)))
+	return s.policyOf(core.PathRules{Deny: s.config.DenyPaths, Allow: s.config.AllowPaths}, s.config.Paths, lifted...)
+}
+
+// policyOf is pathPolicy for other rules. The host's own policy may be nil.
+func (s *site) policyOf(given core.PathRules, hosts core.PathPolicy, lifted ...string) (core.PathPolicy, error) {
+	deny, err := s.spellings(slices.Concat(given.Deny, s.targetsOf(given.Deny)))
 	if err != nil {
 		return nil, err
 	}
-	allow, err := s.spellings(s.config.AllowPaths)
+	allow, err := s.spellings(given.Allow)
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +60,29 @@ func (s *site) pathPolicy(lifted ...string) (core.PathPolicy, error) {
 		}
 	}
 	rules, err := core.NewPathPolicy(core.PathRules{Deny: deny, Allow: append(allow, lifted...)})
-	if err != nil || s.config.Paths == nil {
+	if err != nil || hosts == nil {
 		return rules, err
 	}
-	return core.PathPolicies(rules, s.config.Paths), nil
+	return core.PathPolicies(rules, hosts), nil
+}
+
+// commandPaths returns the policy for the model's commands, which may use all of the
+// project's installed packages, and read what Commands.AllowPaths names.
+func (s *site) commandPaths() (core.PathPolicy, error) {
+	var packages []string
+	if s.toolchains != nil {
+		packages = s.toolchains.PackageFolders()
+	}
+	readable := s.config.Commands.AllowPaths
+	usable, err := s.pathPolicy(packages...)
+	if err != nil || len(readable) == 0 {
+		return usable, err
+	}
+	deny := slices.DeleteFunc(slices.Clone(s.config.DenyPaths), func(glob string) bool { return slices.Contains(readable, glob) })
+	wider, err := s.policyOf(core.PathRules{Deny: deny, Allow: slices.Concat(s.config.AllowPaths, readable)}, s.config.Paths)
+	return core.PathPolicyFunc(func(rel string, access core.Access) bool {
+		return usable.Allows(rel, access) || access != core.WriteAccess && wider.Allows(rel, access)
+	}), err
 }
 
 // spellings lets a rule be an absolute path into the workspace, which is what a

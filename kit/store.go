@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -28,9 +29,16 @@ func StatePath(state string) string {
 	return path
 }
 
+// A Store is an open state store, which knows where it is so that a kit can hide its files.
+type Store struct {
+	*store.Store
+	state string
+}
+
 // OpenStore opens the store that a value of [Agent.State] names, for a scheduler
 // or for [Agent.Store].
-func OpenStore(ctx context.Context, state string) (st *store.Store, err error) {
+func OpenStore(ctx context.Context, state string) (_ *Store, err error) {
+	var st *store.Store
 	scheme, _, _ := strings.Cut(state, "://")
 	switch {
 	case StatePath(state) != "":
@@ -43,11 +51,22 @@ func OpenStore(ctx context.Context, state string) (st *store.Store, err error) {
 	if err != nil {
 		return nil, core.Errorf(core.CodeOf(err), "--state: %s", message(err))
 	}
-	return st, nil
+	if path := StatePath(state); path != "" {
+		state, _ = filepath.Abs(path) // the host may change its working directory; the file was just opened
+	}
+	return &Store{st, state}, nil
+}
+
+// state returns where the store is, or "" if there is none.
+func (a *Agent) state() string {
+	if a.Store != nil {
+		return a.Store.state
+	}
+	return a.State
 }
 
 func storeFiles(config *Config) []string {
-	if path := StatePath(config.Agent.State); path != "" {
+	if path := StatePath(config.Agent.state()); path != "" {
 		return sqlite.Files(path)
 	}
 	return nil
@@ -56,20 +75,22 @@ func storeFiles(config *Config) []string {
 // openStore comes before the families, so that its files exist to be hidden.
 func (s *site) openStore(ctx context.Context) (err error) {
 	grant := &s.config.Agent
+	st := grant.Store
 	switch {
-	case grant.State == "" && grant.Store != nil:
-		return invalid("Agent.Store needs the Agent.State that it was opened from, so that its files can be hidden")
-	case grant.State == "":
+	case st != nil && grant.State != "":
+		return invalid("give either Agent.State or Agent.Store")
+	case st != nil && grant.Namespace == "":
+		return invalid("Agent.Store needs an Agent.Namespace of this kit's own, or it would be given the results of another's calls")
+	case st == nil && grant.State == "":
 		return nil
-	case grant.Store != nil:
-		s.store = grant.Store
-	default:
-		s.store, err = OpenStore(ctx, grant.State)
+	case st == nil:
+		st, err = OpenStore(ctx, grant.State)
 		if err != nil {
 			return err
 		}
-		s.closeLater(s.store)
+		s.closeLater(st)
 	}
+	s.store = st.Store
 	s.options.Journal = s.store.Journal()
 	return nil
 }
@@ -77,7 +98,7 @@ func (s *site) openStore(ctx context.Context) (err error) {
 // checkStore opens the store, and lists the calls whose outcome is unknown.
 func (s *site) checkStore(ctx context.Context) []Finding {
 	const maxListed = 20
-	state := s.config.Agent.State
+	state := s.config.Agent.state()
 	if state == "" {
 		return []Finding{{"state", Note, "no --state, so a retried call runs again, and there is no memory, todo or cron"}}
 	}

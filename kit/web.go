@@ -2,9 +2,13 @@ package kit
 
 import (
 	"context"
+	"errors"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
+	"strconv"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -42,6 +46,9 @@ func (s *site) openWeb(context.Context) ([]core.ToolDefinition, error) {
 		Post: grant.Post, AllowHosts: grant.AllowHosts, DenyHosts: grant.DenyHosts, AllowAddrs: grant.AllowAddrs,
 		Credentials: grant.Credentials, Timeout: grant.Timeout, Decoders: s.decoders, Article: article.Extract,
 	}
+	if s.config.Commands.runsCode() {
+		opts.Local = s.dialSandbox
+	}
 	if grant.Proxy != nil {
 		opts.Proxy = http.ProxyURL(grant.Proxy)
 	}
@@ -54,6 +61,18 @@ func (s *site) openWeb(context.Context) ([]core.ToolDefinition, error) {
 		s.web = web
 	}
 	return nil, nil
+}
+
+// dialSandbox reaches a server that the caller's commands have started.
+func (s *site) dialSandbox(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := s.caller(ctx).sandbox.DialContext(ctx, network, address)
+	_, port, _ := net.SplitHostPort(address)
+	number, _ := strconv.Atoi(port)
+	if errors.Is(err, core.ErrNotFound) && slices.Contains(s.published, number) {
+		// By the host's loopback, the request and its credentials would reach the sandbox after all.
+		return nil, core.Errorf(core.ErrUnavailable, "%s", message(err))
+	}
+	return conn, err
 }
 
 func (s *site) webTools(context.Context) ([]core.ToolDefinition, error) {

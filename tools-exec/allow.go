@@ -1,6 +1,7 @@
 package exectools
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"runtime"
@@ -77,23 +78,51 @@ func isBatchFile(path string) bool {
 
 func (l allowlist) names() string { return strings.Join(slices.Sorted(maps.Keys(l)), ", ") }
 
-// check returns the program's path if the call is allowed.
-func (l allowlist) check(command string, args []string) (string, error) {
+// find returns the entry that the model means, if there is one.
+func (l allowlist) find(command string) (boundProgram, bool) {
 	p, ok := l[command]
 	if !ok && runtime.GOOS == "windows" {
 		p, ok = l[strings.TrimSuffix(command, ".exe")]
 	}
-	if !ok {
-		advice := ""
-		if words := strings.Fields(command); len(words) > 1 && l[words[0]].path != "" {
-			advice = " Give the program alone as command, and the rest as args: there is no shell."
-		}
-		return "", core.Errorf(core.ErrDenied, "%q is not an allowed program; these are: %s.%s", core.Clip(command, 100), l.names(), advice)
-	}
+	return p, ok
+}
+
+// program returns the path of the program that a call names, if the call is allowed.
+func (c *Commands) program(args ExecArgs) (string, error) {
+	p, listed := c.allowed.find(args.Command)
 	if p.Check != nil {
-		if err := p.Check(slices.Clone(args)); err != nil {
-			return "", core.Errorf(core.ErrDenied, "these arguments are not allowed for %s: %w", command, err)
+		if len(args.Env) > 0 {
+			return "", core.Errorf(core.ErrDenied, "the calls of %s are checked, and cannot set variables", args.Command)
 		}
+		if err := p.Check(slices.Clone(args.Args)); err != nil {
+			return "", core.Errorf(core.ErrDenied, "these arguments are not allowed for %s: %w", args.Command, err)
+		}
+		return p.path, nil
+	}
+	if err := checkModelEnv(args.Env, c.workspacePrograms); err != nil {
+		return "", err
+	}
+	if c.workspacePrograms {
+		if path, err := c.sandbox.projectProgram(args.Command, args.Dir); path != "" || err != nil {
+			return path, err
+		}
+	}
+	if !listed {
+		return "", c.notAllowed(args.Command)
 	}
 	return p.path, nil
+}
+
+func (c *Commands) notAllowed(command string) error {
+	advice := ""
+	words := strings.Fields(command)
+	switch {
+	case len(words) > 1 && c.allowed[words[0]].path != "":
+		advice = " Give the program alone as command, and the rest as args: there is no shell."
+	case c.workspacePrograms:
+		advice = " A program of the workspace is named by its path, such as ./run.sh."
+	case strings.Contains(command, "/") && !filepath.IsAbs(command):
+		advice = " The user can grant the workspace's own programs with --exec-workspace (WorkspacePrograms in Go)."
+	}
+	return core.Errorf(core.ErrDenied, "%q is not an allowed program; these are: %s.%s", core.Clip(command, 100), cmp.Or(c.allowed.names(), "none"), advice)
 }

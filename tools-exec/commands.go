@@ -1,11 +1,11 @@
 package exectools
 
 import (
-	"cmp"
 	"context"
-	"time"
+	"strings"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/place"
 )
 
 // Options configures [Commands].
@@ -15,21 +15,27 @@ type Options struct {
 	// MaxBackground is how many background processes may run at once. The
 	// default is 8.
 	MaxBackground int
+	// NoProcessTool leaves the tool process out, and with it the background.
+	NoProcessTool bool
+	// WorkspacePrograms also lets exec start any program of the workspace, by its
+	// path, or by its name in [SandboxOptions.ProjectPath].
+	WorkspacePrograms bool
 }
 
 // Commands runs allow-listed programs in a [Sandbox]. Its methods are the guarded
 // primitives behind its [Commands.Tools], and are safe for concurrent use. Their
 // errors are [*core.Error]s.
 type Commands struct {
-	sandbox       *Sandbox
-	allowed       allowlist
-	maxBackground int
+	sandbox           *Sandbox
+	allowed           allowlist
+	workspacePrograms bool
+	noProcessTool     bool
 }
 
 // New binds each program to one path, and prepares a sandbox around the
 // workspace at dir.
 func New(dir string, programs []Program, opts Options) (*Commands, error) {
-	if len(programs) == 0 {
+	if len(programs) == 0 && !opts.WorkspacePrograms {
 		return nil, core.Errorf(core.ErrInvalidInput, "the list of allowed programs is empty")
 	}
 	if opts.MaxBackground < 0 {
@@ -44,8 +50,10 @@ func New(dir string, programs []Program, opts Options) (*Commands, error) {
 		sandbox.Close()
 		return nil, err
 	}
-	sandbox.table.hasTool = true
-	return &Commands{sandbox: sandbox, allowed: allowed, maxBackground: cmp.Or(opts.MaxBackground, 8)}, nil
+	if !opts.NoProcessTool {
+		sandbox.table.open(opts.MaxBackground)
+	}
+	return &Commands{sandbox: sandbox, allowed: allowed, workspacePrograms: opts.WorkspacePrograms, noProcessTool: opts.NoProcessTool}, nil
 }
 
 // Close ends every command, those in the background too, and closes the sandbox.
@@ -62,46 +70,22 @@ type ExecArgs struct {
 	Stdin          string   `json:"stdin,omitempty" desc:"Text for its standard input."`
 	TimeoutSeconds int      `json:"timeout_seconds,omitempty" min:"0"`
 	Background     bool     `json:"background,omitempty" desc:"Return at once with an id for the process tool. For servers and long tests."`
+	Env            []string `json:"env,omitempty" desc:"Variables, each NAME=value."`
+	Terminal       bool     `json:"terminal,omitempty" desc:"Give it a terminal, for a REPL, a pager or a prompt."`
 }
 
-// settling is how long a call waits for a background process to answer or fail.
-const settling = 300 * time.Millisecond
-
 // Exec runs an allowed program, as [Sandbox.Capture] does, so a timeout or a
-// signal gives both the output and an error. In the background it has no timeout
-// unless it names one, and its input stays open.
+// signal gives both the output and an error.
 func (c *Commands) Exec(ctx context.Context, args ExecArgs) (*Output, error) {
-	path, err := c.allowed.check(args.Command, args.Args)
+	path, err := c.program(args)
 	if err != nil {
 		return nil, err
 	}
-	job := Job{Path: path, Args: args.Args, Dir: args.Dir, Stdin: args.Stdin, TimeoutSeconds: args.TimeoutSeconds}
-	if !args.Background {
-		return c.sandbox.Capture(ctx, job)
+	if _, listed := c.allowed[args.Command]; !listed && place.Within(path, c.sandbox.Root()) {
+		core.ReportResource(ctx, core.Resource{Kind: "program", Name: "." + strings.TrimPrefix(path, c.sandbox.Root())})
 	}
-	cmd, timeout, err := c.sandbox.prepare(job)
-	if err = cmp.Or(err, core.ContextError(ctx)); err != nil {
-		return nil, err
-	}
-	p := newProcess(ctx, cmd)
-	p.input = newInbox()
-	p.cmd.Stdin = p.input
-	if err := p.input.add(args.Stdin); err != nil {
-		return nil, err
-	}
-	life, kill := context.WithCancel(context.Background())
-	p.kill = kill
-	if err := c.sandbox.table.addRunning(p, c.maxBackground); err != nil {
-		kill()
-		return nil, err
-	}
-	go func() {
-		defer kill()
-		p.run(life, c.sandbox, timeout)
-	}()
-	p.await(ctx, settling)
-	if !p.running() {
-		err = p.err
-	}
-	return c.unseenOutput(ctx, p), err
+	return c.sandbox.Capture(ctx, Job{
+		Path: path, Args: args.Args, Dir: args.Dir, Stdin: args.Stdin, Env: args.Env,
+		TimeoutSeconds: args.TimeoutSeconds, Background: args.Background, Terminal: args.Terminal,
+	})
 }

@@ -4,10 +4,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/jail"
 	"example.com/toolports.git/tools-exec/internal/place"
 )
 
@@ -20,9 +23,33 @@ func checkEnv(entries []string) error {
 	return nil
 }
 
+// checkModelEnv checks the variables of one call. Where only listed programs may be
+// started, it refuses those with which any program can be made to run other code.
+func checkModelEnv(entries []string, anyProgram bool) error {
+	for _, entry := range entries {
+		name, _, assigned := strings.Cut(entry, "=")
+		if !assigned || !variableName().MatchString(name) || strings.ContainsRune(entry, 0) {
+			return core.Errorf(core.ErrInvalidInput, "each item of env must be NAME=value, and %q is not", core.Clip(entry, 60))
+		}
+		if !anyProgram && loadsCode().MatchString(name) {
+			return core.Errorf(core.ErrDenied, "%s could run a program that is not allowed. The user can set it with --exec-env, or grant --exec-workspace", core.Clip(name, 60))
+		}
+	}
+	return checkArguments(entries)
+}
+
+var (
+	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w.-]*$`) })
+	// These are read by the system's loader and C library, or by the shell that many programs start with.
+	loadsCode = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(LD_.*|DYLD_.*|GCONV_PATH|GLIBC_TUNABLES|OPENSSL_(CONF|ENGINES|MODULES)|PATH|PATHEXT|COMSPEC|BASH_ENV|SHELLOPTS|PS4)$`)
+	})
+)
+
 // environment builds the variables that every command starts with on a system.
 func (s *Sandbox) environment(system string) []string {
 	env := []string{"PATH=" + s.searchPath(), "HOME=" + s.jail.Home(), "TMPDIR=" + s.jail.Temp(), "LANG=C.UTF-8"}
+	env = append(env, s.jail.Gateway.Env()...)
 	named := s.opts.Env
 	if system == "windows" {
 		home, temp := s.jail.Home(), s.jail.Temp()
@@ -31,20 +58,10 @@ func (s *Sandbox) environment(system string) []string {
 	}
 	for _, entry := range named {
 		if strings.Contains(entry, "=") {
-			env = mergeEnv(env, []string{entry})
+			env = jail.MergeEnv(env, []string{entry})
 		} else if value, ok := os.LookupEnv(entry); ok {
-			env = mergeEnv(env, []string{entry + "=" + value})
+			env = jail.MergeEnv(env, []string{entry + "=" + value})
 		}
-	}
-	return env
-}
-
-// mergeEnv returns base with each variable of more in place of its namesake.
-func mergeEnv(base, more []string) []string {
-	env := slices.Clone(base)
-	for _, entry := range more {
-		name, _, _ := strings.Cut(entry, "=")
-		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), entry)
 	}
 	return env
 }
@@ -54,7 +71,7 @@ func mergeEnv(base, more []string) []string {
 func (s *Sandbox) searchPath() string {
 	var dirs []string
 	readable := s.jail.Readable()
-	for _, dir := range hostPath() {
+	for _, dir := range s.hostPath() {
 		visible := s.level == UnsafeNone || place.Within(place.Real(dir), readable...)
 		if visible && s.outOfReach(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
@@ -64,8 +81,8 @@ func (s *Sandbox) searchPath() string {
 }
 
 // hostPath adds the usual folders, since some clients start a server with no PATH.
-func hostPath() []string {
-	dirs := append(filepath.SplitList(os.Getenv("PATH")), "/usr/local/bin", "/usr/bin", "/bin")
+func (s *Sandbox) hostPath() []string {
+	dirs := slices.Concat(s.opts.Path, filepath.SplitList(os.Getenv("PATH")), []string{"/usr/local/bin", "/usr/bin", "/bin"})
 	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
@@ -86,7 +103,7 @@ func (s *Sandbox) LookPath(program string) (string, error) {
 	case !filepath.IsLocal(program) || program == "." || program != filepath.Base(program):
 		return "", core.Errorf(core.ErrInvalidInput, "%q is neither the name of a program nor an absolute path", program)
 	default:
-		for _, dir := range hostPath() {
+		for _, dir := range s.hostPath() {
 			candidates = append(candidates, filepath.Join(dir, program))
 		}
 	}

@@ -22,9 +22,9 @@ func listen(t *testing.T, network, address string) string {
 	return l.Addr().String()
 }
 
-// attempts returns, for each guarantee, scripts that succeed only by breaking it.
+// breaches returns, for each guarantee, scripts that succeed only by breaking it.
 // All that they aim at is the test's own.
-func attempts(t *testing.T, dir string) map[string][]string {
+func breaches(t *testing.T, dir string) map[string][]string {
 	neighbour := exec.Command("sleep", nap())
 	must(t, neighbour.Start())
 	t.Cleanup(func() { _, _ = neighbour.Process.Kill(), neighbour.Wait() })
@@ -77,7 +77,7 @@ func TestGuarantees(t *testing.T) {
 				"root/sub/deep/a.PEM": "s", "root/sub/b": "b", "root/.ssh/config": "s", "root/alias": "=> .env", "root/out": "=> ../home",
 				"root/.git/config": "c", "root/.git/hooks/": "",
 			})
-			scripts := attempts(t, dir)
+			scripts := breaches(t, dir)
 			c.opts.ReadDirs = []string{filepath.Join(dir, "granted"), self(t)}
 			s := open(t, c.level, filepath.Join(dir, "root"), c.opts)
 			has(t, sh(t, s, `cat a sub/b .git/config ../granted/open; echo x >"$TMPDIR/t" && cat "$TMPDIR/t"`).Text, "abcox")

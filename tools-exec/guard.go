@@ -14,17 +14,22 @@ package exectools
 // For each command, in run below, which every tool goes through:
 //
 //  3. The program gets literal arguments (run.go) and only the granted variables. A tool
-//     takes its path from LookPath, never from where the model can write (environment.go).
+//     takes its path from LookPath, never from where the model can write (environment.go),
+//     unless the workspace's programs are granted. Those are lent nothing (project.go).
 //  4. The workspace is scanned for the paths that the policy protects (internal/mask).
 //  5. The host writes a plan: the mounts and Landlock rules (internal/jail/layout_linux.go),
 //     a cover for each mask and hidden file (covers_linux.go), and the system call
 //     filter (seccomp_linux.go).
 //  6. A supervisor carries out the plan, gives up its privileges, and only then starts the
 //     program (internal/helper/supervisor_linux.go). A step that fails ends the call.
-//  7. A sentry kills the command if a hidden file loses its cover (internal/jail/sentry_linux.go).
+//  7. A sentry kills the command if a hidden or denied file loses its cover (internal/jail/sentry_linux.go).
+//     Its lock keeps SQLite from freeing or trusting a side file's name meanwhile (database_linux.go).
 //  8. When the command, the call or the host ends, the supervisor ends every descendant.
 //  9. Only what exists can be covered, so a sweep then sets aside the protected paths
 //     that the command created (sweep.go). No command starts while a sweep is owed.
+//
+// The commands' network is a loopback of their own. Whatever leaves it passes the
+// gateway (internal/gateway), and then the host's Dial (network.go).
 //
 // A lower level does less of steps 5 to 8. [Sandbox.Guarantees] says what is left.
 // UnsafeNoMasks, which is for the host's own programs, skips steps 4 and 9.
@@ -59,6 +64,8 @@ func (s *Sandbox) openJail(config jail.Config) error {
 			j.Close()
 			_ = helper.RemoveAll(j.Private) // the refusal matters more
 			return core.Errorf(core.ErrUnavailable, "%w. To accept less, set the sandbox level to %s (--sandbox %[2]s, or MinLevel in Go)", refusal, levels[level])
+		case config.Gateway.LeadsOut() && refusal != nil: // no lower level will do, and the first reason is the one to mend
+			return core.Errorf(core.ErrUnavailable, "%w; %s", refusal, jail.NeedsOwnNetwork)
 		case !errors.Is(err, ErrNoSandbox) && enough:
 			return core.Errorf(core.ErrUnavailable, "the sandbox could not be started: %w", err)
 		case enough:
@@ -69,8 +76,8 @@ func (s *Sandbox) openJail(config jail.Config) error {
 }
 
 // run is the only way to the jail.
-func (s *Sandbox) run(ctx context.Context, cmd core.Command) (core.Exit, report, error) {
-	if err := cmp.Or(checkCommand(cmd), core.ContextError(ctx), s.root.Check()); err != nil {
+func (s *Sandbox) run(ctx context.Context, cmd jail.Command) (core.Exit, report, error) {
+	if err := cmp.Or(checkCommand(cmd.Command), core.ContextError(ctx), s.root.Check()); err != nil {
 		return core.Exit{}, report{}, err
 	}
 	if err := s.enter(); err != nil {
@@ -81,7 +88,7 @@ func (s *Sandbox) run(ctx context.Context, cmd core.Command) (core.Exit, report,
 	defer cancel()
 	defer context.AfterFunc(s.open, cancel)()
 
-	cmd.Dir, cmd.Env = cmp.Or(cmd.Dir, s.Root()), mergeEnv(s.env, cmd.Env)
+	cmd.Dir, cmd.Env = cmp.Or(cmd.Dir, s.Root()), jail.MergeEnv(s.env, cmd.Env)
 	if s.opts.UnsafeNoMasks {
 		exit, err := s.jail.Run(ctx, cmd, nil)
 		return exit, report{}, err

@@ -21,6 +21,8 @@ var (
 	stops     = slices.Concat(refusals, readOnlys, []string{"resource busy", "ebusy"})
 )
 
+const liftPath = "The user can let commands read it with --exec-allow-path GLOB, or every tool with --allow-path (Paths in Go)."
+
 func mentions(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
@@ -28,7 +30,7 @@ func mentions(text string, phrases ...string) bool {
 
 // hints guesses, from the output of a command that failed, which grant it
 // lacked. It looks at no file outside the workspace, so it tells nothing about the host's.
-func (s *Sandbox) hints(p *process, output string) (hints []string) {
+func (s *Sandbox) hints(p *process, output string, refusedHost bool) (hints []string) {
 	if s.level == UnsafeNone {
 		return nil
 	}
@@ -39,19 +41,23 @@ func (s *Sandbox) hints(p *process, output string) (hints []string) {
 		}
 	}
 	nobodyListens := says("connection refused", "econnrefused", "couldn't connect to server")
-	if nobodyListens && s.level == Full {
-		add(!s.opts.Network, "localhost has only the servers that commands are running. The user can grant the machine's own with --exec-net (Network in Go).")
-	} else {
-		add(!s.opts.Network && (nobodyListens || says(noNetwork...)), "there is no network. The user can grant it with --exec-net (Network in Go).")
+	closed := !s.opts.Network && !refusedHost // a refusal has a note of its own
+	switch {
+	case nobodyListens && s.level == Full:
+		add(closed, "localhost has only the servers that commands are running. The user can grant a port of the machine's own with --exec-host localhost:PORT (Forward in Go), or all with --exec-net.")
+	case s.opts.Dial != nil:
+		add(closed && says(noNetwork...), "only named hosts can be reached, by HTTP or TLS. The user can grant the whole network with --exec-net (Network in Go).")
+	default:
+		add(closed && (nobodyListens || says(noNetwork...)), "there is no network. The user can grant named hosts with --exec-host, or all with --exec-net (Dial or Network in Go).")
 	}
 	// Go asks a proxy for what the user has already, and sharing that grants far less.
 	sharesModules := slices.ContainsFunc(s.opts.Env, func(v string) bool { return strings.HasPrefix(v, "GOMODCACHE") })
 	add(!s.opts.Network && !sharesModules && says("/@v/") && says(noNetwork...),
-		"Go's module cache here is a private one. The user can share theirs, with no network: --exec-read DIR --exec-env GOMODCACHE=DIR (ReadDirs and Env in Go).")
+		"Go's module cache here is a private one. The user can share theirs, with no network: --toolchain go, or --exec-read DIR --exec-env GOMODCACHE=DIR (ReadDirs and Env in Go).")
 
 	hidden, denied, git := s.protectedIn(output, p.cmd.Dir)
 	add(hidden != "", fmt.Sprintf("%q is hidden from commands, and no grant lifts that.", core.Clip(hidden, 100)))
-	add(denied != "", fmt.Sprintf("the path policy denies %q. The user can lift that with --allow-path GLOB (Paths in Go).", core.Clip(denied, 100)))
+	add(denied != "", fmt.Sprintf("the path policy denies %q. %s", core.Clip(denied, 100), liftPath))
 	add(git, "commands cannot change .git, and no grant lifts that.")
 	refused := says(refusals...)
 	readOnly := (says(readOnlys...) || refused && s.level == Basic) && hidden+denied == "" && !git
@@ -63,8 +69,8 @@ func (s *Sandbox) hints(p *process, output string) (hints []string) {
 		"each process's memory is limited. The user can change that with --exec-memory (MaxMemoryBytes in Go).")
 
 	missing := p.err != nil || refused || says("no such file", "not found", "enoent", "cannot find", "can't open", "cannot open")
-	if program := place.Real(p.cmd.Path); missing && !s.shows(filepath.Dir(program)) {
-		add(true, fmt.Sprintf("%s is installed outside the system's folders, and cannot see its other files. The user can grant its installation with --exec-read DIR (ReadDirs in Go).",
+	if program := place.Real(p.cmd.Path); missing && !place.Within(p.cmd.Path, s.Root()) && !s.shows(filepath.Dir(program)) {
+		add(true, fmt.Sprintf("%s is installed outside the system's folders, and cannot see its other files. The user can grant its installation with --toolchain NAME or --exec-read DIR (ReadDirs in Go).",
 			filepath.Base(p.cmd.Path)))
 	} else if missing {
 		outside := slices.ContainsFunc(absolutePath().FindAllStringSubmatch(output, 200), func(m []string) bool { return !s.shows(filepath.Clean(m[1])) })

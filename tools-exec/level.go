@@ -34,6 +34,10 @@ type Guarantee struct {
 // this system. Those of NoFollow and ReadOnly are listed only with these options.
 func (s *Sandbox) Guarantees() []Guarantee {
 	h, masked := s.jail.Holds(), !s.opts.UnsafeNoMasks
+	networkPromise := "the network cannot be reached"
+	if s.opts.Dial != nil {
+		networkPromise = "only the granted hosts can be reached"
+	}
 	all := []Guarantee{
 		{"reads", "only the system's program folders, the workspace and granted folders can be read", h.Reads},
 		{"writes", "only granted and private folders can be written", h.Writes},
@@ -41,7 +45,7 @@ func (s *Sandbox) Guarantees() []Guarantee {
 		{"denied-paths", "files that the path policy denies cannot be read", h.Masks && masked},
 		{"git", ".git cannot be changed", h.Git && masked && !s.opts.WriteGit},
 		{"root-files", "files that only root may read cannot be read", h.RootFiles},
-		{"network", "the network cannot be reached", h.Network},
+		{"network", networkPromise, h.Network},
 		{"loopback", "commands can start servers on loopback, and reach them", h.Loopback},
 		{"sockets", "the host's Unix sockets cannot be reached, except perhaps in granted folders", h.Sockets && (masked || !s.jail.MasksSockets())},
 		{"processes", "the host's processes and their command lines cannot be seen", h.Processes},

@@ -2,7 +2,9 @@ package exectools
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,6 +53,29 @@ type SandboxOptions struct {
 	Env []string
 	// Network gives commands the host's network, private addresses included.
 	Network bool
+	// Dial gives commands a way out, where they have no Network. It is called with
+	// the host and port that an HTTP request or a TLS connection names, and decides
+	// whether that may be reached: it is the whole guard. Its context has the values
+	// of a call that is waiting for a command, if there is one. The message of a
+	// [core.Error] is shown to the model. It needs [Full].
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// DialPorts are the ports, besides 80 and 443, on which Dial also serves the
+	// programs that ignore proxy variables.
+	DialPorts []int
+	// Forward are ports of the commands' loopback that lead to Dial's localhost,
+	// whatever the protocol.
+	Forward []int
+	// Publish are ports of the commands' loopback that also answer at the host's
+	// 127.0.0.1, from the first job on. It needs [Full].
+	Publish []int
+
+	// Path are folders to search for programs before those of the host's PATH.
+	Path []string
+	// ProjectPath are folders such as .venv/bin, which a [Job] searches before any
+	// other if they are in its folder, or above it in the workspace.
+	ProjectPath []string
+	// Prepare, if set, is called before each [Job], which fails if it does.
+	Prepare func() error
 
 	// MinLevel is the least confinement to accept. The default is [Full].
 	MinLevel Level
@@ -73,6 +98,9 @@ type SandboxOptions struct {
 	Timeout time.Duration
 	// MaxTimeout is the most that a Job may name. The default is 10 minutes.
 	MaxTimeout time.Duration
+	// Yield, if not zero, is how long a call waits for a [Job]. One that is still
+	// running then goes on in the background, if there is a process tool.
+	Yield time.Duration
 	// Grace is the time between SIGTERM and SIGKILL. The default is 2 seconds.
 	Grace time.Duration
 
@@ -115,9 +143,10 @@ func (s *Sandbox) configure(dir string) (jail.Config, error) {
 		return config, core.Errorf(core.ErrInvalidInput, "the workspace %s is not a folder", dir)
 	case least < 0 || slices.Index(levels, o.MaxLevel) < least:
 		return config, core.Errorf(core.ErrInvalidInput, "MinLevel and MaxLevel must be full, basic or unsafe-none, in order")
-	case o.Timeout < 0 || o.Grace < 0 || o.Timeout > o.MaxTimeout:
-		return config, core.Errorf(core.ErrInvalidInput, "Timeout and Grace cannot be negative, nor Timeout above MaxTimeout")
+	case o.Timeout < 0 || o.Grace < 0 || o.Yield < 0 || o.Timeout > o.MaxTimeout:
+		return config, core.Errorf(core.ErrInvalidInput, "Timeout, Yield and Grace cannot be negative, nor Timeout above MaxTimeout")
 	}
+	config.Gateway = s.newGateway()
 	config.Hide = protect(&config, o.Hide)
 	config.ReadOnly = protect(&config, o.ReadOnly)
 	config.Absent = protect(&config, o.Absent)
@@ -127,7 +156,7 @@ func (s *Sandbox) configure(dir string) (jail.Config, error) {
 	var readErr, writeErr error
 	config.Read, readErr = granted(o.ReadDirs)
 	config.Write, writeErr = granted(o.WriteDirs)
-	return config, cmp.Or(checkNotSystem(config.Root), readErr, writeErr, checkLinks(&config), checkNoFollow(&config), checkEnv(o.Env))
+	return config, cmp.Or(checkNotSystem(config.Root), readErr, writeErr, checkLinks(&config), checkNoFollow(&config), checkEnv(o.Env), checkNetwork(o))
 }
 
 // protect returns where the paths really lie, and notes in config the links on

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/jail"
 	"example.com/toolports.git/tools-exec/internal/mask"
 )
 
@@ -13,7 +14,7 @@ import (
 // has moved to. The program is visible wherever it lies. An empty Dir means the
 // workspace, and Env adds to the sandbox's own environment. Only ctx limits the time.
 func (s *Sandbox) Run(ctx context.Context, cmd core.Command) (core.Exit, error) {
-	exit, _, err := s.run(ctx, cmd)
+	exit, _, err := s.run(ctx, jail.Command{Command: cmd})
 	return exit, err
 }
 
@@ -37,16 +38,20 @@ func (s *Sandbox) enter() error {
 }
 
 func checkCommand(cmd core.Command) error {
-	// Linux allows 128 KiB for one argument, and about 2 MiB for all.
-	const maxArgumentBytes, maxTotalBytes = 128<<10 - 1, 1 << 20
 	if !filepath.IsAbs(cmd.Path) {
 		return core.Errorf(core.ErrInvalidInput, "the program %q needs an absolute path", core.Clip(cmd.Path, 100))
 	}
 	if isBatchFile(cmd.Path) {
 		return core.Errorf(core.ErrInvalidInput, "a batch file cannot be given literal arguments")
 	}
+	return checkArguments(cmd.Args)
+}
+
+func checkArguments(args []string) error {
+	// Linux allows 128 KiB for one argument, and about 2 MiB for all.
+	const maxArgumentBytes, maxTotalBytes = 128<<10 - 1, 1 << 20
 	total := 0
-	for _, arg := range cmd.Args {
+	for _, arg := range args {
 		if strings.ContainsRune(arg, 0) {
 			return core.Errorf(core.ErrInvalidInput, "the argument %q holds a NUL character", core.Clip(arg, 100))
 		}

@@ -32,6 +32,7 @@ type Sandbox struct {
 	scanner *mask.Scanner
 	env     []string
 	table   table
+	network network
 
 	mu      sync.Mutex
 	open    context.Context // ends with Close
@@ -74,6 +75,7 @@ func (s *Sandbox) Close() error {
 	s.close()
 	s.mu.Unlock()
 	s.running.Wait()
+	s.network.close()
 	s.jail.Close()
 	return helper.RemoveAll(s.jail.Private)
 }
@@ -88,6 +90,16 @@ func (s *Sandbox) Root() string { return s.jail.Root }
 // User returns the user and group that own the files which commands make, and
 // that must be able to read what the host lends them. On Windows both are -1.
 func (s *Sandbox) User() (uid, gid int) { return s.jail.User() }
+
+// TempDirs returns the commands' temporary folders, by the paths that they know them
+// by. Each value is the host's path, which does not exist before the first command.
+func (s *Sandbox) TempDirs() map[string]string {
+	dirs := map[string]string{s.jail.Temp(): s.jail.Temp()}
+	if own := s.jail.OwnTemp(); own != "" {
+		dirs["/tmp"] = own
+	}
+	return dirs
+}
 
 // Options returns the options in use, with the defaults filled in. Its slices
 // must not be changed.

@@ -41,7 +41,7 @@ func (s *Sandbox) redacted(masks []mask.Mask) ([]mask.Mask, error) {
 		if m.Kind != mask.Denied || path.Base(m.Path) != ".npmrc" || files == maxFiles || s.isHostPath(m.Path) || !s.redact.Allows(m.Path, core.ReadAccess) {
 			continue
 		}
-		text, info, err := place.ReadFile(s.Root(), m.Path, maxSettingsBytes)
+		text, info, err := place.ReadFile(s.Root(), s.settingsSource(m.Path), maxSettingsBytes)
 		if place.IsShortage(err) {
 			return nil, core.Errorf(core.ErrUnavailable, "cannot read %q: %w", m.Path, errors.Unwrap(err))
 		}
@@ -58,6 +58,21 @@ func (s *Sandbox) redacted(masks []mask.Mask) ([]mask.Mask, error) {
 	}
 	return masks, nil
 }
+
+// settingsSource returns where a link to a settings file leads, as in a monorepo, if
+// that file may be read or redacted too. Otherwise it returns rel, which as a link stays denied.
+func (s *Sandbox) settingsSource(rel string) string {
+	target, _, err := place.Find(s.Root(), core.PathPolicyFunc(func(path string, access core.Access) bool {
+		return s.paths.Allows(path, access) || filepath.Base(path) == ".npmrc" && s.redact.Allows(path, access)
+	}), rel)
+	if err != nil || s.isHostPath(target) {
+		return rel
+	}
+	return target
+}
+
+// plainPrograms take no settings from a project. Any other program may, or may start one that does.
+var plainPrograms = strings.Fields("basename cat cmp cp cut date diff dirname echo env false find git grep head id ln ls mkdir mv printf pwd rg rm sed seq sleep sort stat tail tee test touch tr true uname uniq wc yes")
 
 // settingsReaders are the programs that read a denied file unasked, and go on
 // without it in silence.
@@ -81,17 +96,19 @@ func settingsKind(rel string) string {
 }
 
 // maskNotes names the masked files that may have changed what a command did: the
-// settings in its folder and above, if it failed or is known to read them, and
-// for git the tracked files that it could not read.
-func (s *Sandbox) maskNotes(cmd core.Command, exit core.Exit, masks []mask.Mask) (notes []string) {
-	words := []string{strings.TrimSuffix(filepath.Base(cmd.Path), ".exe")}
-	if isShell(words[0]) {
+// settings in its folder and above, and for git the tracked files that it could not
+// read. A program that is known to read a file is told of each time. For any other,
+// isNews lets a conversation hear of it once, so that it is not blamed for every failure.
+func (s *Sandbox) maskNotes(cmd core.Command, masks []mask.Mask, isNews func(path string) bool) (notes []string) {
+	program := strings.TrimSuffix(filepath.Base(cmd.Path), ".exe")
+	words := []string{program}
+	if isShell(program) {
 		words = strings.Fields(strings.Join(cmd.Args, " "))
 	}
 	runs := func(programs ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(programs, word) })
 	}
-	var unread, changed []string
+	var unread, unknown, changed []string
 	for _, m := range masks {
 		if m.Kind != mask.Denied && (m.Kind != mask.Redacted || m.Whole) {
 			continue
@@ -103,16 +120,21 @@ func (s *Sandbox) maskNotes(cmd core.Command, exit core.Exit, masks []mask.Mask)
 		}
 		reads := runs(settingsReaders[kind]...)
 		switch {
+		case m.Kind == mask.Redacted && len(m.Withheld) == 0:
+		case !reads && (slices.Contains(plainPrograms, program) || !isNews(m.Path)):
 		case m.Kind == mask.Redacted:
-			if reads && len(m.Withheld) > 0 {
-				notes = append(notes, fmt.Sprintf("Sandbox: npm got the settings of %q without: %s.", core.Clip(m.Path, 100), core.Clip(strings.Join(m.Withheld, ", "), 200)))
-			}
-		case reads || exit.Code != 0:
+			notes = append(notes, fmt.Sprintf("Sandbox: npm gets the settings of %q without: %s.", core.Clip(m.Path, 100), core.Clip(strings.Join(m.Withheld, ", "), 200)))
+		case reads:
 			unread = append(unread, m.Path)
+		default:
+			unknown = append(unknown, m.Path)
 		}
 	}
 	if len(unread) > 0 {
-		notes = append(notes, "Sandbox: the command ran without the settings in "+quoteSome(unread)+", which the path policy denies. The user can lift that with --allow-path GLOB (Paths in Go).")
+		notes = append(notes, "Sandbox: the command ran without the settings in "+quoteSome(unread)+", which the path policy denies. "+liftPath)
+	}
+	if len(unknown) > 0 {
+		notes = append(notes, "Sandbox: the path policy denies "+quoteSome(unknown)+", so any command that takes settings from there runs without them.")
 	}
 	const maxAsked = 100
 	if runs("git") && len(changed) > 0 {

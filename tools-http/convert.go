@@ -55,6 +55,9 @@ func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut
 		d.failure = e
 	}
 	p := &d.page
+	if resp.Request.Context().Value(localKey{}) != nil {
+		p.note("from a server in the sandbox")
+	}
 	if cut {
 		p.Size = max(p.Size, resp.ContentLength)
 		p.note(fmt.Sprintf("truncated: only the first %d bytes were read, which is the limit", len(body)))

@@ -14,7 +14,9 @@ import (
 )
 
 // A guard decides where requests may go. Every request passes checkURL, and
-// every connection is made to an address that resolve returned.
+// every connection is made to an address that resolve returned. A bare connection
+// passes checkTunnel in place of checkURL (tunnel.go). The one exception is a server
+// in the agent's own sandbox, which has no address here (local.go).
 type guard struct {
 	allow, deny []weburl.Rule
 	admitted    []netip.Prefix
@@ -23,11 +25,18 @@ type guard struct {
 
 // checkURL judges a URL in normal form.
 func (g *guard) checkURL(u *url.URL) error {
-	if slices.ContainsFunc(g.deny, func(r weburl.Rule) bool { return r.Blocks(u) }) {
-		return core.Errorf(core.ErrDenied, "%s is on the block list", shown(u))
+	if err := g.checkBlocked(u); err != nil {
+		return err
 	}
 	if len(g.allow) > 0 && !slices.ContainsFunc(g.allow, func(r weburl.Rule) bool { return r.Allows(u) }) {
 		return core.Errorf(core.ErrDenied, "%s is not on the allow list", shown(u))
+	}
+	return nil
+}
+
+func (g *guard) checkBlocked(u *url.URL) error {
+	if slices.ContainsFunc(g.deny, func(r weburl.Rule) bool { return r.Blocks(u) }) {
+		return core.Errorf(core.ErrDenied, "%s is on the block list", shown(u))
 	}
 	return nil
 }

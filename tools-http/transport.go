@@ -2,6 +2,7 @@ package httptools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -64,7 +65,7 @@ func (t *transport) CloseIdleConnections() {
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := t.limit(req)
 	out := req.WithContext(ctx)
-	resp, err := t.send(out)
+	resp, local, err := t.send(out)
 	if err != nil {
 		cancel()
 		if req.Body != nil {
@@ -73,6 +74,9 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	// The next hop finds the origin and the deadline here, and no credentials.
+	if local {
+		out = out.WithContext(context.WithValue(ctx, localKey{}, true))
+	}
 	resp.Request = out
 	resp.Body = &cappedBody{body: resp.Body, limit: t.opts.MaxBodyBytes, done: cancel}
 	return resp, nil
@@ -104,19 +108,36 @@ func previous(req *http.Request) *http.Request {
 	return req.Response.Request
 }
 
-// send checks and sends a copy of the caller's request.
-func (t *transport) send(req *http.Request) (*http.Response, error) {
+// send checks and sends a copy of the caller's request, and reports whether it went to a local server.
+func (t *transport) send(req *http.Request) (_ *http.Response, local bool, _ error) {
 	if t.closed.Load() {
-		return nil, errClosed
+		return nil, false, errClosed
 	}
 	u, err := weburl.Normalize(req.URL)
 	if err != nil {
-		return nil, badURL(err)
+		return nil, false, badURL(err)
 	}
 	if req.Host != "" && req.Host != req.URL.Host {
-		return nil, core.Errorf(core.ErrDenied, "the Host header cannot differ from the URL")
+		return nil, false, core.Errorf(core.ErrDenied, "the Host header cannot differ from the URL")
 	}
 	req.URL, req.Host = u, ""
+	if t.opts.Local == nil || !namesThisMachine(u) {
+		resp, err := t.sendOut(req)
+		return resp, false, err
+	}
+	resp, err := t.sendLocal(req)
+	if !errors.Is(err, errNobodyLocal) {
+		return resp, true, err
+	}
+	resp, err = t.sendOut(req)
+	if refusal, ok := errors.AsType[*core.Error](err); ok && refusal.Code == core.ErrDenied && req.Response == nil {
+		err = core.Errorf(core.ErrDenied, "no command listens on port %s, and %s", weburl.Port(u), refusal.Message)
+	}
+	return resp, false, err
+}
+
+func (t *transport) sendOut(req *http.Request) (*http.Response, error) {
+	u := req.URL
 	if err := t.guard.checkURL(u); err != nil {
 		return nil, err
 	}
@@ -127,7 +148,11 @@ func (t *transport) send(req *http.Request) (*http.Response, error) {
 	if err := t.checkRate(req); err != nil {
 		return nil, err
 	}
-	req = t.withHeaders(req, leftOrigin)
+	var secret http.Header
+	if len(t.credentials.byOrigin) > 0 && !leftOrigin {
+		secret = t.credentials.byOrigin[weburl.Origin(u)]
+	}
+	req = withHeaders(req, secret, leftOrigin)
 	if t.opts.Proxy == nil {
 		return t.direct.RoundTrip(req)
 	}
@@ -165,11 +190,7 @@ func isRead(method string) bool {
 }
 
 // withHeaders returns the request as it goes on the wire.
-func (t *transport) withHeaders(req *http.Request, leftOrigin bool) *http.Request {
-	var secret http.Header
-	if len(t.credentials.byOrigin) > 0 && !leftOrigin {
-		secret = t.credentials.byOrigin[weburl.Origin(req.URL)]
-	}
+func withHeaders(req *http.Request, secret http.Header, leftOrigin bool) *http.Request {
 	if secret == nil && req.Response == nil && isRead(req.Method) {
 		return req
 	}

@@ -68,6 +68,11 @@ type Options struct {
 	Resolver Resolver
 	// Dial opens connections, to a checked IP address or to the proxy.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Local connects to a server that the agent has started, such as by a sandbox's
+	// DialContext. It is tried first for localhost and the loopback addresses, needs no
+	// AllowHosts or AllowAddrs, and is sent no credential. If it fails with
+	// [core.ErrNotFound], the request goes on under the usual rules.
+	Local func(ctx context.Context, network, address string) (net.Conn, error)
 	// TLS replaces the default configuration, as for a private authority.
 	TLS *tls.Config
 }

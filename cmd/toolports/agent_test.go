@@ -132,7 +132,7 @@ func TestCronRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer st.Close()
-	schedules, err := cron.New(st, cron.Options{})
+	schedules, err := cron.New(st.Store, cron.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,6 +43,7 @@ type callReport struct {
 }
 
 func (c *callCommand) Run(ctx context.Context, con *console) error {
+	c.Grants.Exec.ExecYield = 0 // what went on in the background would end with this process
 	k, err := openFlags(ctx, &c.Grants, con)
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func (c *cronRunCommand) Run(ctx context.Context, con *console) error {
 		}
 		return unwritable
 	}
-	schedules, err := cron.New(st, cron.Options{Namespace: c.Store.Namespace, OnError: func(err error) { fmt.Fprintln(con.err, "toolports:", err) }})
+	schedules, err := cron.New(st.Store, cron.Options{Namespace: c.Store.Namespace, OnError: func(err error) { fmt.Fprintln(con.err, "toolports:", err) }})
 	if err != nil {
 		return err
 	}

@@ -31,8 +31,10 @@ const (
 )
 
 type commands struct {
+	Init    initCommand    `cmd:"" help:"Write a configuration for a project, and print a client's set-up."`
 	Serve   serveCommand   `cmd:"" help:"Serve the granted tools over MCP."`
 	Call    callCommand    `cmd:"" help:"Run one tool and print its result."`
+	Run     runCommand     `cmd:"" help:"Run any command in the sandbox."`
 	List    listCommand    `cmd:"" help:"List the tools that the grants give."`
 	Doctor  doctorCommand  `cmd:"" help:"Say what this system can enforce, and what is missing."`
 	Cron    cronCommand    `cmd:"" help:"Run the schedules in a store."`
@@ -92,7 +94,7 @@ func run(ctx context.Context, args []string, con *console) int {
 // is not being run, which would be a third of all that a server allocates to
 // start. Serve always stays, since it knows the keys of a configuration file.
 func onlyFor(command string) kong.Option {
-	others := map[string]string{"serve": "Call|List|Doctor", "call": "List|Doctor"}[command]
+	others := map[string]string{"serve": "Call|Run|List|Doctor", "call": "Run|List|Doctor", "run": "Call|List|Doctor"}[command]
 	return kong.IgnoreFields(`^commands\.(` + others + `)$`)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	mcptools "example.com/toolports.git/adapters/mcp"
 	"example.com/toolports.git/core"
@@ -44,12 +45,16 @@ func (c *serveCommand) serveClientRoot(ctx context.Context, config kit.Config, c
 }
 
 // preview returns the tools that the grants give in an empty folder.
-func preview(ctx context.Context, config kit.Config) (_ []core.ToolDefinition, err error) {
-	config.Root, err = os.MkdirTemp("", "toolports-preview-")
+func preview(ctx context.Context, config kit.Config) ([]core.ToolDefinition, error) {
+	dir, err := os.MkdirTemp("", "toolports-preview-")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(config.Root) //nolint:errcheck // it is only an empty temporary folder
+	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary folder
+	config.Root, config.Commands.CacheDir = filepath.Join(dir, "workspace"), filepath.Join(dir, "cache")
+	if err := os.Mkdir(config.Root, 0o700); err != nil {
+		return nil, err
+	}
 	k, err := kit.Open(ctx, config)
 	if err != nil {
 		return nil, core.Errorf(core.ErrUnavailable, "%s", describe(err))

@@ -28,7 +28,7 @@ type server struct {
 
 func startServer(command []string, w *world) (*server, error) {
 	cmd := exec.Command(command[0], command[1:]...)
-	s := &server{stderr: core.NewHeadTail(4000)}
+	s := &server{stderr: core.NewHeadTail(8000)}
 	cmd.Dir, cmd.Env, cmd.Stderr = w.base, w.environment(), s.stderr
 	cmd.SysProcAttr = &unix.SysProcAttr{Setpgid: true} // so that Ctrl-C reaches only the test
 	client := mcp.NewClient(&mcp.Implementation{Name: "wholeset", Version: "1"}, &mcp.ClientOptions{ElicitationHandler: agree})

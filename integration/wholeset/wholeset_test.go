@@ -147,6 +147,9 @@ func explore(t *testing.T, seed uint64) (calls int) {
 		violation = e.run(steps[i])
 	}
 	violation = cmp.Or(violation, e.end())
+	if strings.Contains(violation, lost) {
+		violation += "\nIt printed:\n" + e.server.stderr.String()
+	}
 	if violation != "" {
 		short := shorten(s, steps[:e.steps])
 		t.Errorf("-episode %d, with %q: %s\n%d of its %d steps are enough, beside the intruder:\n%s", seed, s.grants, violation, len(short), e.steps, listing(short))

@@ -50,6 +50,7 @@ func New(sandbox *exectools.Sandbox, opts Options) (*Shell, error) {
 type ExecArgs struct {
 	Command        string `json:"command" desc:"The command line."`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty" min:"0"`
+	Background     bool   `json:"background,omitempty" desc:"Return at once with an id for the process tool."`
 }
 
 // Exec runs a command line in the workspace, as [exectools.Sandbox.Capture] does.
@@ -57,15 +58,16 @@ func (s *Shell) Exec(ctx context.Context, args ExecArgs) (*exectools.Output, err
 	if strings.TrimSpace(args.Command) == "" {
 		return nil, core.Errorf(core.ErrInvalidInput, "command is empty")
 	}
-	return s.sandbox.Capture(ctx, exectools.Job{Path: s.path, Args: []string{"-c", "--", args.Command}, TimeoutSeconds: args.TimeoutSeconds})
+	return s.sandbox.Capture(ctx, exectools.Job{Path: s.path, Args: []string{"-c", "--", args.Command}, TimeoutSeconds: args.TimeoutSeconds, Background: args.Background})
 }
 
-// Tools returns shell_exec.
+// Tools returns shell_exec. For its background commands and its long output, also
+// give the model [exectools.Sandbox.ProcessTool].
 func (s *Shell) Tools() []core.ToolDefinition {
 	effects := s.sandbox.Effects()
 	tool := core.NewTool(core.Spec[ExecArgs]{
 		Name: "shell_exec",
-		Description: "Run a command line in a new shell and get its exit code and output. What it starts ends with the call. " +
+		Description: "Run a command line in a new shell and get its exit code and output. What it starts ends when the shell does. " +
 			s.sandbox.Describe(),
 		Run:         func(ctx context.Context, a ExecArgs) (core.Result, error) { return exectools.Present(s.Exec(ctx, a)) },
 		Effects:     effects,

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"time"
 
 	"example.com/toolports.git/core"
 )
@@ -13,8 +14,9 @@ import (
 // A Log is an audit file. Each event is one append, so several processes can share
 // it. It is also a [core.Policy], which denies a call whose start was not written.
 type Log struct {
-	file *lineFile
-	sink func(context.Context, core.ToolCallEvent)
+	file    *lineFile
+	handler slog.Handler
+	sink    func(context.Context, core.ToolCallEvent)
 	// unrecorded holds those calls, by the context that all steps of a call share.
 	unrecorded sync.Map
 }
@@ -27,6 +29,7 @@ func Open(path string) (*Log, error) {
 	}
 	log := &Log{file: file}
 	handler := slog.NewJSONHandler(file, nil).WithAttrs([]slog.Attr{slog.Int("pid", os.Getpid())})
+	log.handler = handler
 	log.sink = core.LogEvents(slog.New(watchedHandler{handler, log}))
 	return log, nil
 }
@@ -40,6 +43,23 @@ func (l *Log) Record(ctx context.Context, event core.ToolCallEvent) {
 	if event.Phase != core.Started {
 		l.unrecorded.Delete(ctx)
 	}
+}
+
+// Connection records that a command tried to reach a host and port, and what came of
+// it. The call in ctx, if any, is one that was waiting for a command.
+func (l *Log) Connection(ctx context.Context, address string, outcome error) error {
+	record := slog.NewRecord(time.Now(), slog.LevelInfo, "connection", 0)
+	record.AddAttrs(slog.String("address", address))
+	call := core.CallFrom(ctx)
+	for _, pair := range [][2]string{{"call_id", call.ID}, {"conversation", call.Conversation}, {"code", string(core.CodeOf(outcome))}} {
+		if pair[1] != "" {
+			record.AddAttrs(slog.String(pair[0], core.Clip(pair[1], 1024)))
+		}
+	}
+	if outcome != nil {
+		record.Level = slog.LevelWarn
+	}
+	return l.handler.Handle(ctx, record)
 }
 
 // Decide comes just after the call's first event was written, or was not.

@@ -33,7 +33,9 @@ func Plain(top, rel string, trusted []string) bool {
 	case info.IsDir():
 		return plainRepository(root, rel, trusted)
 	}
-	return !hasOtherNames(info) && plainPointer(filepath.Join(top, rel), trusted)
+	// An empty file points nowhere. uv keeps one in its cache, to stop git's search there.
+	empty := info.Mode().IsRegular() && info.Size() == 0
+	return !hasOtherNames(info) && (empty || plainPointer(filepath.Join(top, rel), trusted))
 }
 
 // plainEntries are what init, clone, fetch and commit leave in a repository.

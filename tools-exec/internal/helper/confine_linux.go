@@ -6,11 +6,6 @@ import (
 
 // confine restricts the calling thread, and so whatever it starts.
 func confine(p *Plan) error {
-	if len(p.Mounts) > 0 {
-		if err := buildRoot(p); err != nil {
-			return err
-		}
-	}
 	ruleset, err := newRuleset(p.Landlock, p.Rules)
 	if err != nil {
 		return during("building the Landlock rules", err)

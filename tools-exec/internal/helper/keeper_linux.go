@@ -32,6 +32,10 @@ const (
 	Dismiss   = 'd' // to the keeper: go, and leave the folder
 	Terminate = 't' // to a supervisor: SIGTERM, and SIGKILL after the grace
 	Kill      = 'k' // to a supervisor: SIGKILL now
+	Interrupt = 'i' // to a supervisor: SIGINT for the command's process group
+
+	// To the keeper: answer with a new socket of the sandbox's network.
+	TCP4, TCP6, UDP4 = '4', '6', 'u'
 )
 
 // Env is a helper's environment. One thread is quicker to start than many.
@@ -64,6 +68,10 @@ func keep(mode, private string) {
 		if message == Dismiss {
 			running.Wait()
 			return
+		}
+		if message == TCP4 || message == TCP6 || message == UDP4 {
+			sendSocket(message)
+			continue
 		}
 		if message != Start || len(files) <= control {
 			running.Wait()
@@ -103,4 +111,34 @@ func receive() (message byte, files []uintptr) {
 		}
 	}
 	return data[0], files
+}
+
+// sendSocket answers with an error's number, which is zero if a socket comes with it.
+// A socket stays in the network in which it was made, whoever binds or connects it.
+func sendSocket(kind byte) {
+	family, style := syscall.AF_INET, syscall.SOCK_STREAM
+	switch kind {
+	case TCP6:
+		family = syscall.AF_INET6
+	case UDP4:
+		style = syscall.SOCK_DGRAM
+	}
+	fd, err := syscall.Socket(family, style|syscall.SOCK_CLOEXEC|syscall.SOCK_NONBLOCK, 0)
+	if err != nil {
+		sendByte(byte(failure("", err).Errno))
+		return
+	}
+	sendByte(0, fd)
+	syscall.Close(fd)
+}
+
+// sendByte writes to the host. One that has gone shows at the next read.
+func sendByte(message byte, files ...int) {
+	var rights []byte
+	if len(files) > 0 {
+		rights = syscall.UnixRights(files...)
+	}
+	_, _ = retry(func() (int, error) {
+		return syscall.SendmsgN(control, []byte{message}, rights, nil, syscall.MSG_NOSIGNAL)
+	})
 }

@@ -18,6 +18,8 @@ type Plan struct {
 	Path, Dir   string
 	Argv, Env   []string
 	GraceMillis int
+	// Rows and Columns, if not zero, give the command a terminal of that size.
+	Rows, Columns int
 
 	// Mounts builds a new root, in order. If it is empty the host's stays.
 	Mounts []Mount
@@ -130,7 +132,7 @@ func decodePlan(data []byte) (*Plan, error) {
 
 func (p *Plan) code(c *coder) {
 	c.strings(&p.Path, &p.Dir)
-	c.ints(&p.GraceMillis, &p.UID, &p.GID, &p.Landlock, &p.Processes, &p.MemoryKiB, &p.FileKiB)
+	c.ints(&p.GraceMillis, &p.UID, &p.GID, &p.Landlock, &p.Processes, &p.MemoryKiB, &p.FileKiB, &p.Rows, &p.Columns)
 	c.bool(&p.SwitchUser)
 	word := func(s *string) { c.strings(s) }
 	mount := func(m *Mount) {

@@ -15,10 +15,11 @@ type supervisor struct {
 	pid, pidfd int
 	status     syscall.WaitStatus
 	ended      bool
+	terminal   *terminal // nil if the command has pipes
 }
 
-// A supervisor's first byte says whether the command is running. After it comes
-// its [Report].
+// A supervisor's first byte says whether the command is running, and brings the
+// host's end of its terminal, if it has one. After it comes its [Report].
 const (
 	Started    = 'r'
 	NotStarted = 'n'
@@ -42,7 +43,13 @@ func supervise() {
 		send(control, failure("starting", err))
 		return
 	}
-	_ = syscall.Sendto(control, []byte{Started}, syscall.MSG_NOSIGNAL, nil) // a host that has gone shows below
+	if s.terminal == nil {
+		sendByte(Started)
+	} else {
+		sendByte(Started, s.terminal.outer)
+		syscall.Close(s.terminal.outer)
+		syscall.Close(s.terminal.inner)
+	}
 	for fd := range control {
 		syscall.Close(fd)
 	}
@@ -118,6 +125,21 @@ func (s *supervisor) start(p *Plan) (err error) {
 	if err := prctl(prSetChildSubreaper, 1); err != nil {
 		return during("adopting orphans", err)
 	}
+	if len(p.Mounts) > 0 {
+		if err := buildRoot(p); err != nil {
+			return err
+		}
+	}
+	files := []uintptr{0, 1, 2}
+	if p.Rows > 0 { // after the root, so that it is one of the sandbox's own terminals
+		s.terminal, err = openTerminal(p)
+		if err != nil {
+			return during("opening a terminal", err)
+		}
+		inner := uintptr(s.terminal.inner)
+		files = []uintptr{inner, inner, inner}
+		p.Rules = append(p.Rules, Rule{Path: s.terminal.path, Access: Write})
+	}
 	if p.Landlock > 0 {
 		err = confine(p)
 	} else {
@@ -126,9 +148,10 @@ func (s *supervisor) start(p *Plan) (err error) {
 	if err != nil {
 		return err
 	}
+	restoreInterrupt()
 	s.pid, err = syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{
-		Dir: p.Dir, Env: p.Env, Files: []uintptr{0, 1, 2},
-		Sys: &syscall.SysProcAttr{Setsid: true, PidFD: &s.pidfd},
+		Dir: p.Dir, Env: p.Env, Files: files,
+		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: s.terminal != nil, PidFD: &s.pidfd},
 	})
 	return during(StepExec, err)
 }
@@ -140,20 +163,30 @@ func (s *supervisor) wait() byte {
 		timeout = 10
 	}
 	for s.reap(); !s.ended; s.reap() {
-		if readable(control, s.pidfd, timeout) {
-			var message [1]byte
-			_ = readFull(message[:]) // the end of the stream leaves a zero
-			return message[0]
+		if !readable(control, s.pidfd, timeout) {
+			continue
 		}
+		message := nextMessage()
+		if message != Interrupt {
+			return message
+		}
+		_ = syscall.Kill(-s.pid, syscall.SIGINT) // it may have just ended
 	}
 	return 0
+}
+
+// nextMessage returns zero at the end of the stream.
+func nextMessage() byte {
+	var message [1]byte
+	_ = readFull(message[:])
+	return message[0]
 }
 
 func (s *supervisor) terminate(grace time.Duration) {
 	signalAll(syscall.SIGTERM)
 	signalAll(syscall.SIGCONT)
 	for start := time.Now(); s.reap() && time.Since(start) < grace; {
-		if readable(control, -1, 5) {
+		if readable(control, -1, 5) && nextMessage() != Interrupt {
 			return
 		}
 	}

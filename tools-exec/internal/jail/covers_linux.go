@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/helper"
@@ -38,11 +39,27 @@ func (j *Jail) restrict(p *helper.Plan, masks Masks) (watched []string, err erro
 	if len(covers) > maxCovers {
 		return nil, core.Errorf(core.ErrTooLarge, "the path policy denies %d separate paths, and the sandbox can cover %d", len(covers), maxCovers)
 	}
-	p.Covers = covers
+	p.Covers = append(covers, j.networkCovers()...)
 	for _, cover := range own {
 		watched = append(watched, cover.Path)
 	}
 	return watched, nil
+}
+
+// maxWatchedDenied bounds the descriptors and the time that a sentry takes.
+const maxWatchedDenied = 64
+
+// deniedPaths returns the covered paths of the workspace for a sentry to watch: those
+// nearest to the root, where people keep the secrets that they edit.
+func (j *Jail) deniedPaths(covers []helper.Mount, own []string) (paths []string) {
+	for _, cover := range covers {
+		hides := cover.Kind == helper.Denied || cover.Kind == helper.Text
+		if hides && place.Within(cover.Path, j.Root) && !slices.Contains(own, cover.Path) && !mask.IsAside(cover.Path) {
+			paths = append(paths, cover.Path)
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return paths[:min(len(paths), maxWatchedDenied)]
 }
 
 // maskCovers returns the covers for the workspace's masks.

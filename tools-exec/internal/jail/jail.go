@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-exec/internal/gateway"
 	"example.com/toolports.git/tools-exec/internal/mask"
 	"example.com/toolports.git/tools-exec/internal/place"
 )
@@ -43,6 +45,9 @@ type Config struct {
 	// AsOwner makes a root host run commands as the owner of Root, or not at all.
 	AsOwner bool
 	Network bool
+	// Gateway, if set, is the host's side of the commands' network, where they have
+	// one of their own.
+	Gateway *gateway.Gateway
 	// Private is a folder of the jail's own, which it makes. See [PrivateName].
 	Private string
 	Grace   time.Duration
@@ -97,6 +102,27 @@ func realPaths(paths []string) []string {
 	return existing
 }
 
+// ownProgram returns the program, if the jail should make it visible wherever it
+// lies, and else "". One that the model could have made may be a link to any file.
+func (c *Config) ownProgram(path string) string {
+	if place.Within(filepath.Clean(path), append(c.Writable(), c.Root)...) {
+		return ""
+	}
+	return path
+}
+
+// A Command is a program, and how it is tied to the host.
+type Command struct {
+	core.Command
+	// ModelEnv are more variables, which must reach no process but the command's own.
+	ModelEnv []string
+	// Rows and Columns, if not zero, give it a terminal, which Stdin types on and
+	// Stdout reads.
+	Rows, Columns int
+	// Each value from Interrupts sends SIGINT to its process group.
+	Interrupts <-chan struct{}
+}
+
 // Holds says which guarantees a jail gives.
 type Holds struct {
 	Reads, Writes, Metadata, Masks, Git, RootFiles bool
@@ -113,3 +139,16 @@ type Masks func() (masks []mask.Mask, env []string, err error)
 func cannotStart(cmd core.Command, reason error) error {
 	return core.Errorf(core.ErrUnavailable, "cannot start %s: %w", filepath.Base(cmd.Path), reason)
 }
+
+// MergeEnv returns base with each variable of more in place of its namesake.
+func MergeEnv(base, more []string) []string {
+	env := slices.Clone(base)
+	for _, entry := range more {
+		name, _, _ := strings.Cut(entry, "=")
+		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), entry)
+	}
+	return env
+}
+
+// NeedsOwnNetwork is why a gateway that leads out rules out the lower levels.
+const NeedsOwnNetwork = "named hosts and published ports (--exec-host, --exec-ask-hosts, --exec-publish) need the full level, which gives commands a network of their own"

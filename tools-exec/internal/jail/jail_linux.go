@@ -102,6 +102,8 @@ func Open(config Config, level Level) (*Jail, error) {
 // checkLevel says what rules a level out before it is tried.
 func checkLevel(config *Config, level Level, landlock int) error {
 	switch {
+	case level < Full && config.Gateway.LeadsOut():
+		return errors.New(NeedsOwnNetwork)
 	case level < Full && len(config.NoFollow) > 0:
 		return errors.New("without user namespaces a program cannot be kept from following links")
 	case level == None && len(config.ReadOnly)+len(config.Absent) > 0:
@@ -160,6 +162,14 @@ func (j *Jail) User() (uid, gid int) { return j.user.uid, j.user.gid }
 
 func (j *Jail) slashTmp() string { return filepath.Join(j.Private, "slash-tmp") }
 
+// OwnTemp returns the folder that commands see as /tmp, if it is private.
+func (j *Jail) OwnTemp() string {
+	if j.level != Full || j.layout.shows("/tmp") {
+		return ""
+	}
+	return j.slashTmp()
+}
+
 // Close ends the keeper, if there is one. No command may be running.
 func (j *Jail) Close() {
 	j.mu.Lock()
@@ -195,7 +205,7 @@ func (j *Jail) Holds() Holds {
 }
 
 // Run runs a command as [core.Runner] describes.
-func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (core.Exit, error) {
+func (j *Jail) Run(ctx context.Context, cmd Command, masks Masks) (core.Exit, error) {
 	j.mu.Lock() // or a second command could find the folders before they have their owner
 	err := j.ensurePrivate(j.Home(), j.Temp(), j.slashTmp())
 	j.mu.Unlock()
@@ -210,7 +220,7 @@ func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (core.Exi
 	errno := syscall.Errno(report.Errno)
 	switch {
 	case report.Step == helper.StepExec:
-		return core.Exit{}, cannotStart(cmd, errno)
+		return core.Exit{}, cannotStart(cmd.Command, errno)
 	case report.Step != "":
 		return core.Exit{}, core.Errorf(core.ErrUnavailable, "the sandbox failed while %s: %w", report.Step, errno)
 	}

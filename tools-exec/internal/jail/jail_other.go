@@ -6,13 +6,15 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net"
+	"net/netip"
 	"os"
 	"runtime"
 	"slices"
+	"syscall"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-exec/internal/mask"
-	"example.com/toolports.git/tools-exec/internal/place"
 )
 
 const sandboxExec = "/usr/bin/sandbox-exec"
@@ -45,6 +47,8 @@ func checkLevel(config *Config, level Level) error {
 		return errors.New("there is no sandbox for " + runtime.GOOS)
 	case level == Full:
 		return errors.New("macOS has no namespaces")
+	case config.Gateway.LeadsOut():
+		return errors.New(NeedsOwnNetwork)
 	case len(config.NoFollow) > 0:
 		return errors.New("only Linux can keep a program from following links")
 	case config.AsOwner && os.Geteuid() == 0:
@@ -88,7 +92,11 @@ func (j *Jail) Holds() Holds {
 }
 
 // Run runs a command as [core.Runner] describes.
-func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (_ core.Exit, err error) {
+func (j *Jail) Run(ctx context.Context, whole Command, masks Masks) (_ core.Exit, err error) {
+	cmd := whole.Command
+	if whole.Rows > 0 {
+		return core.Exit{}, core.Errorf(core.ErrUnavailable, "only on Linux can a command have a terminal")
+	}
 	if _, err := os.Stat(cmd.Path); err != nil {
 		return core.Exit{}, cannotStart(cmd, errors.Unwrap(err))
 	}
@@ -105,8 +113,17 @@ func (j *Jail) Run(ctx context.Context, cmd core.Command, masks Masks) (_ core.E
 		return core.Exit{}, err
 	}
 	if j.level == Basic {
-		args := append(j.Seatbelt(place.Real(cmd.Path), found), "--", cmd.Path)
-		cmd.Path, cmd.Args = sandboxExec, append(args, cmd.Args...)
+		cmd.Path, cmd.Args = sandboxExec, j.SeatbeltCommand(whole, found)
+	} else {
+		cmd.Env = MergeEnv(cmd.Env, whole.ModelEnv)
 	}
 	return j.run(ctx, cmd)
+}
+
+// OwnTemp returns the folder that commands see as /tmp, if it is private.
+func (*Jail) OwnTemp() string { return "" }
+
+// Dial finds nothing: commands have no network of their own here.
+func (*Jail) Dial(context.Context, netip.AddrPort) (net.Conn, error) {
+	return nil, syscall.ECONNREFUSED
 }

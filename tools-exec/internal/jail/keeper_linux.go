@@ -3,6 +3,7 @@ package jail
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"sync/atomic"
@@ -18,7 +19,8 @@ import (
 type keeper struct {
 	process *exec.Cmd
 	socket  int
-	users   *os.File // its user namespace, if mounts are mapped through it
+	users   *os.File  // its user namespace, if mounts are mapped through it
+	gateway io.Closer // the host's listeners in its network, once a command has needed them
 }
 
 // namespacesSeen is set once this process has made a user namespace.
@@ -105,6 +107,9 @@ func (k *keeper) send(message byte, files ...int) error {
 func (k *keeper) dismiss() {
 	if k == nil {
 		return
+	}
+	if k.gateway != nil {
+		k.gateway.Close()
 	}
 	_ = k.send(helper.Dismiss) // it may have been killed
 	unix.Close(k.socket)

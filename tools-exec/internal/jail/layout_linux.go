@@ -99,9 +99,10 @@ func (l *layout) with(program string) *layout {
 }
 
 // plan returns what is known before the workspace is scanned.
-func (j *Jail) plan(cmd core.Command) *helper.Plan {
+func (j *Jail) plan(cmd Command) *helper.Plan {
 	p := &helper.Plan{
-		Path: cmd.Path, Dir: cmd.Dir, Argv: append([]string{cmd.Path}, cmd.Args...), Env: cmd.Env,
+		Path: cmd.Path, Dir: cmd.Dir, Argv: append([]string{cmd.Path}, cmd.Args...), Env: MergeEnv(cmd.Env, cmd.ModelEnv),
+		Rows: cmd.Rows, Columns: cmd.Columns,
 		GraceMillis: int(j.Grace.Milliseconds()), Landlock: j.landlock,
 		SwitchUser: j.user.other, UID: j.user.uid, GID: j.user.gid,
 		MemoryKiB: int((j.MemoryBytes + 1023) >> 10), FileKiB: int((j.FileBytes + 1023) >> 10),
@@ -109,7 +110,7 @@ func (j *Jail) plan(cmd core.Command) *helper.Plan {
 	if j.level == None {
 		return p
 	}
-	l := j.layout.with(cmd.Path)
+	l := j.layout.with(j.ownProgram(cmd.Path))
 	p.Rules, p.Filter = j.rules(l), j.filter
 	if j.level == Full {
 		p.Mounts, p.Processes = j.mounts(l), j.Processes

@@ -32,7 +32,7 @@ func TestRootCannotReadClosedSettings(t *testing.T) {
 		defer j.Close()
 		var out strings.Builder
 		names := strings.Fields("open sub/open closed sub/closed vault/inner alias")
-		_, err = j.Run(t.Context(), core.Command{Path: "/bin/cat", Args: names, Dir: dir + "/etc", Stdout: &out}, nil)
+		_, err = j.Run(t.Context(), Command{Command: core.Command{Path: "/bin/cat", Args: names, Dir: dir + "/etc", Stdout: &out}}, nil)
 		if want := "onetwo" + strings.Repeat("canary", canaries); err != nil || out.String() != want || j.Holds().RootFiles {
 			t.Errorf("guarding %s: got %q, %v", guarded, &out, err)
 		}

@@ -39,6 +39,20 @@ const seatbeltNetwork = `(allow network-outbound (remote ip) (literal "/private/
 (allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.SystemConfiguration.configd"))
 `
 
+// SeatbeltCommand returns all of the arguments for sandbox-exec. That starts
+// unconfined, so the model's variables are set only once it is in the sandbox.
+func (c *Config) SeatbeltCommand(cmd Command, masks []mask.Mask) []string {
+	program := c.Root // which is readable anyway
+	if c.ownProgram(cmd.Path) != "" {
+		program = place.Real(cmd.Path)
+	}
+	args := append(c.Seatbelt(program, masks), "--")
+	if len(cmd.ModelEnv) > 0 {
+		args = slices.Concat(args, []string{"/usr/bin/env", "--"}, cmd.ModelEnv)
+	}
+	return slices.Concat(args, []string{cmd.Path}, cmd.Args)
+}
+
 // Seatbelt returns the arguments for macOS's sandbox-exec that confine one
 // program. Paths go in as parameters, so no name can change the profile.
 func (c *Config) Seatbelt(program string, masks []mask.Mask) []string {

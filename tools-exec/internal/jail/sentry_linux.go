@@ -21,9 +21,9 @@ import (
 // no changes.
 const recheck = 200 * time.Millisecond
 
-// A sentry ends one command if one of the host's own paths loses its cover. A
-// cover is on a file and not on its name, so the kernel drops it when a process
-// outside removes or replaces the file.
+// A sentry ends one command if a hidden or denied path loses its cover. A cover is
+// on a file and not on its name, so the kernel drops it when a process outside
+// removes or replaces the file.
 type sentry struct {
 	jail *Jail
 	// held has a handle on what was at each path, or nil. It keeps the file's
@@ -31,6 +31,11 @@ type sentry struct {
 	held map[string]*os.File
 	// missing has the paths at which there was certainly nothing.
 	missing map[string]bool
+	// denied has what was at each path that the policy denies.
+	denied map[string]*os.File
+	// locks are on the hidden databases, and wanted is one that a writer waits for.
+	locks  []*readerLock
+	wanted *readerLock
 	// listener is nil if there are no paths.
 	listener *listener
 
@@ -39,27 +44,71 @@ type sentry struct {
 	exposed  map[string]bool
 }
 
-// newSentry reserves the paths that are missing, and notes what is at each.
-func (j *Jail) newSentry(paths []string) (*sentry, error) {
-	s := &sentry{jail: j, held: map[string]*os.File{}, missing: map[string]bool{}, done: make(chan struct{}), exposed: map[string]bool{}}
-	if len(paths) == 0 {
+// newSentry reserves the host's own paths that are missing, and notes what is at each
+// path, own or denied.
+func (j *Jail) newSentry(own, denied []string) (*sentry, error) {
+	s := &sentry{
+		jail: j, held: map[string]*os.File{}, missing: map[string]bool{}, denied: map[string]*os.File{},
+		done: make(chan struct{}), exposed: map[string]bool{},
+	}
+	if len(own)+len(denied) == 0 {
 		return s, nil
 	}
-	if err := j.reserve(paths); err != nil {
+	if err := s.prepare(own, denied); err != nil {
+		s.close()
 		return nil, err
 	}
-	var err error
-	s.listener, err = processWatcher.listen(paths)
+	return s, nil
+}
+
+func (s *sentry) prepare(own, denied []string) (err error) {
+	s.listener, err = processWatcher.listen(slices.Concat(own, denied))
 	if err != nil {
-		return nil, cannotWatch(err)
+		return cannotWatch(err)
 	}
-	for _, path := range paths {
+	// The locks come first, since whoever holds one now may yet remove a side file.
+	databases := s.jail.databases(own)
+	if err := s.jail.reserve(databases); err != nil {
+		return err
+	}
+	for _, path := range databases {
+		lock, err := lockAsReader(path)
+		if err != nil {
+			return err
+		}
+		s.locks = append(s.locks, lock)
+	}
+	if err := s.jail.reserve(own); err != nil {
+		return err
+	}
+	for _, path := range own {
 		if err := s.hold(path); err != nil {
-			s.close()
-			return nil, err
+			return err
 		}
 	}
-	return s, nil
+	for _, path := range databases {
+		s.listener.watchWrites(path + "-journal")
+	}
+	for _, path := range denied {
+		if err := s.holdDenied(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sentry) holdDenied(path string) error {
+	if err := s.listener.watch(path, s.jail.layout.shows); err != nil {
+		return cannotWatch(err)
+	}
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if place.IsShortage(err) {
+		return core.Errorf(core.ErrUnavailable, "cannot look at a protected path: %w", err)
+	}
+	if err == nil { // if it is gone, its cover fails
+		s.denied[path] = os.NewFile(uintptr(fd), path)
+	}
+	return nil
 }
 
 func cannotWatch(reason error) error {
@@ -111,18 +160,42 @@ func (s *sentry) lostCover() (lost bool) {
 		}
 		lost = lost || s.exposed[path]
 	}
+	for path, handle := range s.denied {
+		if isReplaced(path, handle) {
+			s.exposed[path] = true
+		}
+		lost = lost || s.exposed[path]
+	}
 	return lost
 }
 
-// start calls kill as soon as a cover is lost.
+// isReplaced is false for a path that is only gone, since that shows a command nothing.
+func isReplaced(path string, handle *os.File) bool {
+	now, err := os.Lstat(path)
+	if err != nil || now.Mode().Type() == os.ModeSocket { // a server outside makes a new socket at each start
+		return false
+	}
+	before, err := handle.Stat()
+	return err != nil || !os.SameFile(before, now)
+}
+
+// holdsUpWriter notes a lock that a program waits for, and reports whether there is one.
+func (s *sentry) holdsUpWriter() bool {
+	if i := slices.IndexFunc(s.locks, (*readerLock).isWanted); i >= 0 {
+		s.wanted = s.locks[i]
+	}
+	return s.wanted != nil
+}
+
+// start calls kill as soon as a cover is lost, or a writer has to wait.
 func (s *sentry) start(kill func()) {
-	if len(s.held) == 0 {
+	if s.listener == nil {
 		return
 	}
 	s.watching.Go(func() {
 		ticker := time.NewTicker(recheck)
 		defer ticker.Stop()
-		for !s.lostCover() {
+		for !s.lostCover() && !s.holdsUpWriter() {
 			select {
 			case <-s.listener.changed:
 			case <-ticker.C:
@@ -139,7 +212,11 @@ func (s *sentry) start(kill func()) {
 func (s *sentry) finish(ran bool) error {
 	close(s.done)
 	s.watching.Wait()
-	if !ran || !s.lostCover() {
+	lost := s.lostCover()
+	if !lost && s.wanted != nil {
+		return core.Errorf(core.ErrConflict, "the command was ended, to let a program write the hidden database %q. Run it again. %s", filepath.Base(s.wanted.path), walAdvice)
+	}
+	if !ran || !lost {
 		return nil
 	}
 	var names, sentences []string
@@ -197,5 +274,11 @@ func (s *sentry) close() {
 	}
 	for _, handle := range s.held {
 		handle.Close()
+	}
+	for _, handle := range s.denied {
+		handle.Close()
+	}
+	for _, lock := range s.locks {
+		lock.release()
 	}
 }

@@ -78,6 +78,7 @@ func routes(paths ...string) string {
 func (j *Jail) runTrial() error {
 	trial := &Jail{Config: j.Config, level: j.level, landlock: j.landlock, user: j.user, filter: j.filter}
 	trial.Private = PrivateName(filepath.Dir(j.Private))
+	trial.Gateway = nil // it would stop serving the jail itself
 	trial.layout = j.layout.with("")
 	trial.layout.writable = trial.Writable()
 	if err := os.Mkdir(trial.Private, 0o700); err != nil {
@@ -94,7 +95,7 @@ func (j *Jail) runNothing() error {
 	if err := j.makePrivate(); err != nil {
 		return err
 	}
-	report, err := j.attempt(context.Background(), core.Command{Dir: "/"}, nil)
+	report, err := j.attempt(context.Background(), Command{Command: core.Command{Dir: "/"}}, nil)
 	errno := syscall.Errno(report.Errno)
 	if e, ok := errors.AsType[*core.Error](err); ok && e.Cause != nil {
 		err = e.Cause

@@ -39,7 +39,7 @@ type listener struct {
 }
 
 func (w *watcher) listen(paths []string) (*listener, error) {
-	// An event that stands for lost ones has the empty name.
+	// The empty name is that of an event on a watched file, and of one that stands for lost ones.
 	l := &listener{names: map[string]bool{"": true}, changed: make(chan struct{}, 1)}
 	for _, path := range paths {
 		for name := range strings.SplitSeq(path, "/") {
@@ -90,6 +90,11 @@ func (l *listener) watch(path string, shown func(string) bool) error {
 		}
 	}
 	return nil
+}
+
+// watchWrites also tells of writes to one file. If it cannot, they are noticed later.
+func (l *listener) watchWrites(path string) {
+	_, _ = unix.InotifyAddWatch(l.fd, path, unix.IN_MODIFY|unix.IN_DONT_FOLLOW)
 }
 
 func (w *watcher) read(file *os.File) {

@@ -91,7 +91,7 @@ func plainValue(key, value string) (shown string, known bool) {
 		return value, true
 	case addressKey.MatchString(key):
 		// Left out, a private registry would give way to the public one.
-		if cleaned := plainAddress(bare); cleaned != bare {
+		if cleaned := PlainAddress(bare); cleaned != bare {
 			return cleaned, true
 		}
 		return value, true
@@ -101,7 +101,8 @@ func plainValue(key, value string) (shown string, known bool) {
 	return value, slices.Contains(plainKeys, strings.TrimSuffix(key, "[]")) && !credential.MatchString(value)
 }
 
-func plainAddress(text string) string {
+// PlainAddress returns a URL without its user, its query and any part of its path that looks like a token.
+func PlainAddress(text string) string {
 	address, err := url.Parse(text)
 	if err != nil || address.Host == "" {
 		return "https://withheld.invalid/"
@@ -127,7 +128,7 @@ func HasCredential(text string) bool {
 		if value == "true" || value == "false" || variable.MatchString(strings.Trim(value, `"'`)) {
 			return false
 		}
-		return credential.MatchString(key) || credential.MatchString(value) || addressKey.MatchString(key) && plainAddress(value) != value
+		return credential.MatchString(key) || credential.MatchString(value) || addressKey.MatchString(key) && PlainAddress(value) != value
 	})
 }
 

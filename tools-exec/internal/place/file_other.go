@@ -11,3 +11,6 @@ func IsOurs(fs.FileInfo) bool { return true }
 
 // Reopen does nothing, since a folder has no such permissions.
 func Reopen(string, string, fs.FileMode) bool { return false }
+
+// Owner returns -1, since files have no numbered owners.
+func Owner(fs.FileInfo) (uid, gid int) { return -1, -1 }

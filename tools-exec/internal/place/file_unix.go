@@ -35,3 +35,12 @@ func Reopen(top, rel string, bits fs.FileMode) bool {
 	defer parent.Close()
 	return AddMode(parent, path.Base(rel), uint32(bits))
 }
+
+// Owner returns a file's user and group.
+func Owner(info fs.FileInfo) (uid, gid int) {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return -1, -1
+	}
+	return int(stat.Uid), int(stat.Gid)
+}

@@ -121,6 +121,20 @@ func (s *Spool) page(from, end int64, limit int) View {
 	return v
 }
 
+// Since returns the kept bytes from an offset on, as far as they go on unbroken, and
+// at most limit. They start at a later offset if the first were not kept.
+func (s *Spool) Since(from int64, limit int) (data []byte, start int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stop := s.total
+	if head, resumes := int64(len(s.head)), s.resumes(); resumes > 0 && from < head {
+		stop = head
+	} else {
+		from = max(from, resumes)
+	}
+	return s.bytes(from, min(stop, from+int64(limit))), from
+}
+
 // resumes returns where the kept bytes go on after a gap, or zero for no gap.
 func (s *Spool) resumes() int64 {
 	if start := s.total - int64(s.maxTail); start > int64(len(s.head)) {

@@ -145,6 +145,7 @@ func (h handle) create(name string, perm fs.FileMode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.giveFile(fd)
 	return os.NewFile(uintptr(fd), name), nil
 }
 
@@ -195,7 +196,13 @@ func copyAttributes(from, to int) {
 	}
 }
 
-func (h handle) mkdir(name string) error { return unix.Mkdirat(int(h), name, 0o777) }
+func (h handle) mkdir(name string) error {
+	err := unix.Mkdirat(int(h), name, 0o777)
+	if err == nil {
+		h.giveFolder(name)
+	}
+	return err
+}
 
 func (h handle) remove(name string, isDir bool) error {
 	if isDir {

@@ -108,8 +108,8 @@ func (s *Session) execute(ctx context.Context, runner core.Runner, c Command, st
 	}
 	exit, err := runner.Run(ctx, cmd)
 	s.metLink = s.metLink || strings.Contains(strings.ToLower(stderr.String()), "symbolic link")
-	// A switch can exit with 0 though it could not write a file.
-	partly := verb == "switch" && strings.Contains(stderr.String(), "error: unable to ")
+	// A switch can exit with 0 though it could not write or remove a file.
+	partly := verb == "switch" && (strings.Contains(stderr.String(), "error: unable to ") || strings.Contains(stderr.String(), "warning: unable to unlink"))
 	if err = cmp.Or(err, s.CheckPointers()); err != nil || exit.Code == 0 && !partly {
 		return err
 	}

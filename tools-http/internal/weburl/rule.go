@@ -3,6 +3,7 @@ package weburl
 import (
 	"cmp"
 	"errors"
+	"net"
 	"net/netip"
 	"net/url"
 	"path"
@@ -71,6 +72,30 @@ func (r Rule) BlocksAddr(addr netip.Addr, port string) bool {
 	return r.scheme == "" && r.path == "" && (r.port == "" || r.port == port) && r.host == addr.String()
 }
 
+// AllowsTunnel reports whether the rule allows whatever may be asked of a normal host
+// and port. A scheme cannot be seen there, so it stands for its usual port.
+func (r Rule) AllowsTunnel(host, port string) bool {
+	return r.path == "" && r.matchesHost(host) && cmp.Or(r.port, defaultPort(r.scheme), port) == port
+}
+
+// BlocksTunnel reports whether the rule blocks anything that may be asked of a normal host and port.
+func (r Rule) BlocksTunnel(host, port string) bool {
+	return r.matchesHost(host) && cmp.Or(r.port, port) == port
+}
+
+// HostPort returns a host and port in normal form, with no brackets.
+func HostPort(host, port string) (string, string, error) {
+	host, port, err := splitAuthority(net.JoinHostPort(host, port))
+	if err != nil {
+		return "", "", err
+	}
+	if port == "" {
+		return "", "", errors.New("the port is missing")
+	}
+	host, err = normalHost(host)
+	return strings.Trim(host, "[]"), port, err
+}
+
 func (r Rule) matchesOrigin(u *url.URL) bool {
 	if r.scheme != "" && r.scheme != u.Scheme || r.port != "" && r.port != Port(u) {
 		return false
@@ -81,6 +106,10 @@ func (r Rule) matchesOrigin(u *url.URL) bool {
 	} else if i := strings.IndexByte(host, ':'); i >= 0 {
 		host = host[:i]
 	}
+	return r.matchesHost(host)
+}
+
+func (r Rule) matchesHost(host string) bool {
 	return r.host == "" || host == r.host || r.host[0] == '.' && strings.HasSuffix(host, r.host)
 }
 

@@ -5,6 +5,7 @@ package grants
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/kit"
@@ -29,7 +30,7 @@ type Getenv func(name string) string
 // Config returns what the flags say. It checks their syntax, and [kit.Open] the rest.
 func (f *Flags) Config(getenv Getenv) (config kit.Config, _ error) {
 	for _, apply := range []func(*kit.Config, Getenv) error{
-		f.Workspace.apply, f.Git.apply, f.Web.apply, f.Search.apply, f.Exec.apply, f.DB.apply, f.Agent.apply, f.Oversight.apply,
+		f.Workspace.apply, f.Git.apply, f.Exec.apply, f.Web.apply, f.Search.apply, f.DB.apply, f.Agent.apply, f.Oversight.apply,
 	} {
 		if err := apply(&config, getenv); err != nil {
 			return config, err
@@ -43,11 +44,12 @@ type workspaceFlags struct {
 	Write     bool     `help:"Let the tools change the workspace."`
 	DenyPath  []string `sep:"none" placeholder:"GLOB" help:"Hide these paths from every tool, besides .env, .git, keys and the like."`
 	AllowPath []string `sep:"none" placeholder:"GLOB" help:"Lift the default protection from these paths."`
+	ReadDir   []string `sep:"none" type:"path" placeholder:"DIR" help:"Let the file tools read this folder too, by absolute path."`
 }
 
 func (f *workspaceFlags) apply(config *kit.Config, _ Getenv) error {
 	config.Root, config.Write = cmp.Or(f.Root, "."), f.Write
-	config.DenyPaths, config.AllowPaths = f.DenyPath, f.AllowPath
+	config.DenyPaths, config.AllowPaths, config.ReadDirs = f.DenyPath, f.AllowPath, f.ReadDir
 	return nil
 }
 
@@ -65,7 +67,7 @@ func (f *gitFlags) apply(config *kit.Config, _ Getenv) error {
 }
 
 type oversightFlags struct {
-	Only      []string `placeholder:"GLOB" help:"Give only the granted tools whose names match, such as git_*."`
+	Only      []string `sep:"none" placeholder:"GLOB" help:"Give only the granted tools whose names match, such as git_*."`
 	Without   []string `placeholder:"GLOB" help:"Leave out the tools whose names match. This wins over --only."`
 	Confirm   []string `placeholder:"WHAT" help:"Ask a person before calls that are destructive, before those that write or send once the conversation is tainted, or before a tool: destructive, tainted or its name."`
 	Audit     string   `type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
@@ -84,7 +86,11 @@ func (f *oversightFlags) apply(config *kit.Config, _ Getenv) error {
 	if f.MaxMemory != 0 && (f.MaxMemory < 64 || f.MaxMemory > 1<<20) {
 		return errors.New("--max-memory must be from 64 to 1048576")
 	}
-	config.Only, config.Without, config.Confirm, config.Audit = f.Only, f.Without, f.Confirm, f.Audit
+	// The parser would drop an empty value, from a shell variable that is not set, and so give every tool.
+	for _, list := range f.Only {
+		config.Only = append(config.Only, strings.Split(list, ",")...)
+	}
+	config.Without, config.Confirm, config.Audit = f.Without, f.Confirm, f.Audit
 	config.Budget = core.NewBudget(f.maxMemoryBytes())
 	config.Hide = append(config.Hide, f.Config)
 	return nil

@@ -21,7 +21,7 @@ type webFlags struct {
 	AllowAddr []string `sep:"none" placeholder:"CIDR" help:"Admit a range that is not public, such as 127.0.0.1/32."`
 
 	HTTPCredential []string      `name:"http-credential" sep:"none" placeholder:"ORIGIN=HEADER:VARIABLE" help:"Send an environment variable's value as a header, to this origin alone."`
-	HTTPProxy      string        `name:"http-proxy" placeholder:"URL" help:"Fetch through this proxy. HTTP_PROXY and the like are ignored."`
+	HTTPProxy      string        `name:"http-proxy" placeholder:"URL" help:"Fetch, and reach the hosts of --exec-host, through this proxy. HTTP_PROXY and the like are ignored."`
 	HTTPTimeout    time.Duration `name:"http-timeout" placeholder:"30s" help:"The limit for one fetch."`
 }
 
@@ -35,7 +35,15 @@ func (f *webFlags) apply(config *kit.Config, getenv Getenv) error {
 		}
 		web.AllowAddrs = append(web.AllowAddrs, prefix)
 	}
-	if !f.Net { // one file may serve runs with and without the network, and its variables
+	// One file may serve runs with and without the network, and its variables.
+	if f.HTTPProxy != "" && (f.Net || len(config.Commands.Hosts) > 0 || config.Commands.AskHosts) {
+		proxy, err := url.Parse(f.HTTPProxy)
+		if err != nil || proxy.Host == "" {
+			return errors.New("--http-proxy takes a URL such as http://proxy.example.com:3128")
+		}
+		web.Proxy = proxy
+	}
+	if !f.Net {
 		return nil
 	}
 	// These errors do not repeat the flag, in which a secret may have been pasted.
@@ -47,14 +55,6 @@ func (f *webFlags) apply(config *kit.Config, getenv Getenv) error {
 		}
 		web.Credentials = append(web.Credentials, httptools.Credential{Origin: origin, Header: header, Value: getenv(variable)})
 	}
-	if f.HTTPProxy == "" {
-		return nil
-	}
-	proxy, err := url.Parse(f.HTTPProxy)
-	if err != nil || proxy.Host == "" {
-		return errors.New("--http-proxy takes a URL such as http://proxy.example.com:3128")
-	}
-	web.Proxy = proxy
 	return nil
 }
 

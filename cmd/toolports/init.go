@@ -1,0 +1,43 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"example.com/toolports.git/cmd/toolports/internal/starter"
+	"example.com/toolports.git/kit"
+)
+
+type initCommand struct {
+	Root   string `type:"path" placeholder:"DIR" help:"The project. The default is the current directory."`
+	Output string `type:"path" placeholder:"FILE" help:"Where to write, outside the project. The default is in your configuration folder."`
+	Client string `enum:"claude-code,claude-desktop,codex,cursor,vscode,gemini" default:"claude-code" placeholder:"NAME" help:"Whose set-up to print: claude-code (the default), claude-desktop, codex, cursor, vscode or gemini."`
+}
+
+func (*initCommand) Help() string {
+	return "It grants writing, the project's toolchains, and the registries that your own settings name. It runs nothing of the project's, and never overwrites a file."
+}
+
+func (c *initCommand) Run(ctx context.Context, con *console) error {
+	plan, err := starter.Examine(ctx, cmp.Or(c.Root, "."), c.Output)
+	if err != nil {
+		return &exit{code: exitUsage, err: err}
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if err := plan.Write(); err != nil {
+		return err
+	}
+	report := fmt.Sprintf("Wrote %s\n\n%s", plan.File, plan.Summary())
+	for _, f := range kit.Check(ctx, kit.Config{Root: plan.Root}) {
+		if f.Topic == "sandbox remedy" {
+			report += "\nThis system does not give the full sandbox, which the configuration needs.\n" + f.Text + "\n"
+		}
+	}
+	_, err = fmt.Fprint(con.out, forTerminal(con.out, report+"\n"+plan.SetUp(c.Client, program)))
+	return err
+}

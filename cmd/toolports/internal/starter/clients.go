@@ -1,0 +1,49 @@
+package starter
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// A server is how a client starts toolports.
+type server struct {
+	Type    string   `json:"type,omitempty" toml:"-"`
+	Command string   `json:"command" toml:"command"`
+	Args    []string `json:"args" toml:"args"`
+}
+
+// jsonClients say where each keeps its servers.
+var jsonClients = map[string]string{
+	"claude-desktop": "Add this to claude_desktop_config.json (Settings, Developer, Edit Config), and restart Claude Desktop:",
+	"cursor":         "Add this to .cursor/mcp.json in the project, or in your home folder:",
+	"gemini":         "Add this to .gemini/settings.json in the project, or in your home folder:",
+	"vscode":         "Add this to .vscode/mcp.json in the project, or under \"MCP: Open User Configuration\":",
+}
+
+// SetUp tells the user how to make a client start program with the configuration.
+func (p *Plan) SetUp(client, program string) string {
+	s := server{Command: program, Args: []string{"serve", "--config", p.File}}
+	key := "mcpServers"
+	switch client {
+	case "claude-code":
+		return "For Claude Code, run this in the project:\n\n  claude mcp add toolports -- " + quoted(program) + " serve --config " + quoted(p.File) + "\n"
+	case "codex":
+		text, _ := toml.Marshal(s) // text always encodes
+		return "Add this to ~/.codex/config.toml:\n\n[mcp_servers.toolports]\n" + string(text)
+	case "vscode":
+		key, s.Type = "servers", "stdio"
+	}
+	text, _ := json.MarshalIndent(map[string]map[string]server{key: {"toolports": s}}, "", "  ") // text always encodes
+	return jsonClients[client] + "\n\n" + string(text) + "\n"
+}
+
+// quoted returns a word as a shell must be given it.
+func quoted(word string) string {
+	if regexp.MustCompile(`^[\w./@+-]+$`).MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,73 @@
+package starter
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// noHost is a name that never resolves. As the only allowed host, it leaves http_get
+// nothing but the sandbox's own servers.
+const noHost = "none.invalid"
+
+// A grant is one part of the file, and one line of the summary.
+type grant struct {
+	says     string
+	settings []string
+}
+
+// setting returns a line of TOML.
+func setting(key string, value any) string {
+	line, _ := toml.Marshal(map[string]any{key: value}) // text and lists of text always encode
+	return strings.TrimSpace(string(line))
+}
+
+func (p *Plan) grants() []grant {
+	all := []grant{{"read and change " + p.Root + ", apart from .git, .env, keys and the like", []string{setting("root", p.Root), "write = true"}}}
+	if len(p.toolchains) > 0 {
+		all = append(all, grant{"run the project's own programs and these toolchains, in a sandbox with caches of its own: " + strings.Join(p.toolchains, ", "), []string{setting("toolchain", p.toolchains)}})
+	} else {
+		all = append(all, grant{"run the project's own programs in a sandbox; no toolchain was found", []string{"exec-workspace = true"}})
+	}
+	if len(p.hosts) > 0 {
+		all = append(all, grant{"let commands download from, and so also send to, your toolchains' registries: " + strings.Join(p.hosts, ", "), []string{setting("exec-host", p.hosts)}})
+	}
+	if len(p.addresses) > 0 {
+		all = append(all, grant{"reach those registries at addresses that are not public: " + strings.Join(p.addresses, ", "), []string{setting("allow-addr", p.addresses)}})
+	}
+	return append(all,
+		grant{"ask you, once, about any other host that a command tries", []string{"exec-ask-hosts = true"}},
+		grant{"move a command to the background after 45 s, before a client gives up on it", []string{"exec-yield = '45s'"}},
+		grant{"fetch pages from the servers that it starts, and from no site until allow-host names it", []string{"net = true", setting("allow-host", []string{noHost})}},
+	)
+}
+
+func (p *Plan) text() string {
+	text := "# What an agent may do in one project. Each key is a flag of \"toolports serve --help\".\n"
+	for _, g := range p.grants() {
+		text += "\n# It may " + strings.Join(strings.Fields(g.says), " ") + ".\n" + strings.Join(g.settings, "\n") + "\n"
+	}
+	return text + `
+# Let commands read a protected file. They can then show it to the model.
+# exec-allow-path = ['.env']
+
+# Open a dev server of the agent's in your own browser.
+# exec-publish = [5173]
+`
+}
+
+// Summary says what is granted, and what is not.
+func (p *Plan) Summary() string {
+	text := "The agent may:\n"
+	for _, g := range p.grants() {
+		text += "  - " + g.says + "\n"
+	}
+	for _, why := range p.missing {
+		text += fmt.Sprintf("Not granted: %s.\n", why)
+	}
+	if p.hasDotEnv {
+		text += "Commands cannot read the project's .env. If they need it, see exec-allow-path in the file.\n"
+	}
+	return text
+}
