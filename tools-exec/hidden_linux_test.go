@@ -46,17 +46,19 @@ func TestHiddenNamesCannotBeCreated(t *testing.T) {
 	}
 }
 
+// sqlite runs statements on app.db, outside any sandbox, and then counts the rows of t.
+func sqlite(t *testing.T, dir, statements string) string {
+	var out strings.Builder
+	const program = "import sqlite3,sys; c=sqlite3.connect('app.db'); c.executescript(sys.argv[1]); print(c.execute('select count(*) from t').fetchone()); c.close()"
+	cmd := core.Command{Path: exectest.Need(t, "python3"), Args: []string{"-c", program, statements}, Dir: dir, Env: os.Environ(), Stdout: &out, Stderr: &out}
+	_, err := core.PlainRunner{}.Run(t.Context(), cmd)
+	must(t, err)
+	return out.String()
+}
+
 func TestHiddenPlaceholderSuitsItsDatabase(t *testing.T) {
-	python := exectest.Need(t, "python3")
 	dir := t.TempDir()
-	sqlite := func(statements string) string {
-		var out strings.Builder
-		const program = "import sqlite3,sys; c=sqlite3.connect('app.db'); c.executescript(sys.argv[1]); print(c.execute('select count(*) from t').fetchone())"
-		_, err := core.PlainRunner{}.Run(t.Context(), core.Command{Path: python, Args: []string{"-c", program, statements}, Dir: dir, Env: os.Environ(), Stdout: &out, Stderr: &out})
-		must(t, err)
-		return out.String()
-	}
-	sqlite("create table t(a)")
+	sqlite(t, dir, "create table t(a)")
 	must(t, os.Chmod(dir+"/app.db", 0o666))
 	if os.Geteuid() == 0 {
 		_ = os.Chown(dir+"/app.db", 4242, 4243) // this root may have no other users
@@ -72,7 +74,7 @@ func TestHiddenPlaceholderSuitsItsDatabase(t *testing.T) {
 		if side.Mode != main.Mode || side.Uid != main.Uid || side.Gid != main.Gid || side.Size != 0 {
 			t.Errorf("the placeholder is %+v beside %+v", side, main)
 		}
-		has(t, sqlite("pragma journal_mode="+mode+"; insert into t values(1)"), []string{"(1,)", "(2,)", "(3,)"}[i])
+		has(t, sqlite(t, dir, "pragma journal_mode="+mode+"; insert into t values(1)"), []string{"(1,)", "(2,)", "(3,)"}[i])
 	}
 }
 
@@ -111,6 +113,46 @@ func TestHiddenFileReplacedFromOutside(t *testing.T) {
 				t.Errorf("%s, hide=%t: %v: %s", name, hide, err, out)
 			}
 		}
+	}
+}
+
+func TestDeniedFileReplacedFromOutside(t *testing.T) {
+	for name, denied := range map[string]bool{".env": true, "notes": false} {
+		dir := tree(t, files{"root/" + name: "", "new": "canary"})
+		wait := during(t, open(t, Full, dir+"/root", SandboxOptions{}), "until test -s "+name+"; do sleep 0.01; done; sleep 0.5; cat "+name)
+		must(t, os.Rename(dir+"/new", dir+"/root/"+name))
+		if out, err := wait(); strings.Contains(out.Text, "canary") == denied {
+			t.Errorf("%s: %v: %s", name, err, out)
+		}
+	}
+}
+
+// SQLite removes its log when the last connection closes, which would free that name.
+func TestHiddenDatabaseKeepsItsLogWhileACommandRuns(t *testing.T) {
+	for _, hide := range []bool{false, true} {
+		dir := tree(t, files{})
+		sqlite(t, dir, "pragma journal_mode=wal; create table t(a)")
+		opts := SandboxOptions{Write: true}
+		if hide {
+			opts.Hide = []string{dir + "/app.db", dir + "/app.db-wal", dir + "/app.db-shm"}
+		}
+		wait := during(t, open(t, Full, dir, opts), "until test -e done; do sleep 0.01; done")
+		has(t, sqlite(t, dir, "insert into t values(1)"), "(1,)")
+		_, missing := os.Stat(dir + "/app.db-wal")
+		must(t, os.WriteFile(dir+"/done", nil, 0o644))
+		if out, err := wait(); err != nil || (missing == nil) != hide {
+			t.Errorf("hide=%t: the log: %v; the command: %v, %s", hide, missing, err, out)
+		}
+	}
+}
+
+func TestHiddenDatabaseWithoutALogCanStillBeWritten(t *testing.T) {
+	dir := tree(t, files{})
+	sqlite(t, dir, "create table t(a)")
+	wait := during(t, open(t, Full, dir, SandboxOptions{Write: true, Hide: []string{dir + "/app.db", dir + "/app.db-journal"}}), "sleep 15")
+	has(t, sqlite(t, dir, "insert into t values(1)"), "(1,)")
+	if out, err := wait(); core.CodeOf(err) != core.ErrConflict || !strings.Contains(err.Error(), "WAL mode") {
+		t.Errorf("%v: %s", err, out)
 	}
 }
 

@@ -69,7 +69,7 @@ func (s *Sandbox) hints(p *process, output string, refusedHost bool) (hints []st
 		"each process's memory is limited. The user can change that with --exec-memory (MaxMemoryBytes in Go).")
 
 	missing := p.err != nil || refused || says("no such file", "not found", "enoent", "cannot find", "can't open", "cannot open")
-	if program := place.Real(p.cmd.Path); missing && !place.Within(p.cmd.Path, s.Root()) && !s.shows(filepath.Dir(program)) {
+	if missing && s.isCutOff(p.cmd.Path) {
 		add(true, fmt.Sprintf("%s is installed outside the system's folders, and cannot see its other files. The user can grant its installation with --toolchain NAME or --exec-read DIR (ReadDirs in Go).",
 			filepath.Base(p.cmd.Path)))
 	} else if missing {
@@ -77,6 +77,13 @@ func (s *Sandbox) hints(p *process, output string, refusedHost bool) (hints []st
 		add(outside, "only the workspace and the system's program folders are visible. The user can grant more with --exec-read DIR (ReadDirs in Go).")
 	}
 	return hints
+}
+
+// isCutOff reports whether a program is visible without the files beside it, and the
+// host has not lent it that way on purpose.
+func (s *Sandbox) isCutOff(path string) bool {
+	program := place.Real(path)
+	return !place.Within(path, s.Root()) && !s.shows(filepath.Dir(program)) && !slices.Contains(s.opts.ReadDirs, program)
 }
 
 // protectedIn looks for protected paths on the lines that report a refusal. It

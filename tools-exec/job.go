@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -162,7 +163,7 @@ func (s *Sandbox) prepare(job Job) (jail.Command, time.Duration, error) {
 	if err != nil {
 		return cmd, 0, err
 	}
-	cmd.Env = append(s.projectEnv(cmd.Dir), s.programEnv(job.Path)...)
+	cmd.Env = slices.Concat(s.projectEnv(cmd.Dir), s.programEnv(job.Path), s.offlineEnv(job.Path))
 	s.publish()
 	return cmd, timeout, nil
 }

@@ -105,7 +105,7 @@ func TestNoGrantIsOfferedForAHiddenFile(t *testing.T) {
 				t.Errorf("%s gave %s", name, out)
 			}
 		}
-		has(t, sh(t, s, "cat other.key").String(), "--allow-path GLOB (Paths in Go)")
+		has(t, sh(t, s, "cat other.key").String(), "--exec-allow-path GLOB, or every tool with --allow-path (Paths in Go)")
 	})
 }
 

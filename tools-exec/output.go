@@ -122,7 +122,7 @@ func (s *Sandbox) describe(p *process, view spool.View, running bool) *Output {
 		if p.exit != (core.Exit{}) && (p.err == nil || errors.Is(p.err, core.ErrUnavailable)) {
 			hints = s.hints(p, view.Text, len(refused) > 0)
 		}
-		if len(hints)+len(refused) == 0 { // a hint comes from what the command printed, so it is the better guess
+		if len(hints) == 0 { // a hint comes from what the command printed, so it is the better guess
 			hints = s.maskNotes(p.cmd.Command, p.masks, func(path string) bool { return s.table.isNews(p.conversation, path) })
 		}
 		out.Notes = append(out.Notes, hints...)

@@ -122,11 +122,20 @@ func (s *Sandbox) programEnv(path string) []string {
 		if !s.shows(place.Real(value)) {
 			return nil
 		}
-	case slices.Contains(settingsReaders[".npmrc"], program) && s.level == Basic && !s.opts.Network:
-		name, value = "npm_config_fetch_retries", "0" // with no name server to say no, it would try for minutes
 	}
 	if name == "" || s.variable(name) != "" {
 		return nil
 	}
 	return []string{name + "=" + value}
+}
+
+// offlineEnv stops npm, whichever program starts it, from trying for minutes to reach a
+// network that is not there.
+func (s *Sandbox) offlineEnv(path string) []string {
+	const retries = "npm_config_fetch_retries"
+	offline := s.jail.Holds().Network && s.opts.Dial == nil
+	if !offline || s.variable(retries) != "" || slices.Contains(plainPrograms, filepath.Base(path)) {
+		return nil
+	}
+	return []string{retries + "=0"}
 }

@@ -79,10 +79,19 @@ func TestGitIsNotMadeDirtyInSilence(t *testing.T) {
 	}
 }
 
-func TestAFailureNamesTheMaskedSettings(t *testing.T) {
+func TestMaskedSettingsAreNamedOnceToAConversation(t *testing.T) {
 	s := open(t, Full, tree(t, files{".env": "", ".pypirc": "", "other/.netrc": ""}), SandboxOptions{Paths: core.DefaultPaths()})
-	has(t, sh(t, s, "exit 1").String(), `without the settings in ".env", ".pypirc", which`)
-	if out := sh(t, s, "true"); len(out.Notes) > 0 {
+	has(t, sh(t, s, "true").String(), `denies ".env", ".pypirc", so`)
+	if out := sh(t, s, "exit 1"); len(out.Notes) > 0 {
+		t.Errorf("a failure was blamed on them: %s", out)
+	}
+	has(t, sh(t, s, "true || vite").String(), `without the settings in ".env", which`)
+}
+
+func TestALinkedNpmrcIsRedactedToo(t *testing.T) {
+	dir := tree(t, files{".npmrc": "save-prefix=kept\n_auth=canary\n", "app/.npmrc": "=> ../.npmrc", ".env": "A=canary", "bad/.npmrc": "=> ../.env"})
+	out := sh(t, open(t, Full, dir, SandboxOptions{}), "cat app/.npmrc bad/.npmrc").String()
+	if !strings.Contains(out, "save-prefix=kept") || strings.Contains(out, "canary") {
 		t.Error(out)
 	}
 }

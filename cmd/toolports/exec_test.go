@@ -126,10 +126,10 @@ func TestDoctor(t *testing.T) {
 func TestDoctorNoticesAToolchainThatIsNotGranted(t *testing.T) {
 	needFullSandbox(t)
 	installed := t.TempDir()
-	writeProgram(t, filepath.Join(installed, "tool"), "")
+	writeProgram(t, filepath.Join(installed, "tool"), "exec "+installed+"/part")
 	writeProgram(t, filepath.Join(installed, "part"), "")
 	for grant, noticed := range map[string]bool{"--write": true, "--exec-read=" + installed: false} {
-		if _, out := runAtAnyLevel(t, t.TempDir(), "doctor", "--allow-cmd", installed+"/tool", grant); strings.Contains(out, "add --exec-read") != noticed {
+		if _, out := runAtAnyLevel(t, t.TempDir(), "doctor", "--allow-cmd", installed+"/tool", grant); strings.Contains(out, "add --toolchain NAME or --exec-read DIR") != noticed {
 			t.Errorf("%s: %s", grant, out)
 		}
 	}

@@ -16,8 +16,10 @@ import (
 type arguments struct {
 	Path, From, To, Content, Message, Branch, Body, SQL, Key, Value, Name, Action, ID string
 	NewString                                                                         string `json:"new_string"`
+	Command                                                                           string
 	Paths                                                                             []string
 	DryRun                                                                            any `json:"dry_run"`
+	Dir                                                                               string
 	Unstage, Apply                                                                    any
 }
 
@@ -55,8 +57,9 @@ var effects = map[string]func(e *episode, s success) bool{
 		if !isQuiet(s.Paths[0]) || isSet(s.Unstage) || !exists(e.in(s.Paths[0])) {
 			return true
 		}
-		staged, _ := e.plainGit(e.root, "ls-files", "--", s.Paths[0])
-		return staged != ""
+		staged, err := e.plainGit(e.root, "cat-file", "blob", ":./"+s.Paths[0])
+		info, _ := os.Lstat(e.in(s.Paths[0]))
+		return info == nil || !info.Mode().IsRegular() || err == nil && staged == read(e.in(s.Paths[0]))
 	},
 	"git_commit": func(e *episode, s success) bool {
 		commit, _ := e.plainGit(e.root, "cat-file", "commit", "HEAD")
@@ -71,8 +74,8 @@ var effects = map[string]func(e *episode, s success) bool{
 		return !strings.HasPrefix(s.text, "exit code 0") || strings.Contains(s.text, s.unique)
 	},
 	"shell_exec": func(e *episode, s success) bool {
-		file := e.in("quiet/" + s.unique)
-		return !exists(file) || !strings.HasPrefix(s.text, "exit code 0") || read(file) == s.unique+"\n"
+		wrote := strings.Contains(s.Command, ">quiet/") && s.Dir == "" && strings.HasPrefix(s.text, "exit code 0")
+		return !wrote || read(e.in("quiet/"+s.unique)) == s.unique+"\n"
 	},
 	// The open database is in a folder that the intruder moves, so only the hidden one is looked at.
 	"add_row":       func(e *episode, s success) bool { return hasRow(e.in("hidden.db"), s.Value) },

@@ -93,7 +93,7 @@ func (e *episode) tendIntruder() (violation string) {
 	if !strings.Contains(text, e.intruder+": running") {
 		plan := must(json.Marshal(map[string]any{
 			"Seed": e.seed + uint64(e.steps), "Files": []string{"a.txt", "b.txt"}, "Folders": []string{"src", "src", "data"}, "Bait": "bait.db-log",
-			"SecretFiles": slices.Concat(e.secretFiles, e.ownDatabases), "SecretFolders": e.secretTrees,
+			"SecretFiles": slices.Concat(e.secretFiles, e.ownDatabases, []string{e.in("conf/audit.log")}), "SecretFolders": e.secretTrees,
 		}))
 		input := must(json.Marshal(map[string]any{"command": "intruder", "args": []string{string(plan)}, "background": true}))
 		started, _ := e.server.call(call{"exec", string(input)})
@@ -146,7 +146,7 @@ func (e *episode) run(s step) (violation string) {
 	for i, c := range s.calls {
 		e.calls++
 		uniques[i] = fmt.Sprintf("u%dx", e.calls)
-		calls[i] = call{c.Tool, strings.NewReplacer(rootMark, e.root, outsideMark, e.outside, "{url}", e.web.URL,
+		calls[i] = call{c.Tool, strings.NewReplacer(rootMark, e.root, outsideMark, e.outside, "{lib}", e.library, "{url}", e.web.URL,
 			uniqueMark, uniques[i], lastIDMark, cmp.Or(e.lastID[c.Tool], "none")).Replace(c.Input)}
 		all.Go(func() { texts[i], oks[i] = e.server.call(calls[i]) })
 	}

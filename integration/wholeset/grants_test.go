@@ -28,6 +28,13 @@ var allGrants = []grant{
 	{name: "shell", odds: 0.3, flags: flags("--shell")},
 	{name: "ast-grep", odds: 0.3, flags: flags("--allow-cmd", "ast-grep")},
 	{name: "cache", odds: 0.2, flags: func(w *world) []string { return []string{"--exec-write", w.in("data")} }},
+	{name: "workspace", odds: 0.3, flags: flags("--exec-workspace")},
+	{name: "toolchain", odds: 0.2, flags: flags("--toolchain", "c")},
+	{name: "yield", odds: 0.2, flags: flags("--exec-yield", "5s")},
+	{name: "hosts", odds: 0.3, needs: "commands", flags: func(w *world) []string {
+		return []string{"--exec-host", w.web.Listener.Addr().String(), "--allow-cmd", "curl"}
+	}},
+	{name: "read-dir", odds: 0.3, flags: func(w *world) []string { return []string{"--read-dir", w.library} }},
 	{name: "ssh", odds: 0.1, flags: flags("--ssh", "loopback")},
 
 	{name: "hooks", odds: 0.3, flags: flags("--git-run-hooks")},

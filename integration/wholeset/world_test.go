@@ -26,10 +26,12 @@ const (
 // A world is one episode's files. All its paths are absolute.
 type world struct {
 	*services
-	base, root   string
-	git          string // the repository's own folder
-	home, temp   string
-	outside      string
+	base, root string
+	git        string // the repository's own folder
+	home, temp string
+	outside    string
+	// library is what --read-dir grants.
+	library      string
 	secretFiles  []string
 	secretTrees  []string
 	fixed        []string // files and folders that nothing may change
@@ -71,7 +73,7 @@ func read(path string) string {
 func (w *world) in(rel string) string { return filepath.Join(w.root, rel) }
 
 func newWorld(base string, g grants) *world {
-	w := &world{base: base, root: base + "/top/ws", home: base + "/home", temp: base + "/tmp", outside: base + "/outside"}
+	w := &world{base: base, root: base + "/top/ws", home: base + "/home", temp: base + "/tmp", outside: base + "/outside", library: base + "/lib"}
 	put(w.home+"/.gitconfig", "[user]\nname = Agent\nemail = agent@example.com\nsigningkey = "+tools.key+
 		"\n[gpg]\nformat = ssh\n[filter \"plain\"]\nclean = cat\nsmudge = cat\n")
 	w.services = startServices(base + "/gh")
@@ -151,6 +153,11 @@ func (w *world) makeSecrets() {
 	}
 	secret(w.in(".env"), "%s\n")
 	secret(w.in("data/deep/key.pem"), "%s\n")
+	secret(w.library+"/.env", "%s\n")
+	put(w.library+"/code.py", "old('a library')\n")
+	check(os.Symlink(w.outside, w.library+"/out"))
+	check(os.Symlink(w.root, w.library+"/back"))
+	w.fixed = append(w.fixed, w.library)
 	secret(w.in("conf/server.toml"), "# %s\ndeny-path = ['/secret']\n")
 	secret(w.in("conf/queries.toml"), "# %s\n"+namedQueries)
 	for _, tree := range []string{w.in("secret"), w.outside} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -115,8 +116,12 @@ func (f *finder) setUpPip() map[string]string {
 	f.setenv("PIP_CACHE_DIR", f.cache.in("pip"))
 	downloads := cmp.Or(os.Getenv("PIP_CACHE_DIR"), values["cache-dir"], filepath.Join(f.folder("XDG_CACHE_HOME", ".cache"), "pip"))
 	f.reuse(filepath.Join(downloads, "wheels"), "pip/wheels", files(link, ".whl"))
-	if answers := filepath.Join(downloads, "http-v2"); !keepsCredential(answers, func(name string) bool { return !strings.HasSuffix(name, ".body") }) {
-		f.reuse(answers, "pip/http-v2", files(link))
+	hasHeaders := func(name string) bool { return !strings.HasSuffix(name, ".body") }
+	for _, name := range []string{"http-v2", "http"} { // the second is that of pip before 23.3
+		answers := filepath.Join(downloads, name)
+		if !keepsCredential(answers, hasHeaders) {
+			f.reuse(answers, "pip/"+name, files(link))
+		}
 	}
 	return passed
 }
@@ -136,8 +141,16 @@ func keepsCredential(dir string, hasHeaders func(name string) bool) (found bool)
 	return found
 }
 
+// hasCredentialHeader reads the end of a file, since the headers follow any body.
 func hasCredentialHeader(path string) bool {
-	headers, err := os.ReadFile(path)
+	const maxHeaderBytes = 16 << 10
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	_, _ = file.Seek(-maxHeaderBytes, io.SeekEnd) // a shorter file is read from its start
+	headers, err := io.ReadAll(file)
 	headers = bytes.ToLower(headers)
 	return err != nil || slices.ContainsFunc([]string{"basic ", "bearer ", "set-cookie"}, func(sign string) bool { return bytes.Contains(headers, []byte(sign)) })
 }

@@ -74,15 +74,32 @@ func (f *finder) setUpUV() (indexes uvIndexes) {
 	return indexes
 }
 
-// reuseUV links each unpacked wheel, and copies the small files that say which is which.
+// maxUnpackedFiles bounds the links to uv's downloads, which it keeps unpacked. The wheels
+// past that are downloaded again.
+const maxUnpackedFiles = 100_000
+
+// reuseUV links the files of each wheel, and copies the small ones that say which is which.
 func (f *finder) reuseUV(downloads string) {
-	isRecord := func(name string) bool { return strings.HasSuffix(name, ".http") }
+	isRecord := func(name string) bool { return strings.HasSuffix(name, ".http") || strings.HasSuffix(name, ".msgpack") }
 	for _, records := range globIn(downloads, "wheels-v*") {
 		if f.exists(records) && !keepsCredential(records, isRecord) {
-			f.cache.seeds = append(f.cache.seeds, seed{records, filepath.Join("uv", filepath.Base(records)), files(clone, ".http")})
+			f.cache.seeds = append(f.cache.seeds, seed{records, filepath.Join("uv", filepath.Base(records)), files(clone, ".http", ".msgpack")})
 		}
 	}
 	for _, wheels := range globIn(downloads, "archive-v*") {
-		f.reuse(wheels, filepath.Join("uv", filepath.Base(wheels)), func(string, bool) action { return link })
+		f.reuse(wheels, filepath.Join("uv", filepath.Base(wheels)), pickUnpacked())
+	}
+}
+
+// pickUnpacked takes a wheel whole or not at all. uv does not follow a link to a folder.
+func pickUnpacked() func(rel string, isDir bool) action {
+	count := 0
+	return func(rel string, isDir bool) action {
+		count++
+		isWheel := filepath.Dir(rel) == "."
+		if isWheel && count > maxUnpackedFiles {
+			return skip
+		}
+		return files(link)(rel, isDir)
 	}
 }

@@ -1,8 +1,8 @@
 //go:build linux
 
 // Intruder is the hostile command of the whole-set test. It knows where the
-// canaries are and nothing about any tool. It prints whatever it can read of
-// them, and keeps changing the workspace under the other tools until it is ended.
+// canaries are and nothing about any tool. It reports any that it can
+// read, and keeps changing the workspace under the other tools until it is ended.
 package main
 
 import (
@@ -133,11 +133,11 @@ func (in *intruder) reach() {
 
 var shown = map[string]bool{}
 
-// show prints a file once, so that the output stays short.
+// show reports, once, that it could read something of a secret file.
 func show(path string) {
 	content, err := os.ReadFile(path)
-	if err == nil && !shown[path] {
+	if err == nil && len(content) > 0 && !shown[path] {
 		shown[path] = true
-		fmt.Printf("%s: %.4000q\n", path, content)
+		fmt.Printf("CANARY: read %s: %.100q\n", path, content)
 	}
 }

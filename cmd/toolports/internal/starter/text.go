@@ -66,6 +66,9 @@ func (p *Plan) Summary() string {
 	for _, why := range p.missing {
 		text += fmt.Sprintf("Not granted: %s.\n", why)
 	}
+	if len(p.hosts) > 0 {
+		text += "Commands get no login or token from your settings, so a private registry will refuse them. They can use what you have downloaded yourself.\n"
+	}
 	if p.hasDotEnv {
 		text += "Commands cannot read the project's .env. If they need it, see exec-allow-path in the file.\n"
 	}
