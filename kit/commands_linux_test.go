@@ -103,6 +103,21 @@ func TestAChildWorksInItsOwnWorktree(t *testing.T) {
 	h.expect("get_diagnostics", `{}`, "git runs in the sandbox")
 }
 
+func TestAHostsToolFollowsAChildIntoItsWorktree(t *testing.T) {
+	need(t, "git")
+	var h host
+	stamp := core.NewTool(core.Spec[stampArgs]{Name: "stamp", Run: func(ctx context.Context, in stampArgs) (core.Result, error) {
+		change := core.FileChange{Path: in.Path, New: core.FileState{Exists: true, Content: []byte("stamped")}}
+		return core.Result{Text: "done"}, h.Workspace().Apply(ctx, []core.FileChange{change})
+	}})
+	root, agent := repository(t), withChildren(t)
+	agent.Children.WorktreeDir = filepath.Join(root, "trees")
+	h = open(t, kit.Config{Root: root, Write: true, Agent: agent, Tools: []core.ToolDefinition{stamp}})
+	h.expect("agent", spawn(`"worktree": true`, `stamp {"path": "new"}`, `read_file {"path": "new"}`), "stamped")
+	h.expect("read_file", `{"path": "new"}`, "not_found")
+	h.expect("list_dir", `{"path": "trees"}`, "denied")
+}
+
 func TestARewriteUsesTheFileToolsWriter(t *testing.T) {
 	need(t, "ast-grep")
 	root, audit := folder(t, "src/a.py=old(1)\n"), filepath.Join(t.TempDir(), "audit.log")

@@ -106,6 +106,8 @@ func TestOnlyAndWithoutNarrowTheTools(t *testing.T) {
 	for want, config := range map[string]kit.Config{
 		"did you mean delete_file?": {Without: []string{"delete_files"}},
 		"--only [ matches no tool":  {Only: []string{"["}},
+		`--only "" matches no tool`: {Only: []string{""}},
+		"leave no tool":             {Only: []string{"exec"}},
 	} {
 		config.Root = t.TempDir()
 		if _, err := kit.Open(t.Context(), config); err == nil || !strings.Contains(err.Error(), want) {
@@ -202,6 +204,18 @@ func TestTenantsShareNothing(t *testing.T) {
 	if a.Toolset().Budget() == b.Toolset().Budget() {
 		t.Error("they have one budget")
 	}
+}
+
+func TestASharedStoreIsHiddenAndNeedsANamespace(t *testing.T) {
+	root := folder(t, "a.txt=hello")
+	shared, err := kit.OpenStore(t.Context(), filepath.Join(root, "state.db"))
+	check(t, err)
+	t.Cleanup(func() { shared.Close() })
+	if _, err := kit.Open(t.Context(), kit.Config{Root: root, Agent: kit.Agent{Store: shared}}); err == nil || !strings.Contains(err.Error(), "Namespace") {
+		t.Errorf("got %v", err)
+	}
+	open(t, kit.Config{Root: root}).expect("list_dir", `{}`, "state.db")
+	open(t, kit.Config{Root: root, Agent: kit.Agent{Store: shared, Namespace: "a"}}).expect("read_file", `{"path": "state.db"}`, "denied")
 }
 
 func TestARateNeedsNoStore(t *testing.T) {

@@ -168,6 +168,12 @@ func TestEnvCannotLiftTheAllowlist(t *testing.T) {
 	}
 }
 
+func TestNamedHostsNeedTheFullLevel(t *testing.T) {
+	open(t, Basic, t.TempDir(), SandboxOptions{})
+	_, err := NewSandbox(t.TempDir(), SandboxOptions{MinLevel: UnsafeNone, MaxLevel: Basic, Publish: []int{8000}})
+	has(t, fmt.Sprint(err), "--exec-host", "need the full level")
+}
+
 func TestWorkspacePrograms(t *testing.T) {
 	const script = "#!/bin/sh\necho ran $0 $VIRTUAL_ENV\n"
 	dir := tree(t, files{

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -36,6 +37,9 @@ func configure(flags *grants.Flags, con *console) (kit.Config, error) {
 // open also warns of a sandbox that is weaker than the default.
 func open(ctx context.Context, config kit.Config, con *console) (*kit.Kit, error) {
 	k, err := kit.Open(ctx, config)
+	if errors.Is(err, exectools.ErrNoSandbox) {
+		err = fmt.Errorf("%s. For the remedy, run: toolports doctor", describe(err))
+	}
 	if err != nil {
 		return nil, &exit{code: exitUsage, err: err}
 	}

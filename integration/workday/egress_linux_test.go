@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // named are the flags that let commands reach allowed.test, and nothing else.
@@ -204,8 +205,7 @@ func TestBadHostPatterns(t *testing.T) {
 	}
 }
 
-// BenchmarkDownload fetches 1 GB over TLS with curl. Compare the two speeds; the server's
-// peak memory should be the same in both.
+// BenchmarkDownload fetches 1 GB over TLS with curl, directly and from a named host in turn.
 func BenchmarkDownload(b *testing.B) {
 	const size = 1e9
 	zeros, err := os.Open("/dev/zero")
@@ -215,20 +215,22 @@ func BenchmarkDownload(b *testing.B) {
 		w.Header().Set("Content-Length", fmt.Sprint(int(size)))
 		_, _ = io.CopyN(w, zeros, size)
 	})
-	direct := []string{"--exec-workspace", "--exec-net", "--exec-read=" + authority(), "--exec-env=CURL_CA_BUNDLE=" + authority()}
-	for name, flags := range map[string][]string{"direct": direct, "named": named()} {
-		b.Run(name, func(b *testing.B) {
-			a := u.serve(flags...)
-			b.SetBytes(size)
-			for b.Loop() {
-				if out, ok := a.script("curl -o /dev/null https://allowed.test" + s.path + "/"); !ok {
-					b.Fatal(out)
-				}
+	direct := u.serve("--exec-workspace", "--exec-net", "--exec-read="+authority(), "--exec-env=CURL_CA_BUNDLE="+authority())
+	guarded := u.serve(named()...)
+	seconds := map[*agent]float64{}
+	for b.Loop() {
+		for _, a := range []*agent{direct, guarded} {
+			start := time.Now()
+			if out, ok := a.script("curl -o /dev/null https://allowed.test" + s.path + "/"); !ok {
+				b.Fatal(out)
 			}
-			var peak float64
-			_, err := fmt.Sscan(u.sh(fmt.Sprintf("awk '/VmHWM/ {print $2}' /proc/%d/status", a.server.Process.Pid)), &peak)
-			must(b, err)
-			b.ReportMetric(peak/1000, "MB-peak")
-		})
+			seconds[a] += time.Since(start).Seconds()
+		}
 	}
+	var peak float64
+	_, err = fmt.Sscan(u.sh(fmt.Sprintf("awk '/VmHWM/ {print $2}' /proc/%d/status", guarded.server.Process.Pid)), &peak)
+	must(b, err)
+	b.ReportMetric(size*float64(b.N)/1e6/seconds[direct], "MB/s-direct")
+	b.ReportMetric(100*seconds[direct]/seconds[guarded], "%-of-direct")
+	b.ReportMetric(peak/1000, "MB-peak")
 }

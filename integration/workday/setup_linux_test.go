@@ -128,3 +128,11 @@ func TestGitWorksInALinkedWorktree(t *testing.T) {
 		t.Error(out)
 	}
 }
+
+func TestInitAndDoctorGiveTheRemedy(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, false)
+	for command, want := range map[string]string{"init": "user.max_user_namespaces=", "doctor": "user.max_user_namespaces=", "list --exec-workspace": "toolports doctor"} {
+		has(t, u.sh(program(t, "unshare")+` -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; `+binary+` `+command+` || true'`), want)
+	}
+}

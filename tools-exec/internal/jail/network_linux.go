@@ -79,6 +79,8 @@ func (k *keeper) bound(kind byte, addr netip.AddrPort) (*os.File, error) {
 	}
 	err = unix.Bind(fd, socketAddress(addr))
 	if err == nil && kind != helper.UDP4 {
+		// The system's default may pace packets by a timer, which on a loopback only costs time.
+		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
 		err = unix.Listen(fd, unix.SOMAXCONN)
 	}
 	if err != nil {

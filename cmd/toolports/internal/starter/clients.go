@@ -15,12 +15,12 @@ type server struct {
 	Args    []string `json:"args" toml:"args"`
 }
 
-// jsonClients say where each keeps its servers.
+// jsonClients say where each keeps the user's servers. A project's own list would be the agent's to change.
 var jsonClients = map[string]string{
 	"claude-desktop": "Add this to claude_desktop_config.json (Settings, Developer, Edit Config), and restart Claude Desktop:",
-	"cursor":         "Add this to .cursor/mcp.json in the project, or in your home folder:",
-	"gemini":         "Add this to .gemini/settings.json in the project, or in your home folder:",
-	"vscode":         "Add this to .vscode/mcp.json in the project, or under \"MCP: Open User Configuration\":",
+	"cursor":         "Add this to ~/.cursor/mcp.json:",
+	"gemini":         "Add this to ~/.gemini/settings.json:",
+	"vscode":         "Add this to the mcp.json that the command \"MCP: Open User Configuration\" opens:",
 }
 
 // SetUp tells the user how to make a client start program with the configuration.
