@@ -26,6 +26,8 @@ type egress struct {
 	// named admits the named hosts, and unnamed any that a person has agreed to. Either
 	// may be nil. Both keep to the rules for addresses.
 	named, unnamed *httptools.Web
+	// blocks admits nothing, and tells a host that is blocked from one that is only not listed.
+	blocks *httptools.Web
 	// ports are those that the patterns name, and forwarded those of the host's loopback.
 	ports, forwarded []int
 
@@ -44,6 +46,9 @@ func (s *site) openEgress(context.Context) ([]core.ToolDefinition, error) {
 	}
 	e := &egress{audit: s.audit, approver: s.config.Approver, turn: make(chan struct{}, 1), answers: map[string]bool{}}
 	patterns, err := e.readPatterns(grant.Hosts)
+	if err == nil {
+		e.blocks, err = s.newDialer([]string{"example.com/path"}) // a pattern with a path admits no connection
+	}
 	if err == nil && len(patterns) > 0 {
 		e.named, err = s.newDialer(patterns)
 	}
@@ -121,6 +126,9 @@ func (e *egress) dial(ctx context.Context, _, address string) (net.Conn, error) 
 }
 
 func (e *egress) connect(ctx context.Context, address string) (net.Conn, error) {
+	if _, err := e.blocks.DialContext(ctx, "tcp", address); !errors.Is(err, httptools.ErrNotListed) {
+		return nil, err
+	}
 	host, portText, _ := net.SplitHostPort(address)
 	port, _ := strconv.Atoi(portText)
 	if isLoopback(host) && slices.Contains(e.forwarded, port) {

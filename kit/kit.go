@@ -127,7 +127,8 @@ func (s *site) openFamily(ctx context.Context, f family) error {
 	var offered []core.ToolDefinition
 	for _, def := range tools {
 		s.seen = append(s.seen, def.Name)
-		if !s.config.offers(def.Name) && !(f.hosts && s.config.selects(def.Name)) {
+		wanted := s.config.offers(def.Name) || f.hosts && s.config.selects(def.Name)
+		if !wanted {
 			continue
 		}
 		if f.rooted {

@@ -110,10 +110,13 @@ func (r *readDirs) routing(def core.ToolDefinition) core.ToolDefinition {
 		call.Input, _ = json.Marshal(args)                 // and so does what was decoded
 		tools := dir.files.Tools()
 		res, err := tools[slices.IndexFunc(tools, func(t core.ToolDefinition) bool { return t.Name == def.Name })].Execute(ctx, call)
+		if err != nil {
+			return core.Result{}, core.Errorf(core.CodeOf(err), "in %s/: %s", dir.name, strings.ReplaceAll(message(err), "the workspace", "that folder"))
+		}
 		if res.Text != "" {
 			res.Text = fmt.Sprintf("[outside the workspace: paths start from %s/]\n%s", dir.name, res.Text)
 		}
-		return res, err
+		return res, nil
 	}
 	return routed
 }

@@ -44,7 +44,7 @@ func (s *Sandbox) hints(p *process, output string, refusedHost bool) (hints []st
 	closed := !s.opts.Network && !refusedHost // a refusal has a note of its own
 	switch {
 	case nobodyListens && s.level == Full:
-		add(closed, "localhost has only the servers that commands are running. The user can grant a port of the machine's own with --exec-host localhost:PORT (Forward in Go), or all with --exec-net.")
+		add(closed, "localhost has only the servers that commands are running. The user can grant a port of the machine's own with --exec-host localhost:"+portIn(output)+", or all with --exec-net.")
 	case s.opts.Dial != nil:
 		add(closed && says(noNetwork...), "only named hosts can be reached, by HTTP or TLS. The user can grant the whole network with --exec-net (Network in Go).")
 	default:
@@ -77,6 +77,18 @@ func (s *Sandbox) hints(p *process, output string, refusedHost bool) (hints []st
 		add(outside, "only the workspace and the system's program folders are visible. The user can grant more with --exec-read DIR (ReadDirs in Go).")
 	}
 	return hints
+}
+
+var loopbackPort = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1)\W{0,4}(?:port\W)?(\d{2,5})\b`)
+})
+
+// portIn returns the port of localhost that a program says it tried, or the word PORT.
+func portIn(output string) string {
+	if found := loopbackPort().FindStringSubmatch(output); found != nil {
+		return found[1]
+	}
+	return "PORT"
 }
 
 // isCutOff reports whether a program is visible without the files beside it, and the

@@ -35,12 +35,37 @@ func (s *Sandbox) projectEnv(dir string) []string {
 		return nil
 	}
 	env := []string{"PATH=" + strings.Join(append(folders, s.variable("PATH")), string(filepath.ListSeparator))}
-	for _, folder := range folders {
-		if top := filepath.Dir(folder); s.hasEntry(top, "pyvenv.cfg") {
-			return append(env, "VIRTUAL_ENV="+top)
-		}
+	if top := s.virtualEnv(folders); top != "" {
+		env = append(env, "VIRTUAL_ENV="+top)
 	}
 	return env
+}
+
+// virtualEnv returns the first Python environment that has one of the folders, or "".
+func (s *Sandbox) virtualEnv(folders []string) string {
+	for _, folder := range folders {
+		if top := filepath.Dir(folder); s.hasEntry(top, "pyvenv.cfg") {
+			return top
+		}
+	}
+	return ""
+}
+
+// bareProgram looks in the project's folders. Another Python's pip or pytest would
+// quietly use another set of packages, so there is no falling back on those.
+func (s *Sandbox) bareProgram(name, dir string) (string, error) {
+	folders := s.projectFolders(dir)
+	environment := s.virtualEnv(folders)
+	if environment != "" && slices.Contains([]string{"pip", "pip3", "pytest"}, name) && !s.hasEntry(filepath.Join(environment, "bin"), name) {
+		rel, _ := filepath.Rel(s.Root(), environment) // it lies within
+		return "", core.Errorf(core.ErrNotFound, "the virtual environment %q has no %s, and another Python's would use other packages; install it there with pip or uv", rel, name)
+	}
+	for _, folder := range folders {
+		if s.hasEntry(folder, name) {
+			return filepath.Join(folder, name), nil
+		}
+	}
+	return "", nil
 }
 
 // hasEntry reports whether a folder of the workspace has a name that commands may read.
@@ -63,12 +88,7 @@ func (s *Sandbox) projectProgram(command, dir string) (string, error) {
 		return "", err
 	}
 	if command == filepath.Base(command) {
-		for _, folder := range s.projectFolders(dir) {
-			if s.hasEntry(folder, command) {
-				return filepath.Join(folder, command), nil
-			}
-		}
-		return "", nil
+		return s.bareProgram(command, dir)
 	}
 	path := filepath.Clean(command)
 	if !filepath.IsAbs(path) {

@@ -83,7 +83,8 @@ func TestAPagerInATerminal(t *testing.T) {
 	has(t, less.do("screen"), "\nline 1 é\n", "\nline 39 é\nlong.txt")
 	less.answer("/line 300\n", "line 338")
 	screen := less.do("screen")
-	if has(t, screen, "running\nline 300 é\n"); strings.Contains(screen, "line 39 ") || strings.Contains(screen, "\x1b") {
+	has(t, screen, "running\nline 300 é\n")
+	if strings.Contains(screen, "line 39 ") || strings.Contains(screen, "\x1b") {
 		t.Error(screen)
 	}
 	less.do("write", `"input": "q"`)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"example.com/toolports.git/cmd/toolports/internal/starter"
 	"example.com/toolports.git/kit"
@@ -33,10 +34,9 @@ func (c *initCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	report := fmt.Sprintf("Wrote %s\n\n%s", plan.File, plan.Summary())
-	for _, f := range kit.Check(ctx, kit.Config{Root: plan.Root}) {
-		if f.Topic == "sandbox remedy" {
-			report += "\nThis system does not give the full sandbox, which the configuration needs.\n" + f.Text + "\n"
-		}
+	findings := kit.Check(ctx, kit.Config{Root: plan.Root})
+	if i := slices.IndexFunc(findings, func(f kit.Finding) bool { return f.Topic == "sandbox remedy" }); i >= 0 {
+		report += "\nThis system does not give the full sandbox, which the configuration needs.\n" + findings[i].Text + "\n"
 	}
 	_, err = fmt.Fprint(con.out, forTerminal(con.out, report+"\n"+plan.SetUp(c.Client, program)))
 	return err

@@ -137,9 +137,9 @@ func TestAPersonAdmitsAHost(t *testing.T) {
 	a := u.serveAsking(func(question string) bool {
 		questions <- question
 		return !strings.Contains(question, "other.test")
-	}, named("--exec-ask-hosts", "--audit", u.home+"/audit")...)
+	}, named("--exec-ask-hosts", "--deny-host=registry.test", "--audit", u.home+"/audit")...)
 	for range 2 {
-		for host, want := range map[string]string{"cdn.allowed.test": "hello", "other.test": "declined", "inner.test": "--allow-addr", siteAddress: "not one of"} {
+		for host, want := range map[string]string{"cdn.allowed.test": "hello", "other.test": "declined", "inner.test": "--allow-addr", "registry.test": "block list", siteAddress: "not one of"} {
 			out, _ := a.script("curl http://" + host + s.path + "/")
 			has(t, out, want)
 		}
@@ -188,6 +188,10 @@ func TestAForwardedPortCarriesAnyProtocol(t *testing.T) {
 	has(t, out, "Connection refused", "--exec-host localhost:PORT")
 	out, _ = u.serve("--exec-workspace", "--exec-host=localhost:"+port).script(script)
 	has(t, out, "speaks first")
+	out, _ = u.serve("--exec-workspace", "--exec-host=localhost:"+port, "--deny-host=localhost").script(script)
+	has(t, out, "block list")
+	out, _ = u.serve("--exec-workspace").script("curl localhost:" + port)
+	has(t, out, "--exec-host localhost:"+port)
 }
 
 func TestBadHostPatterns(t *testing.T) {
@@ -199,7 +203,8 @@ func TestBadHostPatterns(t *testing.T) {
 	} {
 		out, code := u.toolports("list", "--exec-workspace", "--exec-host", pattern)
 		lacks(t, out, canary)
-		if has(t, out, want); code == 0 {
+		has(t, out, want)
+		if code == 0 {
 			t.Errorf("%q was accepted", pattern)
 		}
 	}

@@ -19,7 +19,8 @@ func (u *user) output(name string, args ...string) string {
 }
 
 func (u *user) installGo() {
-	if root := u.output("go", "env", "GOROOT"); u.id != nil {
+	root := u.output("go", "env", "GOROOT")
+	if u.id != nil {
 		u.place(root, "sdk/go1")
 		u.write(u.home, files{"bin/go": "=> ../sdk/go1/bin/go"})
 		u.addPath(u.home + "/bin")

@@ -47,7 +47,7 @@ func runApart() (code int, _ error) {
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(dir)
+	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary folder
 	build := exec.Command("go", "build", "-o", filepath.Join(dir, "toolports"), "../../cmd/toolports")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if errors.Join(build.Run(), os.Chmod(dir, 0o755)) != nil {

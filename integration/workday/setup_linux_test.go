@@ -24,7 +24,8 @@ func TestInitWritesOnceOutsideTheProject(t *testing.T) {
 		"home folder": {"--root", u.home}, "not a folder": {"--root", "package.json"},
 	} {
 		out, code := u.toolports(append([]string{"init"}, arguments...)...)
-		if has(t, out, want); code == 0 {
+		has(t, out, want)
+		if code == 0 {
 			t.Errorf("init %v succeeded", arguments)
 		}
 	}
@@ -41,7 +42,8 @@ func TestInitPrintsEachClientsSetUp(t *testing.T) {
 			Command string
 			Args    []string
 		}
-		must(t, json.Unmarshal([]byte(out[strings.Index(out, "{"):]), &setUp))
+		_, members, _ := strings.Cut(out, "{")
+		must(t, json.Unmarshal([]byte("{"+members), &setUp))
 		server := setUp[key]["toolports"]
 		if server.Command != binary {
 			t.Fatal(out)
@@ -103,6 +105,9 @@ func TestReadDirs(t *testing.T) {
 	has(t, a.call("list_dir", args{"path": lib}), "a/")
 	for _, path := range []string{lib + "/.env", lib + "/out", lib + "/../secret"} {
 		a.refused("read_file", args{"path": path})
+	}
+	if text := a.refused("read_file", args{"path": lib + "/nope"}); strings.Count(text, "not_found") != 1 || !strings.Contains(text, lib) {
+		t.Error(text)
 	}
 	a.refused("write_file", args{"path": lib + "/new", "content": ""})
 

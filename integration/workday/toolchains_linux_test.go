@@ -205,7 +205,8 @@ func TestCWorksAndDoctorRunsEachProgram(t *testing.T) {
 
 	u.installRust()
 	out, code := u.toolports("doctor", "--allow-cmd", "cargo")
-	if has(t, out, "fails in the sandbox", "--toolchain"); code == 0 {
+	has(t, out, "fails in the sandbox", "--toolchain")
+	if code == 0 {
 		t.Error("doctor passed a program that cannot work")
 	}
 	if out, code := u.toolports("doctor", "--toolchain", "rust"); code != 0 {
@@ -234,4 +235,38 @@ func TestFindingAToolchainRunsNothingOfTheProjects(t *testing.T) {
 	u.env = append(u.env, "PYTHONPATH="+u.root, "NODE_OPTIONS=--require ./load.js", "JAVA_HOME="+u.root)
 	u.serve(u.initialise()...).call("list_dir", args{})
 	u.sh("test ! -e ~/ran; go version; test -e ~/ran")
+}
+
+func TestPythonPackagesStayWhereTheyBelong(t *testing.T) {
+	t.Parallel()
+	u, registry := newUser(t, false), pythonRegistry(t)
+	u.installPython()
+	pythonProject(u, registry.path)
+	flags := u.initialise()
+	u.serve(flags...).run("pip install --user --break-system-packages greeting")
+	a := u.serve(flags...)
+	a.run("python3 -c __import__('greeting')")
+	a.run("python3 -m venv --without-pip .venv")
+	has(t, a.refused("exec", args{"command": "pip", "args": []string{"list"}}), `".venv" has no pip`)
+}
+
+func TestHarmlessSettingsArePassedOn(t *testing.T) {
+	t.Parallel()
+	u, registry := newUser(t, realRoot), npmRegistry(t)
+	u.installGo()
+	u.installRust()
+	u.installNode()
+	npmProject(u, registry.path)
+	cargoProject(u, "")
+	u.write(u.home, files{
+		".config/go/env":             "CGO_ENABLED=0\n",
+		".cargo/config.toml":         "[alias]\nget = 'fetch'\n[source.crates-io]\nreplace-with = 'mine'\n[source.mine]\ndirectory = 'crates'\n",
+		"crates/greeting/Cargo.toml": "[package]\nname = 'greeting'\nversion = '1.0.0'\n", "crates/greeting/src/lib.rs": "",
+		"crates/greeting/.cargo-checksum.json": `{"files": {}}`,
+	})
+	u.sh("printf '[dependencies]\\ngreeting = \"1\"\\n' >>Cargo.toml; mkdir ../other; cd ../other; npm install greeting")
+	a := u.serve("--write", "--toolchain=go,rust,node")
+	has(t, a.run("go env CGO_ENABLED"), "0\n0")
+	a.run("cargo get")
+	a.run("npm install --offline greeting")
 }

@@ -201,7 +201,8 @@ func (c *cache) sow(s seed, rel string, dir *os.Root) {
 	for _, entry := range theirs {
 		name := entry.Name()
 		_, have := slices.BinarySearchFunc(ours, name, byName)
-		switch do := s.pick(filepath.Join(rel, name), entry.IsDir()); {
+		do := s.pick(filepath.Join(rel, name), entry.IsDir())
+		switch {
 		case do == enter:
 			if inner, err := c.openFolder(dir, name); err == nil {
 				c.sow(s, filepath.Join(rel, name), inner)

@@ -37,6 +37,7 @@ func (f *finder) findGo() error {
 	for _, name := range goSettings {
 		f.setenv(name, plainAddresses(env[name], " "))
 	}
+	f.passBuildSettings(program)
 	f.setenv("GOPROXY", plainAddresses(env["GOPROXY"], ",|"))
 	f.setenv("GOFLAGS", strings.TrimSpace(env["GOFLAGS"]+" -modcacherw")) // so that the user can delete the cache
 	f.setenv("GOPATH", f.cache.in("go"))
@@ -47,6 +48,18 @@ func (f *finder) findGo() error {
 		return append(strings.FieldsFunc(env["GOPROXY"], func(r rune) bool { return r == ',' || r == '|' }), checksumAddress(env["GOSUMDB"]))
 	})
 	return nil
+}
+
+// passBuildSettings passes on only those that the user has changed, since their defaults
+// depend on each other. Go says which from 1.23.
+func (f *finder) passBuildSettings(program string) {
+	names := strings.Fields("CGO_ENABLED CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS CC CXX GOOS GOARCH GOAMD64 GOARM GOARM64")
+	answer, _, _ := f.ask(f.ctx, nil, program, append([]string{"env", "-json", "-changed"}, names...)...)
+	var changed map[string]string
+	_ = json.Unmarshal([]byte(answer), &changed) // an older one gives none
+	for _, name := range names {
+		f.setenv(name, changed[name])
+	}
 }
 
 // checksumAddress reads GOSUMDB, which is "off", or a name with perhaps a key and an address.

@@ -5,8 +5,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/toolports.git/tools-exec/internal/npmrc"
 )
@@ -44,9 +46,32 @@ func (f *finder) findNode() error {
 	f.setenv("COREPACK_HOME", f.cache.in("corepack"))
 	downloads := filepath.Join(cmp.Or(values["cache"], f.inHome(".npm")), "_cacache")
 	f.reuse(filepath.Join(downloads, "content-v2"), "npm/_cacache/content-v2", files(link))
+	if index := filepath.Join(downloads, "index-v5"); f.exists(index) {
+		f.cache.seeds = append(f.cache.seeds, seed{index, "npm/_cacache/index-v5", func(rel string, isDir bool) action { return pickNpmRecord(filepath.Join(index, rel), isDir) }})
+	}
 	f.registries = append(f.registries, func(ctx context.Context) []string { return f.npmRegistries(ctx, node, values) })
 	return nil
 }
+
+// pickNpmRecord takes the files that say which download is which, unless an address or a
+// header in one may hold a credential.
+func pickNpmRecord(path string, isDir bool) action {
+	if isDir {
+		return enter
+	}
+	record, err := os.ReadFile(path)
+	if err != nil || mentionsCredential(record) {
+		return skip
+	}
+	for _, address := range quotedAddress().FindAllString(string(record), -1) {
+		if npmrc.PlainAddress(address) != address {
+			return skip
+		}
+	}
+	return clone
+}
+
+var quotedAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://[^"]+`) })
 
 // nvmFolders returns nvm's installations, its default first.
 func (f *finder) nvmFolders() []string {

@@ -98,7 +98,7 @@ func (f *finder) setUpPip() map[string]string {
 			values[strings.ReplaceAll(key.Name(), "_", "-")] = key.Value()
 		}
 	}
-	text := "[global]\ndisable-pip-version-check = true\n"
+	lines := []string{"[global]", "disable-pip-version-check = true"}
 	passed := map[string]string{}
 	for _, key := range pipKeys {
 		value := cmp.Or(os.Getenv("PIP_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_"))), values[key])
@@ -107,12 +107,13 @@ func (f *finder) setUpPip() map[string]string {
 		}
 		if value != "" {
 			passed[key] = plainAddresses(strings.Join(strings.Fields(value), " "), " ")
-			text += key + " = " + passed[key] + "\n"
+			lines = append(lines, key+" = "+passed[key])
 		}
 	}
-	settings, err := f.cache.write("pip.conf", []byte(text))
+	settings, err := f.cache.write("pip.conf", []byte(strings.Join(lines, "\n")+"\n"))
 	f.fail(err)
 	f.setenv("PIP_CONFIG_FILE", settings)
+	f.setenv("PYTHONUSERBASE", f.cache.in("python")) // where pip installs when there is no virtual environment
 	f.setenv("PIP_CACHE_DIR", f.cache.in("pip"))
 	downloads := cmp.Or(os.Getenv("PIP_CACHE_DIR"), values["cache-dir"], filepath.Join(f.folder("XDG_CACHE_HOME", ".cache"), "pip"))
 	f.reuse(filepath.Join(downloads, "wheels"), "pip/wheels", files(link, ".whl"))
@@ -151,8 +152,12 @@ func hasCredentialHeader(path string) bool {
 	defer file.Close()
 	_, _ = file.Seek(-maxHeaderBytes, io.SeekEnd) // a shorter file is read from its start
 	headers, err := io.ReadAll(file)
+	return err != nil || mentionsCredential(headers)
+}
+
+func mentionsCredential(headers []byte) bool {
 	headers = bytes.ToLower(headers)
-	return err != nil || slices.ContainsFunc([]string{"basic ", "bearer ", "set-cookie"}, func(sign string) bool { return bytes.Contains(headers, []byte(sign)) })
+	return slices.ContainsFunc([]string{"basic ", "bearer ", "set-cookie"}, func(sign string) bool { return bytes.Contains(headers, []byte(sign)) })
 }
 
 // pipDefaults asks the user's pip for its index, and for where that keeps its files.

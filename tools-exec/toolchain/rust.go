@@ -28,14 +28,17 @@ type cargoSettings struct {
 		RustFlags any `toml:"rustflags,omitempty"` // text, or a list
 	} `toml:"build,omitempty"`
 	// These tables say how to build, and have no key for a credential.
+	Alias   map[string]any `toml:"alias,omitempty"`
 	Net     map[string]any `toml:"net,omitempty"`
 	Profile map[string]any `toml:"profile,omitempty"`
 	Target  map[string]any `toml:"target,omitempty"`
 }
 
 type cargoSource struct {
-	ReplaceWith string `toml:"replace-with,omitempty"`
-	Registry    string `toml:"registry,omitempty"`
+	ReplaceWith   string `toml:"replace-with,omitempty"`
+	Registry      string `toml:"registry,omitempty"`
+	Directory     string `toml:"directory,omitempty"`
+	LocalRegistry string `toml:"local-registry,omitempty"`
 }
 
 type cargoRegistry struct {
@@ -97,8 +100,15 @@ func (f *finder) cargoSettings(home string) (s cargoSettings) {
 		f.malformed(path, "TOML")
 	}
 	for name, source := range s.Source {
-		s.Source[name] = cargoSource{source.ReplaceWith, plainAddress(source.Registry)}
-		if source == (cargoSource{}) { // a folder of the user's, which is not lent
+		source.Registry = plainAddress(source.Registry)
+		for _, folder := range []*string{&source.Directory, &source.LocalRegistry} {
+			if *folder != "" && !filepath.IsAbs(*folder) {
+				*folder = filepath.Join(filepath.Dir(home), *folder) // as cargo reads it
+			}
+			f.lendSource(*folder)
+		}
+		s.Source[name] = source
+		if source == (cargoSource{}) { // it is a git repository
 			delete(s.Source, name)
 		}
 	}

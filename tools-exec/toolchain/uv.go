@@ -55,12 +55,12 @@ func (f *finder) setUpUV() (indexes uvIndexes) {
 	for i := range s.Index {
 		keep(&s.Index[i].URL, s.Index[i].Default)
 	}
-	for _, name := range strings.Fields("UV_DEFAULT_INDEX UV_INDEX_URL UV_INDEX UV_EXTRA_INDEX_URL") {
+	for name := range strings.FieldsSeq("UV_DEFAULT_INDEX UV_INDEX_URL UV_INDEX UV_EXTRA_INDEX_URL") {
 		value := os.Getenv(name)
 		keep(&value, name == "UV_DEFAULT_INDEX" || name == "UV_INDEX_URL")
 		f.setenv(name, value)
 	}
-	for _, name := range strings.Fields("UV_NATIVE_TLS UV_INSECURE_HOST UV_EXCLUDE_NEWER") {
+	for name := range strings.FieldsSeq("UV_NATIVE_TLS UV_INSECURE_HOST UV_EXCLUDE_NEWER") {
 		f.setenv(name, os.Getenv(name))
 	}
 	text, err := toml.Marshal(s)

@@ -35,7 +35,9 @@ const (
 	Interrupt = 'i' // to a supervisor: SIGINT for the command's process group
 
 	// To the keeper: answer with a new socket of the sandbox's network.
-	TCP4, TCP6, UDP4 = '4', '6', 'u'
+	TCP4 = '4'
+	TCP6 = '6'
+	UDP4 = 'u'
 )
 
 // Env is a helper's environment. One thread is quicker to start than many.

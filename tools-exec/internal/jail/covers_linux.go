@@ -39,7 +39,7 @@ func (j *Jail) restrict(p *helper.Plan, masks Masks) (watched []string, err erro
 	if len(covers) > maxCovers {
 		return nil, core.Errorf(core.ErrTooLarge, "the path policy denies %d separate paths, and the sandbox can cover %d", len(covers), maxCovers)
 	}
-	p.Covers = append(covers, j.networkCovers()...)
+	p.Covers = slices.Concat(covers, j.networkCovers())
 	for _, cover := range own {
 		watched = append(watched, cover.Path)
 	}

@@ -44,11 +44,12 @@ func (p *Plan) grants() []grant {
 }
 
 func (p *Plan) text() string {
-	text := "# What an agent may do in one project. Each key is a flag of \"toolports serve --help\".\n"
+	var text strings.Builder
+	text.WriteString("# What an agent may do in one project. Each key is a flag of \"toolports serve --help\".\n")
 	for _, g := range p.grants() {
-		text += "\n# It may " + strings.Join(strings.Fields(g.says), " ") + ".\n" + strings.Join(g.settings, "\n") + "\n"
+		fmt.Fprintf(&text, "\n# It may %s.\n%s\n", strings.Join(strings.Fields(g.says), " "), strings.Join(g.settings, "\n"))
 	}
-	return text + `
+	return text.String() + `
 # Let commands read a protected file. They can then show it to the model.
 # exec-allow-path = ['.env']
 
@@ -59,18 +60,18 @@ func (p *Plan) text() string {
 
 // Summary says what is granted, and what is not.
 func (p *Plan) Summary() string {
-	text := "The agent may:\n"
+	lines := []string{"The agent may:"}
 	for _, g := range p.grants() {
-		text += "  - " + g.says + "\n"
+		lines = append(lines, "  - "+g.says)
 	}
 	for _, why := range p.missing {
-		text += fmt.Sprintf("Not granted: %s.\n", why)
+		lines = append(lines, "Not granted: "+why+".")
 	}
 	if len(p.hosts) > 0 {
-		text += "Commands get no login or token from your settings, so a private registry will refuse them. They can use what you have downloaded yourself.\n"
+		lines = append(lines, "Commands get no login or token from your settings, so a private registry will refuse them. They can use what you have downloaded yourself.")
 	}
 	if p.hasDotEnv {
-		text += "Commands cannot read the project's .env. If they need it, see exec-allow-path in the file.\n"
+		lines = append(lines, "Commands cannot read the project's .env. If they need it, see exec-allow-path in the file.")
 	}
-	return text
+	return strings.Join(lines, "\n") + "\n"
 }
