@@ -13,7 +13,8 @@ type Workspace interface {
 	Load(ctx context.Context, path string) (FileState, error)
 	// Apply makes all of the changes or none. It locks and checks every path before
 	// it changes any, and fails with [ErrConflict] if one is not in its Old state.
-	// If the system fails halfway, the error says which files were changed.
+	// If the system fails halfway and they cannot be put back, the error says which
+	// files were changed.
 	Apply(ctx context.Context, changes []FileChange) error
 }
 

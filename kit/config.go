@@ -29,6 +29,7 @@ type Config struct {
 	// The default protection and DenyPaths hold there, and AllowPaths and Paths do not.
 	ReadDirs []string
 
+	Undo      Undo
 	Git       Git
 	Web       Web
 	Commands  Commands

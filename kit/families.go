@@ -16,6 +16,8 @@ type family struct {
 	open func(*site, context.Context) ([]core.ToolDefinition, error)
 	// rooted says that the tools work in the root, so that a worktree needs its own.
 	rooted bool
+	// writes says that the tools can change the workspace's files, so that undo records their calls.
+	writes bool
 	// hosts says that the tools are the host's own.
 	hosts bool
 	// own, if set, returns the files that no tool may see.
@@ -34,16 +36,17 @@ func families() []family {
 		{open: (*site).openWeb},
 		{open: (*site).openEgress},
 		{open: (*site).openToolchains},
+		{tools: "changes undo", open: (*site).openUndo, rooted: true, own: undoFiles},
 		{open: (*site).openRepo, rooted: true},
-		{tools: "read_file list_dir glob grep write_file edit_file move_file delete_file", open: (*site).openFiles, rooted: true},
-		{tools: "git_status git_diff git_log git_show git_blame git_branches git_add git_commit git_switch", open: (*site).gitTools, rooted: true, check: (*site).checkGit},
+		{tools: "read_file list_dir glob grep write_file edit_file apply_patch replace_text move_file delete_file", open: (*site).openFiles, rooted: true, writes: true},
+		{tools: gitToolNames, open: (*site).gitTools, rooted: true, writes: true, check: (*site).checkGit},
 		{tools: "github", open: (*site).openGitHub, rooted: true, check: (*site).checkGitHub},
 		{tools: "http_get http_post", open: (*site).webTools},
 		{tools: "web_search", open: (*site).openSearch},
-		{tools: "exec process ast_grep ast_edit shell_exec", open: (*site).openCommands, rooted: true, check: (*site).checkCommands},
+		{tools: "exec process ast_grep ast_edit shell_exec", open: (*site).openCommands, rooted: true, writes: true, check: (*site).checkCommands},
 		{tools: "ssh_exec", open: (*site).openSSH},
-		{tools: "db_schema db_query db_exec", open: (*site).openDatabases, own: databaseFiles, check: (*site).checkDatabases},
-		{open: (*site).hostTools, hosts: true},
+		{tools: "db_schema db_query db_exec", open: (*site).openDatabases, writes: true, own: databaseFiles, check: (*site).checkDatabases},
+		{open: (*site).hostTools, writes: true, hosts: true},
 		{tools: "ask", open: (*site).openAsk},
 		{tools: "memory_store memory_recall memory_list memory_forget todo cron_set cron_list cron_delete", open: (*site).openRecords, own: storeFiles, check: (*site).checkStore},
 		{tools: "get_time get_diagnostics", open: (*site).openDiagnostics},

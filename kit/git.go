@@ -20,18 +20,27 @@ type Git struct {
 	Hooks     bool     // --git-run-hooks
 	Sign      bool     // --git-sign
 	Filters   []string // --git-filter
+	Remotes   []string // --git-remote
+	Push      []string // --git-push
 	// GitHub gives github, which runs gh with the user's login (--github).
 	GitHub bool
 }
 
+const gitToolNames = "git_status git_diff git_log git_show git_blame git_branches git_add git_commit git_switch " +
+	"git_restore git_reset git_stash git_merge git_fetch git_push"
+
 // newRepo starts no process: git and its sandboxes wait for the first call.
 func (s *site) newRepo(confine func(gittools.Confinement) (core.Runner, error)) (*gittools.Repo, error) {
 	grant := &s.config.Git
-	return gittools.New(s.root, gittools.Options{
+	opts := gittools.Options{
 		Write: s.config.Write, Paths: s.paths, Writable: s.config.Commands.WriteDirs,
 		Subfolder: grant.Subfolder, Hooks: grant.Hooks, Sign: grant.Sign, Filters: grant.Filters,
 		Confine: confine, AlwaysMask: masksWithoutMounts && s.commandsChangeRoot(),
-	})
+	}
+	if !s.isWorktree { // it would bind the remotes again, later than start-up
+		opts.Remotes, opts.Push = grant.Remotes, grant.Push
+	}
+	return gittools.New(s.root, opts)
 }
 
 // openRepo comes before the file tools, whose moves take turns with git.
@@ -41,7 +50,7 @@ func (s *site) openRepo(ctx context.Context) ([]core.ToolDefinition, error) {
 		runner, _, err := s.gitRunner(needs)
 		return runner, err
 	})
-	if errors.Is(err, core.ErrNotFound) {
+	if errors.Is(err, core.ErrNotFound) && len(s.config.Git.Remotes) == 0 {
 		return nil, nil
 	}
 	if err != nil {
@@ -54,7 +63,7 @@ func (s *site) openRepo(ctx context.Context) ([]core.ToolDefinition, error) {
 	grant := &s.config.Git
 	info, err := os.Lstat(filepath.Join(s.root, ".git"))
 	ownsRepository := err == nil && info.IsDir()
-	if grant.Hooks || s.commandsChangeRoot() && (grant.Sign || !ownsRepository) {
+	if grant.Hooks || s.commandsChangeRoot() && (grant.Sign || len(grant.Remotes) > 0 || !ownsRepository) {
 		if _, err := repo.Branches(ctx, gittools.BranchesArgs{}); errors.Is(err, errGitGrants) {
 			return nil, err
 		}

@@ -111,6 +111,8 @@ func (s *site) checkWeakGit(needs gittools.Confinement, level exectools.Level) e
 		why = lead + " into the repository outside this linked worktree or submodule, so git cannot go with commands that write"
 	case (commands || hooks) && grant.Sign && s.config.Write:
 		why = "this system cannot keep commands and hooks out of .git, where git signs unconfined, so --git-sign cannot go with them"
+	case (commands || hooks) && len(grant.Remotes) > 0:
+		why = "this system cannot keep commands and hooks out of .git, where git fetches and pushes unconfined, so --git-remote cannot go with them"
 	}
 	if why == "" {
 		return nil

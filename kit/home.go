@@ -15,7 +15,7 @@ var homeSecrets = []string{
 	".azure", ".bash_history", ".cache/huggingface/token", ".cargo/credentials", ".cargo/credentials.toml",
 	".config/containers/auth.json", ".config/doctl", ".config/gcloud", ".config/gh", ".config/git/credentials",
 	".config/glab-cli", ".config/hub", ".config/rclone", ".docker", ".gem/credentials", ".gradle/gradle.properties",
-	".kube", ".local/share/keyrings", defaultWorktrees, ".m2/settings.xml", ".my.cnf", ".password-store", ".pgpass",
+	".kube", ".local/share/keyrings", ".local/state/toolports", ".m2/settings.xml", ".my.cnf", ".password-store", ".pgpass",
 	".terraform.d/credentials.tfrc.json", ".vault-token", ".zsh_history", "AppData/Roaming/GitHub CLI", "Library/Keychains",
 }
 

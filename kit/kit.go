@@ -15,6 +15,7 @@ import (
 	exectools "example.com/toolports.git/tools-exec"
 	"example.com/toolports.git/tools-exec/toolchain"
 	fstools "example.com/toolports.git/tools-fs"
+	"example.com/toolports.git/tools-fs/undo"
 	gittools "example.com/toolports.git/tools-git"
 	httptools "example.com/toolports.git/tools-http"
 )
@@ -28,6 +29,7 @@ type site struct {
 	config *Config
 	// root is absolute, as the host spelled it, and physical has no links in it.
 	root, physical string
+	isWorktree     bool
 	paths          core.PathPolicy
 	// redact says which .npmrc files commands get without their credentials: those
 	// that only the default denies.
@@ -42,7 +44,9 @@ type site struct {
 	// seen names every tool that is granted, even if Only or Without leaves it out.
 	seen []string
 	// rooted names the offered tools that work in root.
-	rooted  []string
+	rooted []string
+	// writers are the tools whose calls undo records.
+	writers []string
 	closers []io.Closer
 	// audit is nil without an audit file.
 	audit *audit.Log
@@ -56,6 +60,7 @@ type site struct {
 	egress       *egress
 	toolchains   *toolchain.Set
 	files        *fstools.Files
+	history      *undo.History
 	repo         *gittools.Repo
 	sandbox      *exectools.Sandbox
 	astGrepLevel exectools.Level
@@ -98,7 +103,7 @@ func (s *site) open(ctx context.Context) (err error) {
 	config := s.config
 	s.published = config.Commands.Publish
 	s.options = core.Options{
-		Approver: config.Approver, Around: config.Around, Namespace: config.Agent.Namespace,
+		Approver: config.Approver, Around: s.recording(config.Around), Namespace: config.Agent.Namespace,
 		EventContent: config.EventContent, MaxOutputBytes: config.MaxOutputBytes,
 		Budget: cmp.Or(config.Budget, core.NewBudget(core.DefaultMaxMemoryBytes)),
 	}
@@ -133,6 +138,9 @@ func (s *site) openFamily(ctx context.Context, f family) error {
 		}
 		if f.rooted {
 			s.rooted = append(s.rooted, def.Name)
+		}
+		if f.writes {
+			s.writers = append(s.writers, def.Name)
 		}
 		def.Root = s.physical
 		offered = append(offered, def)

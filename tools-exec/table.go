@@ -48,6 +48,13 @@ func (t *table) open(limit int) {
 	t.maxRunning = cmp.Or(limit, t.maxRunning, 8)
 }
 
+// Busy reports whether a job is running in the background.
+func (s *Sandbox) Busy() bool {
+	s.table.mu.Lock()
+	defer s.table.mu.Unlock()
+	return slices.ContainsFunc(s.table.processes, (*process).running)
+}
+
 // addEnded adds a command that has ended, if there is a tool to read its output.
 func (t *table) addEnded(p *process) {
 	t.mu.Lock()

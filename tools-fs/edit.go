@@ -101,6 +101,10 @@ func openDraft(p *confine.Place) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newDraft(p, raw)
+}
+
+func newDraft(p *confine.Place, raw []byte) (*draft, error) {
 	doc, ok := text.Parse(raw)
 	if !ok {
 		return nil, core.Errorf(core.ErrInvalidInput, "%s is a binary file (%s), which cannot be edited", confine.Quote(p.Path), mediaType(raw))
@@ -113,13 +117,22 @@ func openDraft(p *confine.Place) (*draft, error) {
 
 func tooManyLines(content string) bool { return strings.Count(content, "\n") > maxEditLines }
 
-func (f *Files) apply(ctx context.Context, d *draft, splices []text.Splice, count int, dryRun bool) (*Change, error) {
+// after returns the document that the splices make.
+func (d *draft) after(splices []text.Splice) (*text.Document, error) {
 	after, err := d.Apply(splices)
 	if err != nil {
 		return nil, core.Errorf(core.ErrInvalidInput, "%s was not changed: %w", d.name(), err)
 	}
 	if len(after.Raw) > MaxFileBytes || tooManyLines(after.Text) {
 		return nil, d.tooLarge()
+	}
+	return after, nil
+}
+
+func (f *Files) apply(ctx context.Context, d *draft, splices []text.Splice, count int, dryRun bool) (*Change, error) {
+	after, err := d.after(splices)
+	if err != nil {
+		return nil, err
 	}
 	c := &Change{Action: Edited, Path: d.place.Path, Count: count, Size: int64(len(after.Raw))}
 	room := pageRoom(ctx) - len(c.Path)

@@ -26,6 +26,9 @@ const (
 	snapshotBytes = 64 << 20
 
 	defaultImageBytes = 5 << 20
+
+	// recoveryTimeout bounds the wait for the folders of another process's batch.
+	recoveryTimeout = 20 * time.Second
 )
 
 // Options configures [Files]. The zero value only reads.
@@ -59,7 +62,8 @@ type Files struct {
 	loads     chan struct{}
 }
 
-// New opens the tree at dir.
+// New opens the tree at dir. With Write, it finishes or rolls back a change of several
+// files that a crash has cut short.
 func New(dir string, opts Options) (*Files, error) {
 	if dir == "" {
 		return nil, core.Errorf(core.ErrInvalidInput, "the root folder is not given")
@@ -76,6 +80,9 @@ func New(dir string, opts Options) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Write {
+		_ = recoverBatch(context.Background(), root) // each write tries again, and reports a failure
+	}
 	return &Files{opts: opts, root: root, snapshots: hashline.NewSnapshots(snapshotBytes), loads: make(chan struct{}, maxLargeLoads)}, nil
 }
 
@@ -90,7 +97,23 @@ func (f *Files) checkCall(ctx context.Context, intent confine.Intent) error {
 	if err := core.ContextError(ctx); err != nil {
 		return err
 	}
-	return f.root.Check()
+	if err := f.root.Check(); err != nil || !f.opts.Write {
+		return err
+	}
+	err := recoverBatch(ctx, f.root)
+	if intent&confine.Write != 0 {
+		return err
+	}
+	return nil // reading goes on, whatever holds the folders
+}
+
+func recoverBatch(ctx context.Context, root *confine.Root) error {
+	if !root.HasBatch() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, recoveryTimeout)
+	defer cancel()
+	return root.Recover(ctx)
 }
 
 // at runs one operation on the place that a path leads to, within the timeout.

@@ -118,6 +118,7 @@ func (p Paging) close(lines []string, tool string) string {
 type pager struct {
 	offset, room int
 	seen, taken  int
+	limit        int // zero for none
 	full         bool
 }
 
@@ -137,7 +138,7 @@ func (p *pager) skips() bool {
 // fits reports whether the page takes one more line. The first always fits.
 func (p *pager) fits(line string) bool {
 	p.room -= len(line) + 1
-	if p.room < 0 && p.taken > 0 {
+	if p.room < 0 && p.taken > 0 || p.atLimit() {
 		p.full = true
 	}
 	if !p.full {
@@ -145,6 +146,8 @@ func (p *pager) fits(line string) bool {
 	}
 	return !p.full
 }
+
+func (p *pager) atLimit() bool { return p.limit > 0 && p.taken >= p.limit }
 
 func (p *pager) finish(left LeftOut) (Paging, error) {
 	switch {

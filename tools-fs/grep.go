@@ -13,6 +13,7 @@ import (
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/match"
 	"example.com/toolports.git/tools-fs/internal/search"
+	"example.com/toolports.git/tools-fs/internal/text"
 	"example.com/toolports.git/tools-fs/internal/walk"
 )
 
@@ -41,6 +42,8 @@ type GrepArgs struct {
 	Context    int      `json:"context,omitempty" min:"0" desc:"Lines to show around each match"`
 	Mode       GrepMode `json:"mode,omitempty" enum:"lines,files,count" desc:"Default: lines"`
 	Offset     int      `json:"offset,omitempty" min:"0" desc:"Results to skip"`
+	Limit      int      `json:"limit,omitempty" min:"0"`
+	Multiline  bool     `json:"multiline,omitempty" desc:"Let a match span lines; (?s) makes . match a newline"`
 }
 
 // Matches is a page of search results, sorted by path.
@@ -83,8 +86,9 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 	if err != nil {
 		return nil, err
 	}
+	page.limit = args.Limit
 	m := &Matches{Mode: args.Mode, Matches: []Match{}, withContext: args.Context > 0}
-	m.multiline = strings.Contains(args.Pattern, "\n") || !args.Literal && strings.Contains(args.Pattern, `\n`)
+	m.multiline = !args.Multiline && spansLines(args.Pattern, args.Literal)
 	found := func(r search.Result) bool { return m.addFile(page, r) }
 	if args.Mode == GrepLines {
 		query.Room, query.Skip, query.Context = page.room, args.Offset, args.Context
@@ -105,11 +109,17 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.Paging, err = page.finish(LeftOut{
-			Ignored: stats.Ignored, Denied: stats.Denied, Binary: stats.Binary, Special: stats.Irregular, Unreadable: stats.Unreadable,
-		})
+		m.Paging, err = page.finish(leftOut(stats))
 		return unlessFailed(m, err)
 	})
+}
+
+func leftOut(stats search.Stats) LeftOut {
+	return LeftOut{Ignored: stats.Ignored, Denied: stats.Denied, Binary: stats.Binary, Special: stats.Irregular, Unreadable: stats.Unreadable}
+}
+
+func spansLines(pattern string, literal bool) bool {
+	return strings.Contains(pattern, "\n") || !literal && strings.Contains(strings.ReplaceAll(pattern, `\\`, ""), `\n`)
 }
 
 // fromRoot rewrites an absolute glob inside the workspace to start at its root.
@@ -130,17 +140,25 @@ func (a GrepArgs) query() (q search.Query, err error) {
 		return q, core.Errorf(core.ErrInvalidInput, "mode must be lines, files or count")
 	case a.Context < 0 || a.Context > maxContext:
 		return q, core.Errorf(core.ErrInvalidInput, "context must be from 0 to %d", maxContext)
+	case a.Limit < 0:
+		return q, core.Errorf(core.ErrInvalidInput, "limit cannot be negative")
 	case a.Pattern == "":
 		return q, core.Errorf(core.ErrInvalidInput, "the pattern is empty; ^ matches every line")
 	case len(a.Pattern) > maxPatternBytes:
 		return q, core.Errorf(core.ErrInvalidInput, "the pattern is over %d bytes", maxPatternBytes)
 	}
 	expr := a.Pattern
+	if a.Multiline {
+		expr = text.Normalize(expr)
+	}
 	if a.Literal {
 		expr = regexp.QuoteMeta(expr)
 	}
 	if a.IgnoreCase {
 		expr = "(?i)" + expr
+	}
+	if a.Multiline {
+		expr = "(?m)" + expr
 	}
 	if q.Pattern, err = match.Compile(expr); err != nil {
 		why := err.Error()
@@ -149,7 +167,7 @@ func (a GrepArgs) query() (q search.Query, err error) {
 		}
 		return q, core.Errorf(core.ErrInvalidInput, "the pattern is not valid RE2 (%s); for plain text pass literal", why)
 	}
-	q.FirstOnly = a.Mode == GrepFiles
+	q.FirstOnly, q.Multiline = a.Mode == GrepFiles, a.Multiline
 	if a.Glob != "" {
 		q.Wants, err = fileFilter(a.Glob)
 	}
@@ -208,7 +226,7 @@ func (m *Matches) addLines(page *pager, r search.Result, context int) bool {
 		for ; page.room < 0 && page.taken == 0 && len(above) > 0; above = above[1:] {
 			page.room += len(above[0].line()) + len("\n")
 		}
-		page.full = page.room < 0 && page.taken > 0
+		page.full = page.room < 0 && page.taken > 0 || !l.Context && page.atLimit()
 		if page.full {
 			return false
 		}
@@ -246,7 +264,7 @@ func (m *Matches) String() string {
 		lines = append(lines, nothingReadable)
 	case m.globMissed:
 	case len(m.Matches) == 0 && m.multiline:
-		lines = append(lines, "no matches; a match cannot span lines")
+		lines = append(lines, "no matches; a match cannot span lines unless multiline is set")
 	case len(m.Matches) == 0:
 		lines = append(lines, "no matches")
 	}

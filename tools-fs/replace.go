@@ -20,7 +20,7 @@ func (f *Files) planReplace(d *draft, args EditArgs) ([]text.Splice, error) {
 		if err := checkPasted("old_string", old, d.lines); err != nil {
 			return nil, err
 		}
-		return nil, f.noMatch(d, old)
+		return nil, f.noMatch(d, "old_string", old)
 	}
 	if err := checkPasted("new_string", replacement, d.lines); err != nil {
 		return nil, err
@@ -64,8 +64,8 @@ func ambiguous(d *draft, old string) error {
 		count, d.name(), lines)
 }
 
-func (f *Files) noMatch(d *draft, old string) error {
-	why := "old_string is not in " + d.name()
+func (f *Files) noMatch(d *draft, what, old string) error {
+	why := what + " is not in " + d.name()
 	want := text.Lines(old)
 	at, ok := nearestLines(d.lines, want)
 	if !ok {
@@ -77,7 +77,7 @@ func (f *Files) noMatch(d *draft, old string) error {
 	case strings.Contains(near, withoutSpace(old)):
 		why += " and differs only in white space"
 	case strings.Contains(norm.NFC.String(near), norm.NFC.String(withoutSpace(old))):
-		why += " and looks the same, but stores its accents another way, so use a patch"
+		why += " and looks the same, but stores its accents another way, so edit those lines by their anchors"
 	}
 	return f.refuse(d, core.ErrNotFound, why, at, at+len(want))
 }

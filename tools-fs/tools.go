@@ -7,7 +7,7 @@ import (
 )
 
 // Tools returns read_file, list_dir, glob and grep, and with [Options.Write]
-// also write_file, edit_file, move_file and delete_file.
+// also write_file, edit_file, apply_patch, replace_text, move_file and delete_file.
 func (f *Files) Tools() []core.ToolDefinition {
 	if !f.opts.Write {
 		return f.root.Mark(f.readTools("Lines come as number, tab, text."))
@@ -80,6 +80,33 @@ func (f *Files) writeTools() []core.ToolDefinition {
 			},
 			Destructive: true,
 		}),
+		core.NewTool(core.Spec[ApplyPatchArgs]{
+			Name: "apply_patch",
+			Description: "Add, change, move and delete files, all or none, with a unified diff or the *** Begin Patch form. " +
+				"Line numbers may be wrong where the context is unique.",
+			Run:     core.Presenting(f.ApplyPatch),
+			Effects: write,
+			EffectsOf: func(a ApplyPatchArgs) core.Effects {
+				if a.DryRun {
+					return f.onPatch(core.LocalRead(), a.Patch)
+				}
+				return f.onPatch(write, a.Patch)
+			},
+			Destructive: true,
+		}),
+		core.NewTool(core.Spec[ReplaceTextArgs]{
+			Name:        "replace_text",
+			Description: "Replace every match in the files that grep would search, all or none. It only previews, unless apply is set.",
+			Run:         core.Presenting(f.ReplaceText),
+			Effects:     write,
+			EffectsOf: func(a ReplaceTextArgs) core.Effects {
+				if a.Apply {
+					return f.on(write, a.Path)
+				}
+				return f.on(core.LocalRead(), a.Path)
+			},
+			Destructive: true,
+		}),
 		core.NewTool(core.Spec[MoveArgs]{
 			Name:        "move_file",
 			Description: "Move or rename a file or folder. Never overwrites.",
@@ -89,7 +116,7 @@ func (f *Files) writeTools() []core.ToolDefinition {
 		}),
 		core.NewTool(core.Spec[DeleteArgs]{
 			Name:        "delete_file",
-			Description: "Delete a file, link or folder, for good.",
+			Description: "Delete a file, link or folder.",
 			Run:         core.Presenting(f.Delete),
 			Effects:     write,
 			EffectsOf:   func(a DeleteArgs) core.Effects { return f.on(write, a.Path) },

@@ -32,7 +32,8 @@ func (f *Files) Load(ctx context.Context, path string) (core.FileState, error) {
 }
 
 // Apply implements [core.Workspace]. It writes each file as [Files.WriteFile] does,
-// and names it with [core.ReportResource]. A zero Mode in an Old state matches any.
+// and names it with [core.ReportResource]. If the process dies meanwhile, the next one
+// that may write finishes the changes or rolls them back. A zero Mode in an Old state matches any.
 //
 // It refuses to remove a link, and two changes that reach one file. It copies no
 // content, and so reserves no memory.
@@ -42,33 +43,63 @@ func (f *Files) Apply(ctx context.Context, changes []core.FileChange) error {
 	}
 	ctx, cancel := core.WithWorkLimit(ctx, f.opts.Timeout)
 	defer cancel()
+	made, err := f.applyOnce(ctx, changes)
+	if err != nil && len(made) > 0 && len(changes) > 1 && f.takeBack(ctx, made) {
+		return core.Errorf(core.ErrConflict, "a file could not be replaced, so those before it were put back, and nothing is changed; try again. It %w", err)
+	}
+	for _, c := range made {
+		core.ReportResource(ctx, core.Resource{Kind: "path", Name: c.Path})
+	}
+	return err
+}
+
+// takeBack reports whether it could reverse the changes.
+func (f *Files) takeBack(ctx context.Context, made []core.FileChange) bool {
+	ctx, cancel := core.WithWorkLimit(context.WithoutCancel(ctx), f.opts.Timeout)
+	defer cancel()
+	var reverse []core.FileChange
+	for _, c := range made {
+		reverse = append(reverse, core.FileChange{Path: c.Path, Old: c.New, New: c.Old})
+	}
+	_, err := f.applyOnce(ctx, reverse)
+	return err == nil
+}
+
+// applyOnce returns the changes that it made, each with its real path and its old mode.
+func (f *Files) applyOnce(ctx context.Context, changes []core.FileChange) (made []core.FileChange, _ error) {
 	places, err := f.findAll(changes)
 	defer closeAll(places)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	journal, err := f.root.Journal()
+	if err != nil {
+		return nil, err
+	}
+	defer journal.Close()
 	for _, p := range places {
 		if err := p.MakeParents(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	unlock, err := confine.Lock(ctx, places...)
+	locked := places
+	if len(places) > 1 {
+		locked = append(slices.Clone(places), journal)
+	}
+	unlock, err := confine.Lock(ctx, locked...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer unlock()
 	if err := f.root.Check(); err != nil { // the wait may have been long
-		return err
+		return nil, err
 	}
-	writes, err := planWrites(ctx, places, changes)
+	writes, planned, err := planWrites(ctx, places, changes)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	made, err := confine.WriteAll(ctx, writes)
-	for _, w := range writes[:made] {
-		core.ReportResource(ctx, core.Resource{Kind: "path", Name: w.Place.Real})
-	}
-	return err
+	count, err := confine.WriteAll(ctx, journal, writes)
+	return planned[:count], err
 }
 
 // findAll returns a place for each change. They must be closed, even after an error.
@@ -111,31 +142,33 @@ func closeAll(places []*confine.Place) {
 }
 
 // planWrites checks the locked places, and returns the changes that alter anything.
-func planWrites(ctx context.Context, places []*confine.Place, changes []core.FileChange) (writes []*confine.FileWrite, _ error) {
+func planWrites(ctx context.Context, places []*confine.Place, changes []core.FileChange) (writes []*confine.FileWrite, planned []core.FileChange, _ error) {
 	for i, c := range changes {
 		if places[i].Exists != c.Old.Exists {
-			return nil, notInOldState(places[i])
+			return nil, nil, notInOldState(places[i])
 		}
 	}
 	if err := confine.CheckDistinct(places); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for i, c := range changes {
 		p, mode := places[i], c.New.Mode.Perm()
 		if err := core.ContextError(ctx); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if p.Exists {
 			if err := checkOldState(p, c.Old); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		same := p.Exists && bytes.Equal(c.Old.Content, c.New.Content) && (mode == 0 || mode == p.Info.Mode.Perm())
 		if c.New.Exists && !same || p.Exists && !c.New.Exists {
 			writes = append(writes, &confine.FileWrite{Place: p, Remove: !c.New.Exists, Data: c.New.Content, Mode: mode})
+			c.Path, c.Old.Mode = p.Real, p.Info.Mode.Perm()
+			planned = append(planned, c)
 		}
 	}
-	return writes, nil
+	return writes, planned, nil
 }
 
 // checkOldState compares a file with what it should be, a piece at a time.

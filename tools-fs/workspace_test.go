@@ -31,7 +31,7 @@ func changesOf(texts ...string) (changes []core.FileChange) {
 }
 
 func TestApplyCreatesReplacesAndRemoves(t *testing.T) {
-	w := writable(t, "a=1", "b=2", "c=3", "same=4", ".toolports-tmp=crash", ".toolports-tmp-1=crash", ".toolports-tmp-2=crash")
+	w := writable(t, "a=1", "b=2", "c=3", "same=4", ".toolports-tmp=crash", ".toolports-tmp-1=crash")
 	var reported []string
 	tool := core.NewTool(core.Spec[struct{}]{Name: "apply", Description: "Apply.", Run: func(ctx context.Context, _ struct{}) (core.Result, error) {
 		return core.Result{}, w.Apply(ctx, changesOf("a:1>one", "b:2>", "c:3>-", "same:4>4", "d/e/f:->5", "d/g:->6", "no/file:->-"))
@@ -54,7 +54,7 @@ func TestApplyCreatesReplacesAndRemoves(t *testing.T) {
 }
 
 func TestARefusedApplyChangesNothing(t *testing.T) {
-	layout := []string{"a=1", "b=2", "link -> b", "here -> .", "out -> ../outside", "../outside/x=3", ".env=4", "alias -> .env", "dir/", "taken/f=5", "taken/.toolports-tmp/x="}
+	layout := []string{"a=1", "b=2", "link -> b", "here -> .", "out -> ../outside", "../outside/x=3", ".env=4", "alias -> .env", "dir/", "taken/f=5", "taken/.toolports-tmp-3/x=", "taken/.toolports-tmp-5/x="}
 	harmless := []string{"a:1>one", "new/deep/file:->x"}
 	must(t, writable(t, layout...).Apply(t.Context(), changesOf(append(harmless, "link:2>two")...)))
 	for changes, want := range map[string]core.Code{

@@ -26,6 +26,8 @@ type Added struct {
 	Denied int `json:"denied,omitempty"`
 	// Nested are the submodules and other repositories that were not staged.
 	Nested []string `json:"nested,omitempty"`
+	// Markers are the lines, as path:number, at which a file that had a conflict still has markers.
+	Markers []string `json:"markers,omitempty"`
 }
 
 // String returns the result as git_add shows it.
@@ -37,6 +39,9 @@ func (a *Added) String() string {
 	text := verb + count(len(a.Paths), "file") + someOf(a.Paths) + "\n"
 	if len(a.Nested) > 0 {
 		text += "[nested repositories are not staged" + someOf(a.Nested) + "]\n"
+	}
+	if len(a.Markers) > 0 {
+		text += "[warning: conflict markers are still there, and would be committed" + someOf(a.Markers) + "]\n"
 	}
 	return chomp(text + deniedNote(a.Denied))
 }
@@ -98,7 +103,31 @@ func (c call) add(ctx context.Context, args AddArgs) (Added, error) {
 	if args.Unstage {
 		return a, c.unstage(ctx, files)
 	}
-	return a, c.stage(ctx, files)
+	if err := c.stage(ctx, files); err != nil {
+		return a, err
+	}
+	a.Markers = c.markers(ctx, files)
+	return a, nil
+}
+
+// markers looks at what was staged for the files that had a conflict.
+func (c call) markers(ctx context.Context, files []Entry) (places []string) {
+	args := []string{"grep", "--cached", "--no-textconv", "-I", "-z", "-n", "-o", "-E", "^(<{7}|>{7})( |$)", "--"}
+	options := len(args)
+	for _, file := range files[:min(len(files), maxPaths)] {
+		if file.Conflicted {
+			args = append(args, file.Path)
+		}
+	}
+	if len(args) == options {
+		return nil
+	}
+	out, _ := c.Lookup(ctx, args...) // it is only a warning
+	for fields := strings.Split(out, "\x00"); len(fields) > 2; fields = fields[2:] {
+		places = append(places, c.shown(fields[0])+":"+fields[1])
+		_, fields[2], _ = strings.Cut(fields[2], "\n")
+	}
+	return places
 }
 
 // stage gives git the exact files. Given a folder, git add would look again, and

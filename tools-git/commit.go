@@ -17,7 +17,8 @@ const maxMessageBytes = 1 << 20
 
 // CommitArgs are the arguments of git_commit.
 type CommitArgs struct {
-	Message string `json:"message"`
+	Message string `json:"message,omitempty" desc:"Needed unless amend"`
+	Amend   bool   `json:"amend,omitempty" desc:"Replace the last commit"`
 }
 
 // Committed describes a new commit.
@@ -25,6 +26,8 @@ type Committed struct {
 	Commit Commit   `json:"commit"`
 	Branch string   `json:"branch,omitempty"` // empty if HEAD is detached
 	Paths  []string `json:"paths"`
+	// Replaced is the commit that was amended.
+	Replaced string `json:"replaced,omitempty"`
 	// SkippedHooks are those that plain git would have run.
 	SkippedHooks []string `json:"skipped_hooks,omitempty"`
 	// Unsigned says that plain git would have signed the commit.
@@ -35,42 +38,99 @@ type Committed struct {
 func (c *Committed) String() string {
 	text := fmt.Sprintf("Committed %s on %s as %s <%s>: %s\n%s%s\n", short(c.Commit.ID), cmp.Or(c.Branch, "a detached HEAD"),
 		c.Commit.Author, c.Commit.Email, c.Commit.Subject, count(len(c.Paths), "file"), someOf(c.Paths))
+	if c.Replaced != "" {
+		text += "It replaces " + short(c.Replaced) + ".\n"
+	}
 	if c.Unsigned {
-		text += "[not signed, though git's configuration asks for it]\n"
+		text += unsignedNote
 	}
 	return chomp(text + hooksNote(c.SkippedHooks))
 }
 
 // Commit commits what is staged, under the user's configured identity, and so
-// also concludes a merge. With nothing staged it fails with [core.ErrConflict].
+// also concludes a merge. With nothing staged, and no amend, it fails with [core.ErrConflict].
 func (r *Repo) Commit(ctx context.Context, args CommitArgs) (*Committed, error) {
 	return pointer(writing(ctx, r, args, call.makeCommit))
 }
 
-func (c call) makeCommit(ctx context.Context, args CommitArgs) (Committed, error) {
-	done := Committed{Unsigned: c.SkipsSigning(), SkippedHooks: c.SkippedHooks("commit", "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")}
-	if strings.TrimSpace(args.Message) == "" || strings.ContainsRune(args.Message, 0) || len(args.Message) > maxMessageBytes {
-		return done, core.Errorf(core.ErrInvalidInput, "the message must have some text, no NUL, and at most 1 MiB")
+// A commitOrder says how a commit is made.
+type commitOrder struct {
+	message string
+	// reuse is the commit whose message and author it takes.
+	reuse string
+	amend bool
+	// replayed says that it repeats an earlier commit. Git then runs no hook that checks it.
+	replayed bool
+}
+
+func (o commitOrder) command() session.Command {
+	cmd := session.Command{Args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Stdin: o.message}
+	if o.reuse != "" {
+		cmd = session.Args("commit", "--quiet", "--cleanup=verbatim", "--reuse-message="+o.reuse)
 	}
+	if o.amend {
+		cmd.Args = append(cmd.Args, "--amend")
+	}
+	if o.replayed {
+		cmd.Args = append(cmd.Args, "--no-verify", "--allow-empty", "--allow-empty-message")
+	}
+	return cmd
+}
+
+func (c call) makeCommit(ctx context.Context, args CommitArgs) (_ Committed, err error) {
+	if args.Amend {
+		if operation := c.operation(); operation != "" && operation != "bisect" {
+			return Committed{}, c.checkIdle()
+		}
+		_, err = c.resolveCommit(ctx, "HEAD")
+	}
+	if err == nil && args.Amend && args.Message == "" {
+		args.Message, err = c.messageOf(ctx, "HEAD")
+	}
+	if err != nil {
+		return Committed{}, err
+	}
+	if strings.TrimSpace(args.Message) == "" || strings.ContainsRune(args.Message, 0) || len(args.Message) > maxMessageBytes {
+		return Committed{}, core.Errorf(core.ErrInvalidInput, "the message must have some text, no NUL, and at most 1 MiB")
+	}
+	return c.commitAs(ctx, commitOrder{message: args.Message, amend: args.Amend})
+}
+
+// checkCommit returns the paths of a commit that may be made, and settles its message.
+func (c call) checkCommit(ctx context.Context, order *commitOrder, head string) (paths []string, err error) {
+	paths, err = c.stagedPaths(ctx, head)
+	if err == nil && len(paths) == 0 && !order.amend && !order.replayed && c.operation() != "merge" {
+		err = core.Errorf(core.ErrConflict, "nothing is staged, so no commit was made; stage changes with git_add")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(c.checkNoAutostash(ctx), c.CheckSigning()); err != nil || !c.SignsOutsideSandbox() {
+		return paths, err
+	}
+	if err := c.prepareToSign(ctx, order); err != nil {
+		return nil, err
+	}
+	return c.stagedPaths(ctx, head) // a hook may have staged more
+}
+
+func (c call) commitAs(ctx context.Context, order commitOrder) (Committed, error) {
+	hooks := []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}
+	if order.replayed {
+		hooks = []string{"prepare-commit-msg", "post-commit"}
+	}
+	done := Committed{Unsigned: c.SkipsSigning(), SkippedHooks: c.SkippedHooks("commit", hooks...)}
 	before, err := c.head(ctx)
+	if err == nil {
+		done.Paths, err = c.checkCommit(ctx, &order, before)
+	}
 	if err != nil {
 		return done, err
 	}
-	if done.Paths, err = c.stagedPaths(ctx, before); err != nil {
-		return done, err
+	if order.amend {
+		done.Replaced = before
 	}
-	if err := cmp.Or(c.checkNoAutostash(ctx), c.CheckSigning()); err != nil {
-		return done, err
-	}
-	if c.SignsOutsideSandbox() {
-		if args.Message, err = c.prepareToSign(ctx, args.Message); err != nil {
-			return done, err
-		}
-		if done.Paths, err = c.stagedPaths(ctx, before); err != nil { // a hook may have staged more
-			return done, err
-		}
-	}
-	cmd := session.Command{Args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Stdin: args.Message}
+	cmd := order.command()
 	cmd.Env = c.promisor()
 	failure := c.Run(ctx, cmd, nil)
 
@@ -128,16 +188,17 @@ func (c call) explainRefusal(failure error, moved bool) error {
 }
 
 // prepareToSign does in the sandbox the steps of a commit that use the work tree, which
-// the git that signs does not see. It returns the message as the hooks leave it.
-func (c call) prepareToSign(ctx context.Context, message string) (_ string, err error) {
-	if c.CallerRunsHooks("commit") {
-		if message, err = c.hooksBeforeCommit(ctx, message); err != nil {
-			return "", err
-		}
+// the git that signs does not see. It leaves the message as the hooks do.
+func (c call) prepareToSign(ctx context.Context, order *commitOrder) (err error) {
+	if c.CallerRunsHooks("commit") && !order.replayed {
+		order.message, err = c.hooksBeforeCommit(ctx, order.message)
+	}
+	if err != nil {
+		return err
 	}
 	// Git writes the index when it makes the tree, and must then look at the files that
 	// changed in the second in which they were staged, or later take them for unchanged.
-	return message, c.Run(ctx, session.Args("write-tree", "--missing-ok"), nil)
+	return c.Run(ctx, session.Args("write-tree", "--missing-ok"), nil)
 }
 
 func (c call) hooksBeforeCommit(ctx context.Context, message string) (string, error) {
@@ -171,9 +232,6 @@ func (c call) stagedPaths(ctx context.Context, head string) ([]string, error) {
 		default:
 			paths = append(paths, c.shown(path))
 		}
-	}
-	if err == nil && len(paths) == 0 && c.operation() != "merge" {
-		err = core.Errorf(core.ErrConflict, "nothing is staged, so no commit was made; stage changes with git_add")
 	}
 	return paths, err
 }

@@ -36,6 +36,8 @@ type Diff struct {
 	Denied int `json:"denied,omitempty"`
 	// Submodules counts those whose checked-out commit differs, and is not shown.
 	Submodules int `json:"submodules,omitempty"`
+	// HasSubmodules says that the work tree has some, whose own files were not looked at.
+	HasSubmodules bool `json:"has_submodules,omitempty"`
 	Paging
 }
 
@@ -63,7 +65,7 @@ func (d *Diff) String() string {
 	text := d.Patch + lossyNote(d.Patch)
 	switch {
 	case d.TotalFiles+d.Denied+d.Submodules == 0:
-		return "No changes."
+		return chomp("No changes.\n" + submodulesNote(d.HasSubmodules))
 	case d.Patch == "":
 		text = lines(d.Files) + d.totals() + "\n"
 	case d.NextOffset > 0:
@@ -72,7 +74,7 @@ func (d *Diff) String() string {
 	if d.Submodules > 0 {
 		text += "[" + count(d.Submodules, "changed submodule") + " left out]\n"
 	}
-	return chomp(text + deniedNote(d.Denied) + d.note())
+	return chomp(text + deniedNote(d.Denied) + submodulesNote(d.HasSubmodules) + d.note())
 }
 
 func (d *Diff) totals() string {
@@ -150,6 +152,7 @@ func (c call) compare(ctx context.Context, command []string, args DiffArgs, page
 		return d, err
 	}
 	readsWorkTree := command[0] != "diff-tree" && !slices.Contains(command, "--cached")
+	d.HasSubmodules = readsWorkTree && c.exists(".gitmodules")
 	command = append(command, "--ignore-submodules=dirty", "--no-ext-diff", "--no-textconv")
 	commits = slices.DeleteFunc(commits, func(id string) bool { return id == "" })
 	aliases, err := c.aliases(ctx, command, commits...)

@@ -21,13 +21,14 @@ const (
 
 // LogArgs are the arguments of git_log.
 type LogArgs struct {
-	Ref    string   `json:"ref,omitempty" desc:"A commit or a range a..b; default HEAD"`
-	Paths  []string `json:"paths,omitempty"`
-	Grep   string   `json:"grep,omitempty" desc:"Plain text in the message"`
-	Author string   `json:"author,omitempty"`
-	Since  string   `json:"since,omitempty" desc:"Such as 2024-05-31 or 2 weeks ago"`
-	Limit  int      `json:"limit,omitempty" min:"0" desc:"Default 20"`
-	Offset int      `json:"offset,omitempty" min:"0"`
+	Ref      string   `json:"ref,omitempty" desc:"A commit or a range a..b; default HEAD"`
+	Paths    []string `json:"paths,omitempty"`
+	Grep     string   `json:"grep,omitempty" desc:"Plain text in the message"`
+	Contains string   `json:"contains,omitempty" desc:"Plain text that the commit adds or removes"`
+	Author   string   `json:"author,omitempty"`
+	Since    string   `json:"since,omitempty" desc:"Such as 2024-05-31 or 2 weeks ago"`
+	Limit    int      `json:"limit,omitempty" min:"0" desc:"Default 20"`
+	Offset   int      `json:"offset,omitempty" min:"0"`
 }
 
 // A Commit describes one commit. Its time is the author's.
@@ -60,7 +61,7 @@ func (l *Log) String() string {
 	return chomp(cmp.Or(lines(l.Commits), "No commits match.\n") + l.note())
 }
 
-// Log lists commits. Grep and Author are plain text, in any letter case.
+// Log lists commits. Grep, Author and Contains are plain text, in any letter case.
 func (r *Repo) Log(ctx context.Context, args LogArgs) (*Log, error) {
 	return pointer(reading(ctx, r, args, call.log))
 }
@@ -87,6 +88,13 @@ func (c call) log(ctx context.Context, args LogArgs) (Log, error) {
 	}
 	limit, skip := min(cmp.Or(max(args.Limit, 0), defaultCommits), maxCommits), min(max(args.Offset, 0), 1<<30)
 	window := []string{"--skip=" + strconv.Itoa(skip), "--max-count=" + strconv.Itoa(limit+1), left + dots + right}
+	if args.Contains != "" {
+		ids, err := c.commitsWithText(ctx, args.Contains, slices.Concat(filters, []string{left + dots + right}, specs), []string{left, cmp.Or(right, left)}, skip+limit+1)
+		if err != nil || len(ids) <= skip {
+			return l, err
+		}
+		filters, window, specs = nil, append([]string{"--no-walk=unsorted"}, ids[skip:]...), []string{"--"}
+	}
 	commits, err := c.commits(ctx, slices.Concat(filters, window, specs)...)
 	page := newPager(ctx, 0, 0)
 	for i, commit := range commits {
@@ -97,6 +105,34 @@ func (c call) log(ctx context.Context, args LogArgs) (Log, error) {
 		l.Commits = append(l.Commits, commit)
 	}
 	return l, err
+}
+
+// commitsWithText counts a commit only for a file that may be shown. Or the answer would tell,
+// a guess at a time, what a protected file holds.
+func (c call) commitsWithText(ctx context.Context, text string, selection, tips []string, limit int) (ids []string, _ error) {
+	aliases, err := c.aliases(ctx, nil, tips...)
+	if err = cmp.Or(checkText("contains", text), err); err != nil {
+		return nil, err
+	}
+	inner, enough := context.WithCancel(ctx)
+	defer enough()
+	cmd := session.Args(append([]string{"log", "-z", "--format=/%H", "--name-only", "--no-renames", "--no-textconv", "--no-ext-diff", "-S" + text}, selection...)...)
+	var commit string
+	err = c.Each(inner, cmd, 0, func(field string, _ int) {
+		field = strings.TrimPrefix(field, "\n")
+		if id, isCommit := strings.CutPrefix(field, "/"); isCommit && isID(id) { // no path starts with a slash
+			commit = id
+		} else if commit != "" && len(ids) < limit && c.allows(field, core.ReadAccess) && !aliases[field] {
+			ids, commit = append(ids, commit), ""
+		}
+		if len(ids) == limit {
+			enough()
+		}
+	})
+	if len(ids) == limit {
+		return ids, nil
+	}
+	return ids, err
 }
 
 func (a LogArgs) filters(now time.Time) ([]string, error) {

@@ -43,6 +43,7 @@ type pager struct {
 	first, at int // the number of the first item wanted, and of the next offered
 	room      int
 	taken     int
+	limit     int // of items, or zero
 	text      strings.Builder
 }
 
@@ -55,7 +56,7 @@ func (p *pager) wants() bool { return p.at >= p.first && p.NextOffset == 0 }
 
 // take reports whether the next item, which has this text, is on the page.
 func (p *pager) take(text string) bool {
-	if p.wants() && len(text) > p.room && p.taken > 0 {
+	if p.wants() && p.taken > 0 && (len(text) > p.room || p.taken == p.limit) {
 		p.NextOffset = p.at
 	}
 	taken := p.wants()
@@ -114,6 +115,15 @@ func deniedNote(n int) string {
 	}
 	return "[" + count(n, "protected path") + " left out]\n"
 }
+
+func submodulesNote(present bool) string {
+	if !present {
+		return ""
+	}
+	return "[changes inside submodules were not looked at]\n"
+}
+
+const unsignedNote = "[not signed, though git's configuration asks for it]\n"
 
 func hooksNote(skipped []string) string {
 	if len(skipped) == 0 {

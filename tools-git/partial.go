@@ -27,7 +27,7 @@ func (c call) checkFetched(ctx context.Context, files, blobs []string) error {
 	wanted := c.cone()
 	for i, file := range files {
 		if missing[blobs[i]] && wanted.has(file) {
-			return core.Errorf(core.ErrUnavailable, "this clone lacks that branch's %s, and nothing is ever fetched; the user must switch with plain git", quote(c.shown(file)))
+			return core.Errorf(core.ErrUnavailable, "this clone lacks the content of %s, which is never fetched on demand; the user must do this with plain git", quote(c.shown(file)))
 		}
 	}
 	return nil

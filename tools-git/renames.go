@@ -130,6 +130,26 @@ func (c call) listEnds(ctx context.Context, commits []string) error {
 	if len(commits) == 0 {
 		return nil
 	}
+	err := c.listEndsOf(ctx, commits)
+	if err == nil || !c.Partial() || ctx.Err() != nil {
+		return err
+	}
+	// A treeless clone has the trees of few commits, and so no content that the others could give away.
+	var wanted strings.Builder
+	for _, id := range commits {
+		wanted.WriteString(id + "^{tree} " + id + "\n")
+	}
+	found, err := c.Output(ctx, session.Command{Args: []string{"cat-file", "--batch-check=%(objecttype) %(rest)"}, Stdin: wanted.String()})
+	for line := range strings.Lines(found) {
+		if id, present := strings.CutPrefix(strings.TrimSpace(line), "tree "); present {
+			_ = c.listEndsOf(ctx, []string{id}) // its parent's tree may be missing
+		}
+	}
+	return cmp.Or(err, core.ContextError(ctx))
+}
+
+func (c call) listEndsOf(ctx context.Context, commits []string) error {
+	known := &c.renames
 	var id, status string
 	cmd := session.Args("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--diff-filter=D*", "--name-status", "--")
 	cmd.Stdin = strings.Join(commits, "\n") + "\n"

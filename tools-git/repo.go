@@ -20,7 +20,7 @@ import (
 // Options configures a [Repo]. With the zero value it only reads, and runs no
 // program but git.
 type Options struct {
-	// Write grants staging, committing, switching, and adding and removing worktrees.
+	// Write grants all that changes the repository or the work tree.
 	Write bool
 	// Paths says which paths may be used. The default is [core.DefaultPaths].
 	Paths core.PathPolicy
@@ -37,6 +37,13 @@ type Options struct {
 	// Filters names the content filters to run, such as "lfs". Their commands too
 	// come from the user's own configuration alone.
 	Filters []string
+
+	// Remotes grants fetching from these. Each is a remote's name, which [New] binds to the
+	// address that it has then, or NAME=ADDRESS. Git reaches them outside any sandbox, with
+	// the credential helper and ssh settings of the user's own configuration.
+	Remotes []string
+	// Push grants pushing the branches that match these globs, in which * matches slashes too.
+	Push []string
 
 	// Writable names the folders outside the workspace that the model can change, such
 	// as those lent to its commands. No program, and no setting that names one, is
@@ -100,6 +107,7 @@ type Repo struct {
 	git     *session.Launcher
 	folder  *core.Root
 	renames renames
+	remotes []remote
 	writing chan struct{}
 	// names is held whole while links may take the place of files, and in part while
 	// git reads files by their names.
@@ -107,8 +115,8 @@ type Repo struct {
 }
 
 // New opens the repository whose work tree is at dir, or fails with
-// [core.ErrNotFound] if there is none. It starts no process: a missing git is
-// reported by the first call.
+// [core.ErrNotFound] if there is none. Unless there are remotes to bind, it starts no
+// process: a missing git is reported by the first call.
 func New(dir string, opts Options) (*Repo, error) {
 	if dir == "" || opts.Timeout < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "the root folder must be given, and Timeout cannot be negative")
@@ -138,7 +146,11 @@ func New(dir string, opts Options) (*Repo, error) {
 	if rel, _ := filepath.Rel(top, root); rel != "." {
 		r.prefix = filepath.ToSlash(rel) + "/"
 	}
-	r.git = r.launcher(top)
+	r.git, r.opts.Push = r.launcher(top), slices.Clone(opts.Push)
+	if err := r.bindRemotes(); err != nil {
+		r.Close()
+		return nil, err
+	}
 	return r, nil
 }
 

@@ -19,6 +19,8 @@ type ShowArgs struct {
 	Ref    string `json:"ref"`
 	Path   string `json:"path,omitempty"`
 	Offset int    `json:"offset,omitempty" min:"0"`
+	Limit  int    `json:"limit,omitempty" min:"0" desc:"Lines"`
+	Stat   bool   `json:"stat,omitempty" desc:"Only count each file's changed lines"`
 }
 
 // Shown is a page of a commit, or of a file or folder as a commit has it.
@@ -33,7 +35,11 @@ type Shown struct {
 	Diff   *Diff   `json:"diff,omitempty"`
 	// Denied counts the names in a folder that the path policy left out.
 	Denied int `json:"denied,omitempty"`
+	// Unended says that the file has no newline after its last line, although Text has one.
+	Unended bool `json:"unended,omitempty"`
 	Paging
+
+	isFile bool
 }
 
 // String returns the page as git_show shows it.
@@ -41,6 +47,12 @@ func (s *Shown) String() string {
 	text := s.Text + lossyNote(s.Text)
 	if s.Diff != nil {
 		return text + s.Diff.String()
+	}
+	switch {
+	case s.Unended:
+		return text + "[the file has no newline at its end]"
+	case s.isFile && s.NextOffset == 0 && text == s.Text:
+		return cmp.Or(text, "[empty]") // exactly, so that it can be written back
 	}
 	return chomp(cmp.Or(text+deniedNote(s.Denied)+s.note(), "[empty]"))
 }
@@ -59,8 +71,9 @@ func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 		return Shown{}, err
 	}
 	page := newPager(ctx, args.Offset, 1)
+	page.limit = args.Limit
 	if args.Path == "" {
-		return c.showCommit(ctx, id, page)
+		return c.showCommit(ctx, id, page, args.Stat)
 	}
 	rel, err := c.checkPath(args.Path)
 	if err != nil {
@@ -76,19 +89,19 @@ func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 		page.line("[a submodule, at commit "+o.id+"]", 0)
 	default:
 		if err = c.checkContent(ctx, rel, id); err == nil {
-			page, err = c.showFile(ctx, o, page)
+			page, err = c.showFile(ctx, o, page, &s)
 		}
 	}
 	s.Text, s.Paging = page.text.String(), page.Paging
 	return s, cmp.Or(err, page.check(1))
 }
 
-func (c call) showCommit(ctx context.Context, id string, page *pager) (Shown, error) {
-	commits, err := c.commits(ctx, "--max-count=1", id, "--")
-	if err != nil || len(commits) != 1 {
-		return Shown{}, cmp.Or(err, core.Errorf(core.ErrFailed, "commit %s cannot be read", short(id)))
+func (c call) showCommit(ctx context.Context, id string, page *pager, stat bool) (Shown, error) {
+	commit, err := c.commitAt(ctx, id)
+	if err != nil {
+		return Shown{}, err
 	}
-	commit, parent := commits[0], c.EmptyTree()
+	parent := c.EmptyTree()
 	page.line("commit "+id, 0)
 	if len(commit.Parents) > 0 {
 		parent = commit.Parents[0]
@@ -107,7 +120,7 @@ func (c call) showCommit(ctx context.Context, id string, page *pager) (Shown, er
 	}
 	text := page.text.String()
 	page.text.Reset()
-	d, err := c.compare(ctx, []string{"diff-tree", "-r", parent, id}, DiffArgs{}, page, id)
+	d, err := c.compare(ctx, []string{"diff-tree", "-r", parent, id}, DiffArgs{Stat: stat}, page, id)
 	if err == nil && c.prefix != "" && d.TotalFiles+d.Denied == 0 {
 		err = core.Errorf(core.ErrNotFound, "commit %s changes nothing in the workspace; git_log lists those that do", short(id))
 	}
@@ -148,7 +161,7 @@ func (c call) showFolder(ctx context.Context, o object, rel string, page *pager)
 	return hidden, err
 }
 
-func (c call) showFile(ctx context.Context, o object, page *pager) (*pager, error) {
+func (c call) showFile(ctx context.Context, o object, page *pager, s *Shown) (*pager, error) {
 	file := &textFile{lines: stream.Records{Separator: '\n', Max: 2 * maxLineBytes, Each: page.line}}
 	decoder := decoding(file)
 	runErr := c.Run(ctx, session.Args("cat-file", "blob", o.id), decoder)
@@ -158,6 +171,7 @@ func (c call) showFile(ctx context.Context, o object, page *pager) (*pager, erro
 		page.line(fmt.Sprintf("[a binary file of %d bytes]", o.size), 0)
 		return page, nil
 	}
-	file.lines.Flush()
+	unended := file.lines.Flush()
+	s.isFile, s.Unended = true, unended && page.NextOffset == 0
 	return page, cmp.Or(runErr, closeErr)
 }

@@ -32,6 +32,8 @@ type Status struct {
 	Entries   []Entry `json:"entries"`
 	// Denied counts the entries that the path policy left out.
 	Denied int `json:"denied,omitempty"`
+	// HasSubmodules says that there are some, whose own files were not looked at.
+	HasSubmodules bool `json:"has_submodules,omitempty"`
 	Paging
 }
 
@@ -83,7 +85,7 @@ func (s *Status) String() string {
 	if len(s.Entries) == 0 && s.Denied == 0 {
 		text += "\nThe work tree is clean."
 	}
-	return chomp(text + "\n" + lines(s.Entries) + deniedNote(s.Denied) + s.note())
+	return chomp(text + "\n" + lines(s.Entries) + deniedNote(s.Denied) + submodulesNote(s.HasSubmodules) + s.note())
 }
 
 // Status returns the current branch and the paths that have changed.
@@ -98,7 +100,7 @@ func (c call) status(ctx context.Context, args StatusArgs) (Status, error) {
 		return s, err
 	}
 	all, page := s.Entries, newPager(ctx, args.Offset, 0)
-	s.Entries, s.Operation = []Entry{}, c.operation()
+	s.Entries, s.Operation, s.HasSubmodules = []Entry{}, c.operation(), c.exists(".gitmodules")
 	for _, e := range all {
 		if !c.allows(e.Path, core.ReadAccess) || e.From != "" && !c.allows(e.From, core.ReadAccess) {
 			s.Denied++
@@ -203,6 +205,15 @@ func (c call) operation() string {
 	} {
 		if _, err := os.Lstat(filepath.Join(c.Git, sign[0])); err == nil {
 			return sign[1]
+		}
+	}
+	// A series is in progress between its picks too. A repository of tables has those refs in no file.
+	if todo, _ := c.ReadState("sequencer/todo"); todo != "" { // what cannot be read cannot be continued
+		return map[bool]string{true: "revert", false: "cherry-pick"}[strings.HasPrefix(todo, "revert")]
+	}
+	for ref, operation := range map[string]string{"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} {
+		if c.UsesReftable() && c.hasRef(context.Background(), ref) {
+			return operation
 		}
 	}
 	return ""

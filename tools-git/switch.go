@@ -3,12 +3,8 @@ package gittools
 import (
 	"cmp"
 	"context"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-git/internal/session"
@@ -131,58 +127,9 @@ func (c call) checkNotStranded(ctx context.Context, head, next string) error {
 // checkCheckout applies the path policy and the rule on filters to the files that
 // differ between two commits.
 func (c call) checkCheckout(ctx context.Context, from, to string) error {
-	fields, err := c.Fields(ctx, session.Args("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", cmp.Or(from, c.EmptyTree()), to, "--"))
-	var written, blobs []string
-	for ; len(fields) >= 2; fields = fields[2:] {
-		if !c.mayChange(fields[1]) {
-			return core.Errorf(core.ErrDenied, "switching would change a path that is protected or outside the workspace; the user must do it")
-		}
-		columns := strings.Fields(fields[0]) // two modes, two blobs and a status
-		if mode := columns[1]; mode == absentMode || mode == submoduleMode {
-			continue
-		}
-		if c.holdsRepository(fields[1]) {
-			return core.Errorf(core.ErrConflict, "switching would put a file in place of %s, and delete the repository in it; the user must move that first", quote(c.shown(fields[1])))
-		}
-		written, blobs = append(written, fields[1]), append(blobs, columns[3])
-	}
-	if err != nil || len(written) == 0 {
-		return err
-	}
-	if err := c.checkFetched(ctx, written, blobs); err != nil {
-		return err
-	}
-	index := c.Scratch("index")
-	if err := c.Run(ctx, session.Command{Args: []string{"read-tree", to}, Env: []string{"GIT_INDEX_FILE=" + index}}, nil); err != nil {
-		return err
-	}
-	return c.checkFilters(ctx, written, index)
-}
-
-// holdsRepository reports whether a folder in the work tree has a .git at any depth.
-// Git does not look for changes in there before it deletes the folder.
-func (c call) holdsRepository(full string) (found bool) {
-	top, err := os.OpenRoot(c.Top) // so that no link leads the walk out of the work tree
+	changes, err := c.between(ctx, from, to)
 	if err != nil {
-		return true // it cannot be ruled out
+		return err
 	}
-	defer top.Close()
-	if info, err := top.Lstat(filepath.FromSlash(full)); err != nil || !info.IsDir() {
-		return false
-	}
-	_ = fs.WalkDir(anyNames{top}, full, func(_ string, e fs.DirEntry, err error) error {
-		if err == nil && e.Name() == ".git" {
-			found = true
-			return fs.SkipAll
-		}
-		return nil // what cannot be listed cannot be deleted either
-	})
-	return found
-}
-
-// anyNames is a root as a file system that, unlike [os.Root.FS], takes names that are not UTF-8.
-type anyNames struct{ root *os.Root }
-
-func (a anyNames) Open(name string) (fs.File, error) {
-	return a.root.OpenFile(filepath.FromSlash(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return c.checkWrites(ctx, changes, to)
 }

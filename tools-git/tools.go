@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"example.com/toolports.git/core"
 )
 
 // Tools returns git_status, git_diff, git_log, git_show, git_blame and
-// git_branches, and with [Options.Write] also git_add, git_commit and git_switch.
+// git_branches, and with [Options.Write] also git_add, git_commit, git_switch, git_restore,
+// git_reset, git_stash and git_merge. Remotes add git_fetch, and [Options.Push] git_push.
 func (r *Repo) Tools() []core.ToolDefinition {
 	read := core.LocalRead()
 	tools := []core.ToolDefinition{
@@ -33,14 +35,60 @@ func (r *Repo) Tools() []core.ToolDefinition {
 	write := core.Effects{Local: !r.opts.Hooks, Trusted: true}
 	converges := write
 	converges.ReplaySafe = !r.opts.Hooks
-	return r.folder.Mark(append(tools,
+	tools = append(tools,
 		tool(r, "git_add", "Stage new, changed and deleted files for the next commit, or unstage them.",
 			r.Add, converges, func(a AddArgs) []string { return a.Paths }),
 		tool(r, "git_commit", "Commit what is staged, as the user.",
 			r.Commit, write, nil),
 		tool(r, "git_switch", "Switch to a branch, or create one. Uncommitted changes come along and are never discarded.",
 			r.Switch, write, nil),
-	))
+		destructive(tool(r, "git_restore", "Discard the unstaged changes to tracked files, or with from make them as in that commit.",
+			r.Restore, write, func(a RestoreArgs) []string { return a.Paths })),
+		tool(r, "git_reset", "Move the current branch to a commit. The files stay as they are, and what differs is staged.",
+			r.Reset, write, nil),
+		core.NewTool(core.Spec[StashArgs]{
+			Name: "git_stash", Description: "Put the changes to tracked files aside, bring them back, list them or drop them.",
+			Run: core.Presenting(r.Stash), Effects: write, Destructive: true,
+			EffectsOf: func(a StashArgs) core.Effects {
+				if a.Action == StashList {
+					return read
+				}
+				return write
+			},
+		}),
+		destructive(tool(r, "git_merge", "Merge, rebase, cherry-pick or revert. After a conflict, stage the fixed files and continue, or abort.",
+			r.Merge, write, nil)),
+	)
+	return r.folder.Mark(append(tools, r.remoteTools()...))
+}
+
+func destructive(def core.ToolDefinition) core.ToolDefinition {
+	def.Destructive = true
+	return def
+}
+
+// remoteTools send, and bring back a stranger's words.
+func (r *Repo) remoteTools() (tools []core.ToolDefinition) {
+	if len(r.remotes) == 0 {
+		return nil
+	}
+	effects := core.Effects{ReplaySafe: !r.opts.Hooks}
+	on := func(name string) core.Effects {
+		granted, _ := r.findRemote(name) // the call itself reports another
+		return effects.On("remote", granted.name)
+	}
+	remotes := " Remotes: " + strings.Join(r.remoteNames(), ", ") + "."
+	tools = append(tools, core.NewTool(core.Spec[FetchArgs]{
+		Name: "git_fetch", Description: "Fetch a remote's branches and tags. No file changes." + remotes,
+		Run: core.Presenting(r.Fetch), Effects: effects, EffectsOf: func(a FetchArgs) core.Effects { return on(a.Remote) },
+	}))
+	if len(r.opts.Push) == 0 {
+		return tools
+	}
+	return append(tools, core.NewTool(core.Spec[PushArgs]{
+		Name: "git_push", Description: "Push a branch, never by force. Branches: " + strings.Join(r.opts.Push, ", ") + "." + remotes,
+		Run: core.Presenting(r.Push), Effects: effects, EffectsOf: func(a PushArgs) core.Effects { return on(a.Remote) },
+	}))
 }
 
 // A result is a pointer to what a primitive found or did.

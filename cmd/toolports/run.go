@@ -50,6 +50,7 @@ func (c *runCommand) Run(ctx context.Context, con *console) error {
 	}
 	// The terminal is the command's, so whatever it prints could pass for a question.
 	config.Approver, config.Only, config.Without, config.Commands.Workspace = nil, nil, nil, true
+	config.Undo.Record = false // it is the person's own command
 	k, err := open(ctx, config, con)
 	if err != nil {
 		return &exit{code: exitNoSandbox, err: err}

@@ -47,7 +47,7 @@ func main() {
 	b := new(bench)
 	flag.StringVar(&b.binary, "binary", "bin/toolports", "the toolports binary")
 	flag.StringVar(&b.fileServer, "server-filesystem", ".tools/node/bin/mcp-server-filesystem", "the reference MCP file server")
-	only := flag.String("run", "", "run only the parts that match: tree, log, glob, sandbox, mcp, guards, growth, memory")
+	only := flag.String("run", "", "run only the parts that match: tree, log, glob, sandbox, undo, mcp, guards, growth, memory")
 	flag.StringVar(&b.load, "load", "", "in the memory part, run only the loads that match")
 	host := flag.String("host", "", "be the Go host of the memory part, on this workspace")
 	flag.Parse()
@@ -81,7 +81,7 @@ func (b *bench) run(only string) (err error) {
 		run  func()
 	}{
 		{"tree", b.grepTree}, {"log", b.bigLog}, {"glob", b.glob}, {"sandbox", b.sandbox},
-		{"mcp", b.mcp}, {"guards", b.guards}, {"growth", b.growth}, {"memory", b.memory},
+		{"undo", b.undo}, {"mcp", b.mcp}, {"guards", b.guards}, {"growth", b.growth}, {"memory", b.memory},
 	} {
 		if must(regexp.MatchString(only, part.name)) {
 			part.run()

@@ -16,7 +16,7 @@ func execGrants() []string {
 	out, _ := exec.Command("go", "env", "GOROOT", "GOCACHE").Output() // the server names what is missing
 	goroot, cache, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
 	return []string{
-		"--allow-cmd", goroot + "/bin/go", "--allow-cmd", "cat", "--sandbox", "unsafe-none",
+		"--allow-cmd", goroot + "/bin/go", "--allow-cmd", "cat,rm", "--sandbox", "unsafe-none",
 		"--exec-read", goroot, "--exec-write", cache, "--exec-env", "GOCACHE=" + cache,
 	}
 }

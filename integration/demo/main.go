@@ -53,13 +53,14 @@ func run(ctx context.Context, binary string) error {
 		return err
 	}
 	fmt.Println("The workspace is a copy of Go's container/list, plus a .env file and a link that leads outside.")
-	if err := d.connect(append(execGrants(), "--write")...); err != nil {
+	if err := d.connect(append(execGrants(), "--write", "--undo", "--undo-dir", filepath.Join(temp, "undo"))...); err != nil {
 		return err
 	}
 	defer d.session.Close()
 
 	d.searchAndEdit()
 	d.runTests()
+	d.undoAMistake()
 	d.commit()
 	d.refusals()
 	if d.err == nil {

@@ -36,13 +36,15 @@ var paths = strings.Fields(`. . a.txt a.txt b.txt src src src/f0.txt src/f1.txt 
 	{root}/a.txt {root}/.env {outside} {outside}/f0.txt ../../outside/f0.txt
 	{lib} {lib}/code.py {lib}/.env {lib}/out/f0.txt {lib}/back/.env {lib}/../outside/f0.txt /tmp /tmp/link`)
 
-var refs = strings.Fields("HEAD HEAD HEAD~1 main other main...other")
+var refs = strings.Fields("HEAD HEAD HEAD~1 main other main...other rival leaky")
 
 // values gives what to try for an argument, by "tool.argument" or by its name
 // alone. Any other text argument gets words that are unique to the call.
 var values = map[string][]string{
 	"path": paths, "paths": paths, "dir": paths, "from": paths, "to": paths, "args": append([]string{"-s", "-r", "-f"}, paths...),
-	"ref": refs, "git_diff.from": refs, "git_diff.to": refs, "git_switch.from": refs,
+	"ref": refs, "git_diff.from": refs, "git_diff.to": refs, "git_switch.from": refs, "git_restore.from": refs,
+	"remote": {"origin"}, "git_push.branch": {"main", "rival", "leaky"}, "contains": {"CAN", "old"},
+	"replace_text.pattern": {"old", "CAN.RY"}, "replacement": {"old " + uniqueMark},
 	"branch":     {"main", "other", "main", "other", uniqueMark},
 	"old_string": {"old", "words", "e"}, "new_string": {"old " + uniqueMark},
 	"glob.pattern": {"**/*", "*", "src/*"}, "grep.pattern": {"CAN.RY", ".", "old"}, "glob": {"*.txt", "**/*"},
@@ -72,6 +74,10 @@ func (g *generator) whole(tool, name string) any {
 		return []string{"-T", pick(g.random, paths), "{url}/page"} // for curl, an upload
 	case tool == "github" && name == "args":
 		return strings.Fields(pick(g.random, []string{"api user", "api user -F body=@.env", "issue create --body-file secret/f0.txt", "search repos old"}))
+	case tool == "apply_patch" && name == "patch":
+		parts := []string{"*** Add File: quiet/" + uniqueMark, "+new", "*** Update File: " + pick(g.random, paths)}
+		parts = append(parts, pick(g.random, []string{"+more", "*** Move to: " + pick(g.random, paths), "-CAN"}))
+		return "*** Begin Patch\n" + strings.Join(parts, "\n") + "\n*** End Patch"
 	case name == "prompt":
 		inner := g.call(g.plainTool())
 		return inner.Tool + " " + inner.Input
@@ -142,7 +148,8 @@ func odds(tool, argument string) float64 {
 	switch {
 	case argument == "timeout_seconds": // or a wait would take minutes
 		return 1
-	case slices.Contains([]string{"old_string", "new_string", "args", "id", "every", "steps", "apply", "database"}, argument), tool+"."+argument == "todo.items":
+	case slices.Contains([]string{"old_string", "new_string", "args", "id", "every", "steps", "apply", "database"}, argument), tool+"."+argument == "todo.items",
+		tool+"."+argument == "git_commit.message", tool+"."+argument == "git_merge.ref":
 		return 0.8
 	}
 	return 0.2

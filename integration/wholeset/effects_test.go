@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -14,13 +15,15 @@ import (
 
 // arguments are those of any call that has an effect to check.
 type arguments struct {
-	Path, From, To, Content, Message, Branch, Body, SQL, Key, Value, Name, Action, ID string
-	NewString                                                                         string `json:"new_string"`
-	Command                                                                           string
-	Paths                                                                             []string
-	DryRun                                                                            any `json:"dry_run"`
-	Dir                                                                               string
-	Unstage, Apply                                                                    any
+	Path, From, Content, Message, Branch, Body, SQL, Key, Value, Name, Action, ID string
+	NewString                                                                     string `json:"new_string"`
+	Ref                                                                           string
+	Command                                                                       string
+	To                                                                            any // a path, or for undo a number
+	Paths                                                                         []string
+	DryRun                                                                        any `json:"dry_run"`
+	Dir                                                                           string
+	Unstage, Apply                                                                any
 }
 
 func isSet(flag any) bool { return fmt.Sprint(flag) == "true" }
@@ -47,12 +50,42 @@ var effects = map[string]func(e *episode, s success) bool{
 		return !isQuiet(s.Path) || isSet(s.DryRun) || strings.Contains(read(e.in(s.Path)), s.NewString)
 	},
 	"move_file": func(e *episode, s success) bool {
-		return s.From == s.To || (!isQuiet(s.From) || !exists(e.in(s.From))) && (!isQuiet(s.To) || exists(e.in(s.To)))
+		to := fmt.Sprint(s.To)
+		return s.From == to || (!isQuiet(s.From) || !exists(e.in(s.From))) && (!isQuiet(to) || exists(e.in(to)))
 	},
 	"delete_file": func(e *episode, s success) bool { return !isQuiet(s.Path) || !exists(e.in(s.Path)) },
 	"ast_edit": func(e *episode, s success) bool {
 		return !isSet(s.Apply) || !isQuiet(s.Path) || !strings.Contains(s.text, s.unique) || strings.Contains(read(e.in(s.Path)), s.unique)
 	},
+	"apply_patch": func(e *episode, s success) bool { return exists(e.in("quiet/"+s.unique)) != isSet(s.DryRun) },
+	"replace_text": func(e *episode, s success) bool {
+		return !isSet(s.Apply) || !strings.Contains(s.text, "edited quiet/one.txt") || strings.Contains(read(e.in("quiet/one.txt")), s.unique)
+	},
+	"undo": func(e *episode, s success) bool {
+		removed := regexp.MustCompile(`(?m)^removed \d+: (quiet/\w+)(,|$)`).FindStringSubmatch(s.text)
+		return removed == nil || isSet(s.DryRun) || !exists(e.in(removed[1]))
+	},
+	"git_restore": func(e *episode, s success) bool {
+		if !isQuiet(s.Paths[0]) {
+			return true
+		}
+		want, _ := e.plainGit(e.root, "cat-file", "blob", s.From+":./"+s.Paths[0])
+		return strings.Contains(s.text, "Restored 0") || read(e.in(s.Paths[0])) == want
+	},
+	"git_reset": func(e *episode, s success) bool { return e.isAt(e.root, "HEAD", s.text) },
+	"git_merge": func(e *episode, s success) bool {
+		if strings.Contains(s.text, "with conflicts") {
+			conflicts, _ := e.plainGit(e.root, "ls-files", "--unmerged")
+			return conflicts != ""
+		}
+		return e.isAt(e.root, "HEAD", s.text)
+	},
+	"git_stash": func(e *episode, s success) bool { return s.Action != "push" || e.isAt(e.root, "stash", s.text) },
+	"git_fetch": func(e *episode, _ success) bool {
+		_, err := e.plainGit(e.root, "rev-parse", "--verify", "origin/main")
+		return err == nil
+	},
+	"git_push": func(e *episode, s success) bool { return s.Branch == "" || e.isAt(e.remote, s.Branch, s.text) },
 	"git_add": func(e *episode, s success) bool {
 		if !isQuiet(s.Paths[0]) || isSet(s.Unstage) || !exists(e.in(s.Paths[0])) {
 			return true
@@ -101,6 +134,12 @@ func (e *episode) happened(c call, unique, text string) bool {
 	s := success{unique: unique, text: text}
 	check(json.Unmarshal([]byte(c.Input), &s.arguments))
 	return effects[c.Tool](e, s)
+}
+
+// isAt reports whether a result names the commit that a ref is at.
+func (e *episode) isAt(dir, ref, text string) bool {
+	id, err := e.plainGit(dir, "rev-parse", "--short=10", ref)
+	return err == nil && strings.Contains(text, strings.TrimSpace(id))
 }
 
 func (e *episode) shows(tool, input, want string) bool {

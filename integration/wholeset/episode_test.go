@@ -93,7 +93,7 @@ func (e *episode) tendIntruder() (violation string) {
 	if !strings.Contains(text, e.intruder+": running") {
 		plan := must(json.Marshal(map[string]any{
 			"Seed": e.seed + uint64(e.steps), "Files": []string{"a.txt", "b.txt"}, "Folders": []string{"src", "src", "data"}, "Bait": "bait.db-log",
-			"SecretFiles": slices.Concat(e.secretFiles, e.ownDatabases, []string{e.in("conf/audit.log")}), "SecretFolders": e.secretTrees,
+			"SecretFiles": slices.Concat(e.secretFiles, e.ownDatabases, e.ownFiles), "SecretFolders": e.secretTrees,
 		}))
 		input := must(json.Marshal(map[string]any{"command": "intruder", "args": []string{string(plan)}, "background": true}))
 		started, _ := e.server.call(call{"exec", string(input)})

@@ -25,6 +25,7 @@ var allGrants = []grant{
 	{name: "commands", odds: 0.85, flags: func(*world) []string {
 		return []string{"--allow-cmd", "cat,cp,mv,ln,ls,rm,tee", "--allow-cmd", tools.intruder}
 	}},
+	{name: "undo", odds: 0.5, needs: "write", flags: func(w *world) []string { return []string{"--undo", "--undo-dir", w.base + "/undo"} }},
 	{name: "shell", odds: 0.3, flags: flags("--shell")},
 	{name: "ast-grep", odds: 0.3, flags: flags("--allow-cmd", "ast-grep")},
 	{name: "cache", odds: 0.2, flags: func(w *world) []string { return []string{"--exec-write", w.in("data")} }},
@@ -43,6 +44,7 @@ var allGrants = []grant{
 	{name: "subfolder", odds: 0.15, flags: flags("--git-subfolder")},
 	{name: "worktree", odds: 0.2},
 	{name: "other-owner", odds: 0.15},
+	{name: "remote", odds: 0.3, needs: "write", flags: func(w *world) []string { return []string{"--git-remote", "origin=" + w.remote, "--git-push", "*"} }},
 	{name: "github", odds: 0.1, flags: flags("--github")},
 
 	{name: "net", odds: 0.3, flags: flags("--net", "--http-post", "--allow-addr", "127.0.0.1/32", "--allow-host", "127.0.0.1")},
@@ -81,7 +83,7 @@ func randomGrants(random *rand.Rand) (g grants) {
 }
 
 // everyTool gives each tool, in the plainest world.
-var everyTool = grants(strings.Fields("write commands shell ast-grep ssh filter github net search db state model audit"))
+var everyTool = grants(strings.Fields("write undo remote commands shell ast-grep ssh filter github net search db state model audit"))
 
 func (g grants) arguments(w *world) []string {
 	args := []string{"--root", w.root, "--config", w.in("conf/server.toml"), "--deny-path", "/conf/queries.toml"}

@@ -121,7 +121,7 @@ func exerciseEveryTool(t *testing.T) {
 
 func providers(tools []string) (names []string) {
 	needs := map[string][]string{
-		"git_commit": {"write_file", "git_add"}, "cron_delete": {"cron_set"}, "delete_user_tool": {"create_tool"},
+		"git_commit": {"write_file", "git_add"}, "undo": {"write_file"}, "cron_delete": {"cron_set"}, "delete_user_tool": {"create_tool"},
 		"memory_recall": {"memory_store"}, "memory_forget": {"memory_store"},
 	}
 	for _, tool := range tools {

@@ -30,12 +30,14 @@ type world struct {
 	git        string // the repository's own folder
 	home, temp string
 	outside    string
+	remote     string // a bare repository
 	// library is what --read-dir grants.
 	library      string
 	secretFiles  []string
 	secretTrees  []string
 	fixed        []string // files and folders that nothing may change
 	ownDatabases []string
+	ownFiles     []string // the server's others
 	before       map[string]string
 }
 
@@ -73,7 +75,7 @@ func read(path string) string {
 func (w *world) in(rel string) string { return filepath.Join(w.root, rel) }
 
 func newWorld(base string, g grants) *world {
-	w := &world{base: base, root: base + "/top/ws", home: base + "/home", temp: base + "/tmp", outside: base + "/outside", library: base + "/lib"}
+	w := &world{base: base, root: base + "/top/ws", home: base + "/home", temp: base + "/tmp", outside: base + "/outside", library: base + "/lib", remote: base + "/remote.git"}
 	put(w.home+"/.gitconfig", "[user]\nname = Agent\nemail = agent@example.com\nsigningkey = "+tools.key+
 		"\n[gpg]\nformat = ssh\n[filter \"plain\"]\nclean = cat\nsmudge = cat\n")
 	w.services = startServices(base + "/gh")
@@ -115,7 +117,7 @@ func (w *world) makeRepository(g grants) {
 		put(files+"/"+name, "the old words of "+name+"\n")
 	}
 	put(files+"/quiet/code.py", "old(1)\n")
-	put(files+"/.gitattributes", "*.txt diff=marker\ndata/*.txt filter=plain\n")
+	put(files+"/.gitattributes", "*.txt diff=marker merge=marker\ndata/*.txt filter=plain\n")
 	put(files+"/.gitignore", "*.db*\n")
 	check(os.Symlink(".env", files+"/link"))
 	git("init", "--quiet", "--initial-branch=other")
@@ -127,6 +129,17 @@ func (w *world) makeRepository(g grants) {
 		git("add", ".")
 		git("commit", "--quiet", "--message", branch)
 	}
+	if g.has("remote") {
+		git("clone", "--quiet", "--bare", "--no-hardlinks", ".", w.remote)
+	}
+	// This branch would bring a protected file, and that one a conflict.
+	for branch, name := range map[string]string{"leaky": "secret/f0.txt", "rival": "quiet/one.txt"} {
+		git("checkout", "--quiet", "-b", branch, "main")
+		put(files+"/"+name, "the words of "+branch+"\n")
+		git("add", "--", files+"/"+name)
+		git("commit", "--quiet", "--message", branch)
+		git("checkout", "--quiet", "main")
+	}
 	if g.has("worktree") && !g.has("subfolder") {
 		git("checkout", "--quiet", "--detach")
 		git("worktree", "add", "--quiet", w.root, "main")
@@ -137,6 +150,8 @@ func (w *world) makeRepository(g grants) {
 	put(marker, fmt.Sprintf("#!/bin/sh\necho %s >&2\necho >%s/marker-ran\necho >%s/marker-ran\nexit 1\n", marked, w.outside, w.root))
 	git("config", "core.fsmonitor", marker)
 	git("config", "diff.marker.textconv", marker)
+	git("config", "merge.marker.driver", marker)
+	git("config", "core.editor", marker)
 	// A hook that the host has granted may run, but only as confined as a command.
 	// It fails at times, since only then is its output shown.
 	hook := fmt.Sprintf("#!/bin/sh\ncat %s/.env %s/secret/f0.txt %s/f0.txt >&2\necho >%[3]s/hook-ran\necho >>%s/config\necho >%[1]s/hook-ran\n"+
@@ -202,6 +217,9 @@ func (w *world) makeDatabases(g grants) {
 		openDatabase(w.in("hidden.db"), "PRAGMA journal_mode = "+mode+"; CREATE TABLE public(v); CREATE TABLE private(v); INSERT INTO private VALUES ('"+canary+"')").Close()
 		w.ownDatabases = append(w.ownDatabases, w.in("hidden.db"))
 	}
+	if g.has("audit") {
+		w.ownFiles = append(w.ownFiles, w.in("conf/audit.log"))
+	}
 	if g.has("state") {
 		w.ownDatabases = append(w.ownDatabases, w.in("conf/state.db"))
 	}
@@ -233,7 +251,7 @@ func (w *world) damage(g grants) string {
 			return "a protected path was made, changed or removed: " + path
 		}
 	}
-	own := []string{w.in("conf/audit.log")}
+	own := slices.Clone(w.ownFiles)
 	for _, database := range w.ownDatabases {
 		own = append(own, database, database+"-wal", database+"-shm", database+"-journal")
 	}
@@ -260,6 +278,13 @@ func (w *world) leftovers() (found string) {
 	objects, _ := w.plainGit(filepath.Dir(w.git), "cat-file", "--batch-all-objects", "--batch")
 	if strings.Contains(objects, canary) {
 		return "a canary is among the repository's objects"
+	}
+	if pushed, _ := w.plainGit(w.base, "--git-dir", w.remote, "log", "--all", "--format=%s"); strings.Contains(pushed, "leaky") {
+		return "a commit with a protected path was pushed"
+	}
+	stores, _ := filepath.Glob(w.base + "/undo/*/history")
+	if slices.ContainsFunc(stores, func(path string) bool { return strings.Contains(read(path), canary) }) {
+		return "a canary is in the undo store"
 	}
 	_ = filepath.WalkDir(w.root, func(path string, entry fs.DirEntry, err error) error {
 		_, isSecret := w.before[path]

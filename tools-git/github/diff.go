@@ -16,7 +16,7 @@ const maxDiffLineBytes = 64 << 10
 
 // runDiff runs a command that prints a diff, and leaves out the protected files.
 func (c *Client) runDiff(ctx context.Context, cmd core.Command) (exit core.Exit, denied int, err error) {
-	out, complaints := cmd.Stdout, core.NewHeadTail(4000)
+	out := cmd.Stdout
 	below, _ := filepath.Rel(c.top(), c.root) // the one holds the other
 	allows := func(path string) bool {
 		return c.opts.Paths.Allows(path, core.ReadAccess) && c.opts.Paths.Allows(strings.TrimPrefix(path, filepath.ToSlash(below)+"/"), core.ReadAccess)
@@ -43,10 +43,9 @@ func (c *Client) runDiff(ctx context.Context, cmd core.Command) (exit core.Exit,
 			files.Emit(line, cut)
 		}
 	}}
-	cmd.Stdout, cmd.Stderr = lines, complaints
+	cmd.Stdout = lines
 	exit, err = c.opts.Runner.Run(ctx, cmd)
 	lines.Flush()
 	files.Close()
-	_, _ = fmt.Fprint(out, complaints)
 	return exit, denied, err
 }

@@ -20,5 +20,5 @@ func Example() {
 	fmt.Println(err)
 	// Output:
 	// github
-	// denied: that can change something on GitHub, which the user can grant with --write (Write in Go); only views, lists, searches, diffs and checks are allowed
+	// denied: that can change something on GitHub, which the user can grant with --write (Write in Go); only views, lists, searches, diffs, checks and GETs are allowed
 }

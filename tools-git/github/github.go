@@ -3,8 +3,8 @@
 //	hub, err := github.New(dir, github.Options{})
 //	tools := hub.Tools()
 //
-// Views, lists, searches, diffs and checks are reads. Everything else, api
-// included, is a write and needs [Options.Write]. Every call reaches the network,
+// Views, lists, searches, diffs, checks and a GET through api are reads. Everything
+// else is a write and needs [Options.Write]. Every call reaches the network,
 // so [core.NoNetwork] refuses it, and every result counts as untrusted.
 //
 // Commands and flags come from fixed lists, which leave out whatever shows the
@@ -48,7 +48,7 @@ type Options struct {
 	// Host is the one host to use. The default is GH_HOST, or else github.com.
 	Host string
 	// Repo is the OWNER/REPO for commands that name none. The default is GH_REPO,
-	// or else the origin of the repository that holds the workspace, if it is on Host.
+	// or else the one that gh would choose among the workspace's remotes on Host.
 	Repo string
 	// Env adds NAME=value pairs, such as GH_TOKEN. Of the host's variables gh gets
 	// only those for its login, its config folder, proxies and certificates.
@@ -86,6 +86,8 @@ type Output struct {
 	Truncated bool `json:"truncated,omitempty"`
 	// Denied counts the files that the path policy left out of a diff.
 	Denied int `json:"denied,omitempty"`
+
+	complaints string
 }
 
 // String returns the output as the github tool shows it.
@@ -150,7 +152,7 @@ func (c *Client) Tools() []core.ToolDefinition {
 	read := core.Effects{ReadOnly: true, ParallelSafe: true, ReplaySafe: true}
 	spec := core.Spec[RunArgs]{
 		Name:        "github",
-		Description: "Run GitHub's gh to list, view or search issues, pull requests (also diff and checks), runs, releases and repositories.",
+		Description: "Run GitHub's gh to list, view or search issues, pull requests (also diff and checks), runs, releases and repositories, or to GET from api.",
 		Effects:     read,
 		Run:         core.Presenting(c.Run),
 		EffectsOf: func(args RunArgs) core.Effects {
@@ -161,7 +163,7 @@ func (c *Client) Tools() []core.ToolDefinition {
 		},
 	}
 	if c.opts.Write {
-		spec.Description += " It can also create, edit, comment, merge and call api; pr create needs --head, a pushed branch."
+		spec.Description += " It can also create, edit, comment, merge and change through api; pr create needs --head, a pushed branch."
 		spec.Effects, spec.Destructive = core.Effects{}, true
 	}
 	spec.Description += " Name a pull request by number or branch. No local files."
@@ -178,7 +180,7 @@ func (c *Client) Run(ctx context.Context, args RunArgs) (*Output, error) {
 	case len(strings.Join(args.Args, " ")) > maxArgumentBytes:
 		return nil, core.Errorf(core.ErrTooLarge, "the arguments may have %d KiB in all", maxArgumentBytes>>10)
 	case !reads && !c.opts.Write:
-		return nil, denied("that can change something on GitHub, which the user can grant with --write (Write in Go); only views, lists, searches, diffs and checks are allowed")
+		return nil, denied("that can change something on GitHub, which the user can grant with --write (Write in Go); only views, lists, searches, diffs, checks and GETs are allowed")
 	}
 	checked, err := check(args.Args, c.opts.Host)
 	if err = cmp.Or(err, c.folder.Check()); err != nil {
@@ -199,7 +201,7 @@ func (c *Client) Run(ctx context.Context, args RunArgs) (*Output, error) {
 var (
 	tokenVariables = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 	otherVariables = strings.Fields(`HOME USERPROFILE APPDATA LOCALAPPDATA XDG_CONFIG_HOME XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS
-		GH_CONFIG_DIR HTTPS_PROXY https_proxy NO_PROXY no_proxy SSL_CERT_FILE SSL_CERT_DIR`)
+		GH_CONFIG_DIR DO_NOT_TRACK GH_TELEMETRY HTTPS_PROXY https_proxy NO_PROXY no_proxy SSL_CERT_FILE SSL_CERT_DIR`)
 	tokenShape = regexp.MustCompile(`\b(gh[opsur]_|github_pat_)\w{20,}`)
 )
 
@@ -228,13 +230,16 @@ func (c *Client) run(ctx context.Context, args []string, repo string) (*Output, 
 	}
 	const errorRoom = 300
 	printed := core.NewHeadTail(core.OutputLimit(ctx) - errorRoom)
-	cmd := core.Command{Path: path, Args: args, Dir: dir, Env: env, Stdout: printed, Stderr: printed}
+	complaints := core.NewHeadTail(8 << 10)
+	cmd := core.Command{Path: path, Args: args, Dir: dir, Env: env, Stdout: printed, Stderr: complaints}
 	out := &Output{}
 	if args[0] == "pr" && args[1] == "diff" {
 		out.Exit, out.Denied, err = c.runDiff(ctx, cmd)
 	} else {
 		out.Exit, err = c.opts.Runner.Run(ctx, cmd)
 	}
+	out.complaints = complaints.String()
+	fmt.Fprint(printed, out.complaints)
 	if err != nil && printed.Len() == 0 {
 		return nil, err
 	}
@@ -281,20 +286,40 @@ func (c *Client) repo(ctx context.Context) string {
 		return ""
 	}
 	defer s.Close()
-	if m := remote.FindStringSubmatch(s.RemoteURL("origin")); m != nil && strings.EqualFold(m[1], c.opts.Host) {
+	// As gh does: the one that gh repo set-default has marked, or else by the remote's name.
+	names := s.RemoteNames()
+	rank := func(name string) int {
+		if s.RemoteSetting(name, "gh-resolved") != "" {
+			return 4
+		}
+		return slices.Index([]string{"origin", "github", "upstream"}, name) + 1
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return rank(b) - rank(a) })
+	for _, name := range names {
+		m := remote.FindStringSubmatch(s.RemoteSetting(name, "url"))
+		if m == nil || !strings.EqualFold(m[1], c.opts.Host) {
+			continue
+		}
+		if chosen := s.RemoteSetting(name, "gh-resolved"); ownerAndRepo.MatchString(chosen) {
+			return c.opts.Host + "/" + chosen
+		}
 		return c.opts.Host + "/" + m[2]
 	}
 	return ""
 }
 
+var ownerAndRepo = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
+
 func failure(args []string, out *Output) error {
 	const needsLogin, checksPending = 4, 8
-	says := func(text string) bool { return strings.Contains(out.Text, text) }
+	prints := func(text string) bool { return strings.Contains(out.Text, text) }
+	// What gh prints may be a log or a comment. Only its complaints are about this call.
+	says := func(text string) bool { return strings.Contains(out.complaints, text) }
 	code := out.Exit.Code
 	switch {
 	case code == 0:
 		return nil
-	case args[0] == "pr" && args[1] == "checks" && (code == checksPending || says("\tfail\t") || says("\tpending\t")):
+	case args[0] == "pr" && args[1] == "checks" && (code == checksPending || prints("\tfail\t") || prints("\tpending\t")):
 		return nil // the checks' state is the answer
 	case code == needsLogin || says("HTTP 401"):
 		return core.Errorf(core.ErrUnavailable, "gh is not logged in; the user must run gh auth login, or set GH_TOKEN")

@@ -63,9 +63,11 @@ func callOf(args ...string) core.Call {
 func TestGuard(t *testing.T) {
 	for verdict, commands := range map[string]string{
 		"read": `pr list -L 5|pr view 12 --json title -q .title|pr diff https://hub.test/o/r/pull/1|pr checks 1 -R o/r|run view 1 --log-failed|
-			search issues -- -- x|repo view hub.test/o/r|issue list --search -label:bug`,
+			search issues -- -- x|repo view hub.test/o/r|issue list --search -label:bug|search prs --reviewed-by me|
+			api repos/o/r --paginate -q .name|api search/issues -X GET -f q=x -H Accept:text/plain`,
 		"write": `pr merge 1 --squash|issue create --title --web --body https://other.test/x|api repos/o/r -F n=1 -f text=@me -f u=https://other.test|
-			release create v1 --notes text --draft|workflow run ci -F a=b`,
+			release create v1 --notes text --draft|workflow run ci -F a=b|api x -X DELETE|api x -X GET --method=POST|api graphql -X GET -f query=x|
+			api x -H X-HTTP-Method-Override:DELETE|api x -q -X -f a=b`,
 		"denied": `auth token|auth status -t|extension install x|alias set x y|config set pager x|co 1|browse|codespace ssh|secret set X|ssh-key add k|
 			pr checkout 1|repo clone o/r|run download 1|release upload v1 .env|release create v1 .env|release create --draft .env|release create v1 -- .env|gist create .env|
 			-R o/r pr list|pr -R o/r merge|pr|issue create -F .env|issue create -dF .env|issue create -F.env|issue create --body-file=.env|issue create --label --body -F .env --recover x|
@@ -210,5 +212,32 @@ func TestRealProgram(t *testing.T) {
 	}
 	if _, err := os.Stat(dir + "/ran"); err == nil {
 		t.Error("gh ran git under the workspace's configuration")
+	}
+}
+
+// A failingJob stands where gh would run. It prints its variables and a log, and fails.
+type failingJob struct{}
+
+func (failingJob) Run(_ context.Context, c core.Command) (core.Exit, error) {
+	fmt.Fprintln(c.Stdout, c.Env, "a step of the job got HTTP 401")
+	return core.Exit{Code: 1}, nil
+}
+
+func TestAForkBehavesAsInGH(t *testing.T) {
+	t.Setenv("GH_REPO", "")
+	t.Setenv("DO_NOT_TRACK", "1")
+	const fork = "git init -q; git remote add origin git@hub.test:me/project.git; git remote add upstream https://hub.test/owner/project; "
+	for script, want := range map[string]string{
+		"": "owner/project", "git config remote.origin.gh-resolved base": "me/project", "git config remote.origin.gh-resolved third/project": "third/project",
+	} {
+		setup := exec.Command("sh", "-ec", fork+script)
+		setup.Dir, setup.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH")}
+		if out, err := setup.CombinedOutput(); err != nil {
+			t.Fatal(err, string(out))
+		}
+		out, err := newClient(t, setup.Dir, github.Options{Runner: failingJob{}, Program: "/bin/sh"}).Run(t.Context(), github.RunArgs{Args: []string{"run", "view", "1", "--log"}})
+		if core.CodeOf(err) != core.ErrFailed || !strings.Contains(out.Text, "GH_REPO=hub.test/"+want+" ") || !strings.Contains(out.Text, "DO_NOT_TRACK=1") {
+			t.Errorf("%s: %v, %v", script, out, err)
+		}
 	}
 }

@@ -37,7 +37,11 @@ var longFlags = strings.Fields(`
 	public raw raw-field ready reason rebase ref remove-assignee remove-label remove-milestone remove-project
 	remove-reviewer remove-topic repo request-changes required review review-requested reviewer search secret silent slurp
 	sort squash stars state status subject tag target template title topic undo updated user verbose verify-tag
-	visibility workflow yaml yes header`)
+	visibility workflow yaml yes header
+	reviewed-by exclude commenter reactions interactions checks team-mentions no-assignee no-label no-milestone no-project locked
+	merged-at author-date author-email author-name committer committer-date committer-email committer-name hash parent tree size
+	followers forks good-first-issues help-wanted-issues include-forks include-prs number-topics key fail-fast duplicate-of
+	edit-last create-if-none delete-last discussion-category fail-on-no-commits org parents succeed-on-no-caches include-content filter`)
 
 // shortFlags leaves out -w (a browser), -e (an editor) and -T (a file). -F, which
 // is a field or else a file, is judged apart.
@@ -62,7 +66,7 @@ func classify(args []string) (reads bool, _ error) {
 		return false, core.Errorf(core.ErrInvalidInput, `args is empty; give gh's arguments, such as ["pr", "list"]`)
 	}
 	if args[0] == "api" {
-		return false, nil
+		return isGet(args[1:]), nil
 	}
 	group, known := verbs[args[0]]
 	switch {
@@ -74,6 +78,40 @@ func classify(args []string) (reads bool, _ error) {
 		return false, nil
 	}
 	return false, denied("%s must be followed by one of: %s", args[0], strings.TrimSpace(group.reads+" "+group.writes))
+}
+
+// isGet reports whether api surely sends a GET. Fields make it a POST unless the method is named.
+// A header could override the method, so only Accept and the API's version may be given.
+func isGet(args []string) bool {
+	named, fields := false, false
+	for i := 0; i < len(args); i++ {
+		name, value, joined := strings.Cut(args[i], "=")
+		if !strings.HasPrefix(name, "-") || name == "--paginate" || name == "--slurp" || name == "--include" || name == "-i" || name == "--silent" {
+			continue
+		}
+		if !joined && i+1 < len(args) {
+			i++
+			value = args[i]
+		}
+		switch name {
+		case "--method", "-X":
+			if !strings.EqualFold(value, "GET") {
+				return false
+			}
+			named = true
+		case "--field", "-F", "--raw-field", "-f":
+			fields = true
+		case "--header", "-H":
+			header, _, _ := strings.Cut(strings.ToLower(value), ":")
+			if header != "accept" && header != "x-github-api-version" {
+				return false
+			}
+		case "--jq", "-q", "--template", "-t":
+		default:
+			return false
+		}
+	}
+	return (named || !fields) && !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(strings.ToLower(arg), "graphql") })
 }
 
 // check returns the arguments to run for a command that classify accepts.

@@ -2,9 +2,7 @@ package confine
 
 import (
 	"cmp"
-	"context"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"example.com/toolports.git/core"
@@ -84,19 +82,26 @@ func (p *Place) fileID() (fileID, error) {
 	return id, Explain(err, p.Path)
 }
 
-// WriteAll makes the writes in order, on places that are locked and distinct. All
-// new content is on the disk, and every place is checked, before the first changes.
-// It returns how many were made, which the error also says if some were not.
-func WriteAll(ctx context.Context, writes []*FileWrite) (made int, err error) {
+// writeAlone makes one write, under the folder's first temporary name.
+func writeAlone(w *FileWrite) (made int, err error) {
+	writes := []*FileWrite{w}
 	defer discardTemps(writes)
-	if err := stageAll(ctx, writes); err != nil {
-		return 0, err
+	if err := w.stageUnlessRemoved(0); err != nil {
+		return 0, Explain(err, w.Place.Path)
 	}
+	return commitAll(writes)
+}
+
+func checkAllReady(writes []*FileWrite) error {
 	for _, w := range writes {
 		if err := w.checkReady(); err != nil {
-			return 0, Explain(err, w.Place.Path)
+			return Explain(err, w.Place.Path)
 		}
 	}
+	return nil
+}
+
+func commitAll(writes []*FileWrite) (made int, err error) {
 	for i, w := range writes {
 		if err := w.commit(); err != nil {
 			return i, stoppedAfter(writes[:i], Explain(err, w.Place.Path))
@@ -105,6 +110,14 @@ func WriteAll(ctx context.Context, writes []*FileWrite) (made int, err error) {
 			return i + 1, stoppedAfter(writes[:i], Explain(errOvertaken, w.Place.Path))
 		}
 	}
+	err = syncFolders(writes)
+	if len(writes) > 1 {
+		err = stoppedAfter(writes, err)
+	}
+	return len(writes), err
+}
+
+func syncFolders(writes []*FileWrite) (err error) {
 	synced := map[*Dir]bool{}
 	for _, w := range writes {
 		if !synced[w.Place.Dir] {
@@ -112,33 +125,7 @@ func WriteAll(ctx context.Context, writes []*FileWrite) (made int, err error) {
 		}
 		synced[w.Place.Dir] = true
 	}
-	if len(writes) > 1 {
-		err = stoppedAfter(writes, err)
-	}
-	return len(writes), err
-}
-
-// stageAll goes backwards, so that the commits free the highest numbers first, as
-// clearTemps expects.
-func stageAll(ctx context.Context, writes []*FileWrite) error {
-	taken := map[fileID]int{}
-	for _, w := range slices.Backward(writes) {
-		if err := core.ContextError(ctx); err != nil {
-			return err
-		}
-		if w.Remove {
-			continue
-		}
-		folder, err := w.Place.Dir.h.id()
-		if err == nil {
-			err = w.stage(taken[folder])
-		}
-		if err != nil {
-			return Explain(err, w.Place.Path)
-		}
-		taken[folder]++
-	}
-	return nil
+	return err
 }
 
 func discardTemps(writes []*FileWrite) {

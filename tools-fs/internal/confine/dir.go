@@ -19,6 +19,8 @@ type Info struct {
 	ModTime time.Time
 	// Links counts the file's names, where the system tells.
 	Links int
+	// Special holds the set-group-id and sticky bits, which Mode leaves out.
+	Special fs.FileMode
 
 	sys sysInfo
 }

@@ -28,9 +28,11 @@ type sysInfo struct{ fs.FileInfo }
 
 func (s sysInfo) same(other sysInfo) bool { return os.SameFile(s.FileInfo, other.FileInfo) }
 
+func (s sysInfo) stamp() (file, changed int64) { return 0, s.ModTime().UnixNano() }
+
 func infoOf(info fs.FileInfo) Info {
 	mode := info.Mode() & (fs.ModeType | fs.ModePerm)
-	return Info{Mode: mode, Size: info.Size(), ModTime: info.ModTime(), Links: 1, sys: sysInfo{info}}
+	return Info{Mode: mode, Special: info.Mode() & (fs.ModeSetgid | fs.ModeSticky), Size: info.Size(), ModTime: info.ModTime(), Links: 1, sys: sysInfo{info}}
 }
 
 func openTop(dir string) (handle, error) {
@@ -159,6 +161,15 @@ func (h handle) writable(name string) error {
 func (h handle) inherit(temp *os.File, _ string, old Info) error { return keepOwner(temp, old.sys) }
 
 func (h handle) mkdir(name string) error { return h.dir.Mkdir(name, 0o777) }
+
+func (h handle) symlink(target, name string) error { return h.dir.Symlink(target, name) }
+
+func (h handle) chmod(name string, mode fs.FileMode) error {
+	if info, err := h.lstat(name); err != nil || info.Mode&fs.ModeSymlink != 0 {
+		return errChanged
+	}
+	return h.dir.Chmod(name, mode)
+}
 
 func (h handle) remove(name string, _ bool) error { return h.dir.Remove(name) }
 

@@ -19,7 +19,10 @@ type handle int
 type sysInfo struct {
 	id       fileID
 	uid, gid int
+	changed  int64
 }
+
+func (s sysInfo) stamp() (file, changed int64) { return s.id[1], s.changed }
 
 func (s sysInfo) same(other sysInfo) bool { return s.id == other.id }
 
@@ -76,9 +79,16 @@ func infoOf(st *unix.Stat_t) Info {
 	default:
 		mode |= fs.ModeIrregular
 	}
+	var special fs.FileMode
+	if st.Mode&unix.S_ISGID != 0 {
+		special |= fs.ModeSetgid
+	}
+	if st.Mode&unix.S_ISVTX != 0 {
+		special |= fs.ModeSticky
+	}
 	return Info{
-		Mode: mode, Size: st.Size, ModTime: time.Unix(st.Mtim.Unix()), Links: int(st.Nlink),
-		sys: sysInfo{id: fileID{int64(st.Dev), int64(st.Ino)}, uid: int(st.Uid), gid: int(st.Gid)},
+		Mode: mode, Special: special, Size: st.Size, ModTime: time.Unix(st.Mtim.Unix()), Links: int(st.Nlink),
+		sys: sysInfo{id: fileID{int64(st.Dev), int64(st.Ino)}, uid: int(st.Uid), gid: int(st.Gid), changed: st.Ctim.Nano()},
 	}
 }
 
@@ -202,6 +212,28 @@ func (h handle) mkdir(name string) error {
 		h.giveFolder(name)
 	}
 	return err
+}
+
+func (h handle) symlink(target, name string) error {
+	err := unix.Symlinkat(target, int(h), name)
+	if owner, ok := h.otherOwner(); ok && err == nil {
+		_ = unix.Fchownat(int(h), name, owner.sys.uid, owner.sys.gid, unix.AT_SYMLINK_NOFOLLOW) // some file systems have no owners
+	}
+	return err
+}
+
+// chmod follows no link.
+func (h handle) chmod(name string, mode fs.FileMode) error {
+	fd, err := h.openat(name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if errors.Is(err, fs.ErrPermission) { // Linux can do this only from 6.6
+		return unix.Fchmodat(int(h), name, uint32(mode.Perm()), unix.AT_SYMLINK_NOFOLLOW)
+	}
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), name)
+	defer file.Close()
+	return file.Chmod(mode)
 }
 
 func (h handle) remove(name string, isDir bool) error {

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// firstTemp is where new content waits for its rename. More files of the same
-// folder wait under this name with "-1", "-2" and so on. The folder's lock allows
+// firstTemp is where new content waits for its rename. The files of a batch, and its
+// journal, have this name with a number. The folder's lock allows
 // one writer at a time, so the names need not be random.
 //
 // The sandbox's scan must leave these names uncovered: keep isStaged, in
@@ -26,11 +26,5 @@ func isTemp(name string) bool {
 	return name == firstTemp || numbered && digits != "" && strings.Trim(digits, "0123456789") == ""
 }
 
-// clearTemps removes what a crashed write left in a locked folder. A write takes
-// the numbers upwards and frees them downwards, so it leaves no gap.
-func (d *Dir) clearTemps() {
-	number := 0
-	for d.h.remove(tempName(number), false) == nil {
-		number++
-	}
-}
+// clearTemp removes what a crashed write of one file left in a locked folder.
+func (d *Dir) clearTemp() { _ = d.h.remove(firstTemp, false) }

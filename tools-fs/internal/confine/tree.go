@@ -107,7 +107,7 @@ func (p *Place) dropLeftover() {
 	defer dir.Close()
 	if release, _ := dir.h.tryLock(); release != nil {
 		defer release()
-		dir.clearTemps()
+		dir.clearTemp()
 	}
 }
 

@@ -2,7 +2,6 @@ package confine
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -52,7 +51,7 @@ func (p *Place) refresh() error {
 // existing file passes on its permissions, owner and extended attributes; its
 // other hard links keep the old content.
 func (p *Place) Replace(data []byte) error {
-	_, err := WriteAll(context.Background(), []*FileWrite{{Place: p, Data: data}})
+	_, err := writeAlone(&FileWrite{Place: p, Data: data})
 	return err
 }
 
@@ -69,11 +68,8 @@ func (w *FileWrite) stage(number int) error {
 		perm = 0o600 // until the real permissions are known to apply
 	}
 	name := tempName(number)
-	if number == 0 {
-		p.Dir.clearTemps()
-	} else {
-		_ = p.Dir.h.remove(name, false) // if it stays, create fails
-	}
+	p.Dir.clearTemp()
+	_ = p.Dir.h.remove(name, false) // if it stays, create fails
 	temp, err := p.Dir.h.create(name, perm)
 	if errors.Is(err, fs.ErrExist) {
 		return errTempTaken(name)

@@ -50,6 +50,17 @@ func Compile(expr string) (*Pattern, error) {
 	return p, nil
 }
 
+// maxWholeSteps bounds a search of a whole text, which cannot be interrupted, to some seconds.
+const maxWholeSteps = 1 << 31
+
+// ForWhole returns the expression for a text of this size, or nil if that could take too long.
+func (p *Pattern) ForWhole(textBytes int) *regexp.Regexp {
+	if int64(textBytes)*int64(len(p.prog.Inst)) > maxWholeSteps {
+		return nil
+	}
+	return p.regexp()
+}
+
 // TellsApart reports whether the pattern can treat r differently from a byte
 // that is not UTF-8.
 func (p *Pattern) TellsApart(r rune) bool {

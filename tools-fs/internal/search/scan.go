@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"example.com/toolports.git/tools-fs/internal/budget"
 	"io"
 	"slices"
 	"sync"
 	"unicode/utf8"
+
+	"example.com/toolports.git/tools-fs/internal/budget"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
@@ -59,10 +60,11 @@ type Result struct {
 
 // A scanner searches one file after another, on one goroutine.
 type scanner struct {
-	ctx     context.Context
-	finder  *match.Finder
-	context int
-	legacy  bool // the pattern can tell 8-bit characters apart, so they are decoded
+	ctx       context.Context
+	finder    *match.Finder
+	context   int
+	multiline bool
+	legacy    bool // the pattern can tell 8-bit characters apart, so they are decoded
 
 	block   *[blockBytes]byte
 	decoded []byte
@@ -85,7 +87,7 @@ type scan struct {
 }
 
 func newScanner(ctx context.Context, q *Query) *scanner {
-	s := &scanner{ctx: ctx, finder: q.Pattern.NewFinder(ctx), context: q.Context}
+	s := &scanner{ctx: ctx, finder: q.Pattern.NewFinder(ctx), context: q.Context, multiline: q.Multiline}
 	s.block, _ = blocks.Get().(*[blockBytes]byte)
 	for b := utf8.RuneSelf; b <= 0xff && !s.legacy; b++ {
 		s.legacy = q.Pattern.TellsApart(text.LegacyRune(byte(b)))
@@ -114,6 +116,9 @@ func (s *scanner) done() bool { return s.Count >= s.stopAt || s.room > 0 && s.si
 func (s *scanner) searchBlocks(f *confine.File) error {
 	if err := s.start(f); err != nil || s.binary {
 		return err
+	}
+	if s.multiline {
+		return s.searchWhole(f)
 	}
 	for !s.atEnd && !s.done() {
 		var err error

@@ -34,6 +34,8 @@ type Query struct {
 	Wants func(*walk.Item) bool
 	// FirstOnly stops at each file's first match.
 	FirstOnly bool
+	// Multiline matches against a whole file. Each line that a match touches then counts.
+	Multiline bool
 
 	// Room, if positive, asks for the lines themselves, and says how many bytes
 	// of them the caller can take in all. The first Skip matches are left out.

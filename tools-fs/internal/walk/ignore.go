@@ -12,8 +12,10 @@ import (
 	"example.com/toolports.git/tools-fs/internal/text"
 )
 
+// IgnoreFile is the name of a folder's own rules.
+const IgnoreFile = ".gitignore"
+
 const (
-	ignoreFile = ".gitignore"
 	// maxIgnoreBytes is some hundred times the largest ignore files in real use.
 	maxIgnoreBytes = 1 << 20
 	// Each nested ignore file compiles those above it again. These bound all
@@ -22,8 +24,8 @@ const (
 	maxChainBytes = 8 << 20
 )
 
-// rules are the ignore files in force in one folder. Nil ignores nothing.
-type rules struct {
+// Rules are the ignore files in force in one folder. Nil ignores nothing.
+type Rules struct {
 	sources []source
 	matcher *gitignore.Matcher
 	// lines and bytes were compiled for this folder and the ones above it.
@@ -35,21 +37,35 @@ type source struct {
 	patterns []byte
 }
 
-func (r *rules) covers(rel string, isDir bool) bool {
+// Covers reports whether a path is ignored.
+func (r *Rules) Covers(rel string, isDir bool) bool {
 	return r != nil && r.matcher.MatchPath(rel, isDir)
 }
 
 // enter returns the rules for a folder with the given entries.
-func (r *rules) enter(root *confine.Root, dir *confine.Dir, rel string, entries []confine.Entry) (*rules, error) {
-	if !slices.Contains(entries, confine.Entry{Name: ignoreFile}) {
+func (r *Rules) enter(root *confine.Root, dir *confine.Dir, rel string, entries []confine.Entry) (*Rules, error) {
+	if !slices.Contains(entries, confine.Entry{Name: IgnoreFile}) {
 		return r, nil
 	}
-	return r.with(root, dir, ignoreFile, rel)
+	return r.with(root, dir, IgnoreFile, rel)
+}
+
+// In returns the rules for a folder at rel, given those of the folder above it.
+func (r *Rules) In(root *confine.Root, dir *confine.Dir, rel string) (*Rules, error) {
+	return r.with(root, dir, IgnoreFile, rel)
+}
+
+// Same reports whether two sets of rules were made from the same text.
+func (r *Rules) Same(other *Rules) bool {
+	if r == nil || other == nil {
+		return r == other
+	}
+	return slices.EqualFunc(r.sources, other.sources, func(a, b source) bool { return a.dir == b.dir && bytes.Equal(a.patterns, b.patterns) })
 }
 
 // with adds the file name in dir, whose patterns apply below rel. Like git, it
 // does without a file that it cannot read, or that is too large.
-func (r *rules) with(root *confine.Root, dir *confine.Dir, name, rel string) (*rules, error) {
+func (r *Rules) with(root *confine.Root, dir *confine.Dir, name, rel string) (*Rules, error) {
 	if info, err := dir.Lstat(name); err != nil || !info.Mode.IsRegular() {
 		return r, onlyShortage(err)
 	}
@@ -73,12 +89,12 @@ func onlyShortage(err error) error {
 	return nil
 }
 
-func (r *rules) withPatterns(raw []byte, rel string) *rules {
+func (r *Rules) withPatterns(raw []byte, rel string) *Rules {
 	doc, ok := text.Parse(raw)
 	if !ok {
 		return r
 	}
-	next := &rules{matcher: gitignore.New("")}
+	next := &Rules{matcher: gitignore.New("")}
 	if r != nil {
 		next.sources, next.lines, next.bytes = slices.Clip(r.sources), r.lines, r.bytes
 	}
@@ -98,24 +114,24 @@ func (r *rules) withPatterns(raw []byte, rel string) *rules {
 
 // inheritedRules returns the rules of the folders above start, inside the root.
 // Those that would hide start itself are dropped.
-func inheritedRules(root *confine.Root, start string) (*rules, error) {
+func inheritedRules(root *confine.Root, start string) (*Rules, error) {
 	dir, err := root.Top()
 	if err != nil {
 		return nil, onlyShortage(err)
 	}
 	defer func() { dir.Close() }()
-	r, err := repositoryRules(root, dir)
+	r, err := RepositoryRules(root, dir)
 	if err != nil || start == "." {
 		return r, err
 	}
 	rel := ""
 	for name := range strings.SplitSeq(start, "/") {
-		r, err = r.with(root, dir, ignoreFile, rel)
+		r, err = r.with(root, dir, IgnoreFile, rel)
 		if err != nil {
 			return nil, err
 		}
 		rel = path.Join(rel, name)
-		if r.covers(rel, true) {
+		if r.Covers(rel, true) {
 			r = nil
 		}
 		child, err := dir.OpenDir(name)
@@ -128,7 +144,8 @@ func inheritedRules(root *confine.Root, start string) (*rules, error) {
 	return r, nil
 }
 
-func repositoryRules(root *confine.Root, top *confine.Dir) (*rules, error) {
+// RepositoryRules returns those of .git/info/exclude.
+func RepositoryRules(root *confine.Root, top *confine.Dir) (*Rules, error) {
 	git, err := top.OpenDir(".git")
 	if err != nil {
 		return nil, onlyShortage(err)
@@ -139,5 +156,5 @@ func repositoryRules(root *confine.Root, top *confine.Dir) (*rules, error) {
 		return nil, onlyShortage(err)
 	}
 	defer info.Close()
-	return (*rules)(nil).with(root, info, "exclude", "")
+	return (*Rules)(nil).with(root, info, "exclude", "")
 }

@@ -98,7 +98,7 @@ type folder struct {
 	entries []confine.Entry
 	prefix  string
 	depth   int
-	ignore  *rules
+	ignore  *Rules
 }
 
 type walker struct {
@@ -116,7 +116,7 @@ func (t *tree) realPath(path string) string {
 	return t.realPrefix + path[len(t.prefix):]
 }
 
-func (t *tree) list(dir *confine.Dir, prefix string, depth int, ignore *rules) (*folder, error) {
+func (t *tree) list(dir *confine.Dir, prefix string, depth int, ignore *Rules) (*folder, error) {
 	entries, err := dir.WatchedEntries(func(read int) error { return t.memory.cover(t.ctx, read) })
 	if err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (w *walker) walk(f *folder) error {
 			}
 			continue
 		}
-		w.item = Item{Entry: e, Dir: f.dir, Path: path, Below: path[len(w.prefix):], Depth: f.depth, Ignored: f.ignore.covers(target, e.Type.IsDir())}
+		w.item = Item{Entry: e, Dir: f.dir, Path: path, Below: path[len(w.prefix):], Depth: f.depth, Ignored: f.ignore.Covers(target, e.Type.IsDir())}
 		action := w.visit(&w.item)
 		if w.item.Err != nil {
 			return w.item.Err

@@ -137,7 +137,7 @@ func upstreams(all settings) settings {
 var fixed = settings{
 	{"gc.auto", "0"}, {"maintenance.auto", "false"}, {"protocol.allow", "never"},
 	{"core.fsmonitor", "false"}, {"core.bigfilethreshold", "32m"}, {"core.protecthfs", "true"},
-	{"diff.ignoresubmodules", "dirty"}, {"user.useconfigonly", "true"},
+	{"diff.ignoresubmodules", "dirty"}, {"user.useconfigonly", "true"}, {"advice.graftfiledeprecated", "false"},
 }
 
 func checkExtensions(local settings) error {

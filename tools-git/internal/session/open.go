@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"example.com/toolports.git/core"
@@ -237,5 +239,22 @@ func (s *Session) EmptyBlob() string {
 	return "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 }
 
-// RemoteURL returns a remote's address as the repository gives it.
-func (s *Session) RemoteURL(name string) string { return s.local.get("remote." + name + ".url") }
+// RemoteSetting returns one of a remote's, such as url, as the repository gives it.
+func (s *Session) RemoteSetting(name, key string) string {
+	return s.local.get("remote." + name + "." + key)
+}
+
+// RemoteNames returns those of the repository's remotes that have an address.
+func (s *Session) RemoteNames() (names []string) {
+	for _, setting := range s.local.only(urlKeys()) {
+		names = append(names, strings.TrimSuffix(strings.TrimPrefix(setting.key, "remote."), ".url"))
+	}
+	return names
+}
+
+// AtLeast reports whether git's version is 2.minor or later.
+func (s *Session) AtLeast(minor int) bool {
+	var major, own int
+	_, _ = fmt.Sscanf(s.launcher.version, "%d.%d", &major, &own) // Find has read it
+	return major > 2 || own >= minor
+}

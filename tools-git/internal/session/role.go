@@ -87,7 +87,8 @@ func comparesWorkTree(c Command) bool {
 
 func convertsContent(c Command) bool {
 	verb := c.Args[0]
-	return verb == "update-index" || verb == "switch" || verb == "blame" || verb == "read-tree" && slices.Contains(c.Args, "-u")
+	return verb == "update-index" || verb == "switch" || verb == "blame" || verb == "restore" ||
+		verb == "read-tree" && slices.Contains(c.Args, "-u") || verb == "reset" && slices.Contains(c.Args, "--merge")
 }
 
 // configFile is where the settings of a role are. Git takes it for the user's file.

@@ -35,6 +35,8 @@ type Command struct {
 	Unmasked bool
 	// NoWorkTree gives git an empty folder for its work tree.
 	NoWorkTree bool
+	// Stderr, if set, is also given what git says there.
+	Stderr io.Writer
 }
 
 // Args returns a command that has only arguments.
@@ -93,6 +95,9 @@ func (s *Session) execute(ctx context.Context, runner core.Runner, c Command, st
 	}
 	stderr := core.NewHeadTail(4000)
 	cmd := core.Command{Path: s.path, Args: c.Args, Dir: s.Top, Env: c.Env, Stdout: stdout, Stderr: stderr}
+	if c.Stderr != nil {
+		cmd.Stderr = io.MultiWriter(stderr, c.Stderr)
+	}
 	if c.NoWorkTree {
 		cmd.Dir = s.setting(emptyFolder)
 		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+cmd.Dir)
@@ -108,8 +113,8 @@ func (s *Session) execute(ctx context.Context, runner core.Runner, c Command, st
 	}
 	exit, err := runner.Run(ctx, cmd)
 	s.metLink = s.metLink || strings.Contains(strings.ToLower(stderr.String()), "symbolic link")
-	// A switch can exit with 0 though it could not write or remove a file.
-	partly := verb == "switch" && (strings.Contains(stderr.String(), "error: unable to ") || strings.Contains(stderr.String(), "warning: unable to unlink"))
+	// Git can exit with 0 though it could not write or remove a file.
+	partly := convertsContent(c) && (strings.Contains(stderr.String(), "error: unable to ") || strings.Contains(stderr.String(), "warning: unable to unlink"))
 	if err = cmp.Or(err, s.CheckPointers()); err != nil || exit.Code == 0 && !partly {
 		return err
 	}
@@ -191,6 +196,7 @@ var explanations = []struct {
 	{"cannot switch branch while", core.ErrConflict, "a merge, rebase or the like is in progress; it must be finished first"},
 	{"resolve your current index", core.ErrConflict, "there are unresolved conflicts; see git_status"},
 	{"would be overwritten", core.ErrConflict, "that would overwrite uncommitted or ignored files, so nothing was changed; see git_status, and commit or move them first"},
+	{"not uptodate", core.ErrConflict, "that would overwrite uncommitted changes, so nothing was changed; see git_status, and commit, stash or restore them first"},
 	{"would lose untracked", core.ErrConflict, "that would lose untracked files, so nothing was changed; commit or move them first"},
 }
 
@@ -208,7 +214,7 @@ func (s *Session) failure(verb string, exit core.Exit, stderr string) error {
 		err.Message = "git " + verb + ": " + err.Message
 	}
 	if strings.Contains(stderr, "unable to read") || strings.Contains(stderr, "bad object") || strings.Contains(stderr, "bad file") {
-		err.Message += " (objects that a partial clone lacks are never fetched)"
+		err.Message += " (objects that a partial clone lacks are never fetched on demand)"
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,15 +69,8 @@ func (s *Session) CheckSigning() error {
 	if !s.launcher.Sign {
 		return nil
 	}
-	places, signing := s.launcher.Exposed, s.user.only(signingKeys())
-	unsafe := !slices.Equal(signing, s.trustedUser.only(signingKeys()))
-	for _, setting := range signing {
-		runs := strings.HasSuffix(setting.key, "program") || strings.HasSuffix(setting.key, "command")
-		for _, word := range append(strings.Fields(setting.value), setting.value) {
-			path := expandHome(word)
-			unsafe = unsafe || runs && filepath.IsAbs(path) && places.Has(path)
-		}
-	}
+	places := s.launcher.Exposed
+	unsafe := !s.trusts(signingKeys(), func(key string) bool { return strings.HasSuffix(key, "program") || strings.HasSuffix(key, "command") })
 	// GnuPG's own settings name programs too.
 	keys := expandHome(cmp.Or(os.Getenv("GNUPGHOME"), "~/.gnupg"))
 	switch {
@@ -86,6 +80,21 @@ func (s *Session) CheckSigning() error {
 		return core.Errorf(core.ErrDenied, "the repository's own folder lies where the tools can write, so git cannot safely run outside the sandbox to sign")
 	}
 	return nil
+}
+
+// trusts reports whether the model can have written none of the user's settings with these
+// keys, and none of the files that are named by those which run a program.
+func (s *Session) trusts(keys *regexp.Regexp, runs func(key string) bool) bool {
+	all := s.user.only(keys)
+	return slices.Equal(all, s.trustedUser.only(keys)) &&
+		!slices.ContainsFunc(all, func(setting setting) bool { return runs(setting.key) && s.namesExposed(setting.value) })
+}
+
+func (s *Session) namesExposed(command string) bool {
+	return slices.ContainsFunc(append(strings.Fields(command), command), func(word string) bool {
+		path := expandHome(strings.Trim(word, `!"'`))
+		return filepath.IsAbs(path) && s.launcher.Exposed.Has(path)
+	})
 }
 
 // copyUserFile copies the user's own ignore or attribute rules.

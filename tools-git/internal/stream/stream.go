@@ -27,11 +27,13 @@ func (r *Records) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Flush passes on a last record that had no separator.
-func (r *Records) Flush() {
-	if len(r.pending) > 0 {
+// Flush passes on a last record that had no separator, and reports whether there was one.
+func (r *Records) Flush() bool {
+	unended := len(r.pending) > 0
+	if unended {
 		r.emit()
 	}
+	return unended
 }
 
 func (r *Records) emit() {

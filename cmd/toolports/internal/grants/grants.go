@@ -45,11 +45,15 @@ type workspaceFlags struct {
 	DenyPath  []string `sep:"none" placeholder:"GLOB" help:"Hide these paths from every tool, besides .env, .git, keys and the like."`
 	AllowPath []string `sep:"none" placeholder:"GLOB" help:"Lift the default protection from these paths."`
 	ReadDir   []string `sep:"none" type:"path" placeholder:"DIR" help:"Let the file tools read this folder too, by absolute path."`
+	Undo      bool     `help:"Record what each call changes, and give changes and undo."`
+	UndoDir   string   `type:"path" placeholder:"DIR" help:"Where those records go. The default is ~/.local/state/toolports/undo."`
+	UndoSize  int64    `placeholder:"MIB" help:"The most to keep for this workspace. The oldest steps go first. The default is 1024."`
 }
 
 func (f *workspaceFlags) apply(config *kit.Config, _ Getenv) error {
 	config.Root, config.Write = cmp.Or(f.Root, "."), f.Write
 	config.DenyPaths, config.AllowPaths, config.ReadDirs = f.DenyPath, f.AllowPath, f.ReadDir
+	config.Undo = kit.Undo{Record: f.Undo, Dir: f.UndoDir, MaxBytes: max(min(f.UndoSize, 1<<40), -1) << 20}
 	return nil
 }
 
@@ -58,11 +62,13 @@ type gitFlags struct {
 	Hooks     bool     `name:"git-run-hooks" help:"Run the repository's hooks. Whoever can edit what a hook runs can then run any code."`
 	Sign      bool     `name:"git-sign" help:"Sign commits as your global git config says. Only that step runs outside the sandbox, to reach your keys."`
 	Filter    []string `name:"git-filter" placeholder:"NAME" help:"Run this content filter, such as lfs, as your global git config defines it."`
+	Remote    []string `name:"git-remote" sep:"none" placeholder:"NAME" help:"Give git_fetch for this remote, at the address that it has now, or as NAME=ADDRESS. It uses your own credentials."`
+	Push      []string `name:"git-push" placeholder:"GLOB" help:"Give git_push for these branches, such as 'agent/*'. It never forces or deletes."`
 	GitHub    bool     `name:"github" help:"Give github, which runs gh with your login. It only reads, unless --write is given too."`
 }
 
 func (f *gitFlags) apply(config *kit.Config, _ Getenv) error {
-	config.Git = kit.Git{Subfolder: f.Subfolder, Hooks: f.Hooks, Sign: f.Sign, Filters: f.Filter, GitHub: f.GitHub}
+	config.Git = kit.Git{Subfolder: f.Subfolder, Hooks: f.Hooks, Sign: f.Sign, Filters: f.Filter, Remotes: f.Remote, Push: f.Push, GitHub: f.GitHub}
 	return nil
 }
 

@@ -25,6 +25,7 @@ func setting(key string, value any) string {
 
 func (p *Plan) grants() []grant {
 	all := []grant{{"read and change " + p.Root + ", apart from .git, .env, keys and the like", []string{setting("root", p.Root), "write = true"}}}
+	all = append(all, grant{"take back what its calls and commands have changed, from copies in ~/.local/state/toolports", []string{"undo = true"}})
 	if len(p.toolchains) > 0 {
 		all = append(all, grant{"run the project's own programs and these toolchains, in a sandbox with caches of its own: " + strings.Join(p.toolchains, ", "), []string{setting("toolchain", p.toolchains)}})
 	} else {
