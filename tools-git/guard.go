@@ -8,8 +8,8 @@ import (
 
 // The guard. The model may have written any file of the repository, .git included,
 // and its commands may change them while git runs. Even so, no git tool starts a
-// program that the host did not opt into, uses the network or another repository, or
-// shows or changes a file that the path policy protects. Six parts keep that true:
+// program that the host did not opt into, reaches a remote that it did not grant, or
+// shows or changes a file that the path policy protects. Eight parts keep that true:
 //
 //  1. Settings (internal/session/config.go, open.go, user.go). Git never reads the
 //     repository's configuration, and inherits no GIT_* variable. Each call gets a
@@ -39,6 +39,13 @@ import (
 //
 //  6. Renames (renames.go, moves.go). A path that a protected file was renamed to or
 //     from is withheld from diffs, show and blame.
+//
+//  7. Merges (combine.go, checkout.go, pick.go). Git's merge, rebase and stash never run.
+//     A merge is worked out in objects, and judged, before any file moves. A plan in .git
+//     is followed only if it has nothing but picks.
+//
+//  8. Remotes (remotes.go, push.go, internal/session/network.go). Their addresses are bound
+//     in New. Git reaches them outside the sandbox, with the user's settings alone.
 //
 // Not covered: a copy of a protected file under another name, a rename older than
 // renameDepth commits, and commit messages. Without Options.Confine, nor is a command

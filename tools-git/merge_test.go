@@ -108,6 +108,9 @@ func TestAgreesWithPlainGit(t *testing.T) {
 			compare := func(ours, plain string) {
 				tool, input, _ := strings.Cut(ours, " ")
 				res, _ := w.set.Call(t.Context(), core.Call{Tool: "git_" + tool, Input: []byte(input)})
+				if strings.Contains(res.Text, "would be lost") || strings.Contains(res.Text, "has uncommitted changes") { // plain git puts that file at risk
+					plain = "status"
+				}
 				// Where a pick changes nothing, plain git waits to be told to skip it.
 				said := w.sh("cd ../plain; git -c core.editor=true " + plain + " 2>&1 || test -n \"$(git status -s -uno)\" || git cherry-pick --abort 2>&1 || true")
 				if got, want := w.sh(describe), w.sh("cd ../plain; "+describe); got != want {

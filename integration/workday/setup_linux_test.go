@@ -141,3 +141,21 @@ func TestInitAndDoctorGiveTheRemedy(t *testing.T) {
 		has(t, u.sh(program(t, "unshare")+` -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; `+binary+` `+command+` || true'`), want)
 	}
 }
+
+func TestTheDefinitionsOfAGoProjectStayShort(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, false)
+	goProject(u, "")
+	u.sh("git init -q")
+	listed, err := u.serve(u.initialise()...).session.ListTools(t.Context(), nil)
+	must(t, err)
+	size := 0
+	for _, tool := range listed.Tools {
+		schema, _ := json.Marshal(tool.InputSchema)
+		size += len(tool.Name) + len(tool.Description) + len(schema)
+	}
+	t.Log(size)
+	if size > 20_000 {
+		t.Errorf("%d tools take %d bytes", len(listed.Tools), size)
+	}
+}

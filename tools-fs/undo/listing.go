@@ -34,6 +34,11 @@ func byName(item listed, name string) int { return strings.Compare(item.name, na
 func (s *scan) list(f folder, names bool) (listing, error) {
 	cached, _ := s.listings.Load(f.path)
 	l, _ := cached.(listing)
+	if l.stamp != nil && *l.stamp == f.stamp && l.inherited == f.rules {
+		if _, hasRules := slices.BinarySearchFunc(l.items, walk.IgnoreFile, byName); !hasRules {
+			return l, nil
+		}
+	}
 	info, _ := f.dir.Lstat(walk.IgnoreFile) // with none, the stamp stays the same
 	ignoreStamp := ledger.Stamp{}
 	if info.Mode.IsRegular() && info.Size > 0 {

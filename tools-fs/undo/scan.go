@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +17,8 @@ import (
 	"example.com/toolports.git/tools-fs/internal/walk"
 )
 
-const maxScanners = 4
+// maxHelpers is above the number of processors, so that one that falls idle finds a folder waiting.
+const maxHelpers = 12
 
 // A finding is a path that is not as it was last seen.
 type finding struct {
@@ -62,7 +62,7 @@ type folder struct {
 }
 
 func (h *History) scan(ctx context.Context, within scope, keeps bool) (*scan, error) {
-	s := &scan{History: h, ctx: ctx, began: time.Now(), keeps: keeps, helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxScanners)-1)}
+	s := &scan{History: h, ctx: ctx, began: time.Now(), keeps: keeps, helpers: make(chan struct{}, maxHelpers)}
 	top, err := h.root.Top()
 	if err != nil {
 		return nil, err
@@ -207,8 +207,9 @@ func (s *scan) settled(stamp ledger.Stamp) bool {
 func (s *scan) descend(f *folder, item listed, before ledger.Entry, info confine.Info, within scope) {
 	after, stamp := ledger.Entry{State: ledger.State{Kind: ledger.Folder, Mode: info.Mode.Perm() | info.Special}}, ledger.Stamp(info.Stamp())
 	dir, err := f.dir.OpenDir(item.name)
-	if err == nil {
-		if _, err = dir.Lstat("."); err != nil { // it can be listed, and not entered
+	if err == nil && info.Mode&0o111 != 0o111 { // perhaps it can be listed, and not entered
+		_, err = dir.Lstat(".")
+		if err != nil {
 			dir.Close()
 		}
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"io"
 	"os"
 	"path/filepath"
@@ -67,7 +68,7 @@ func (s *Session) MasksTracked() bool { return s.maskedIndex != "" }
 // indexUnderMasks returns an index that calls each protected file unchanged, or "" if
 // none is tracked. Git would take a masked file for a changed one, and fail to read it.
 func (s *Session) indexUnderMasks(ctx context.Context) (string, error) {
-	if s.indexChecked {
+	if s.indexChecked && !s.writes { // a session that writes may have changed the index since
 		return s.maskedIndex, nil
 	}
 	var protected strings.Builder
@@ -81,7 +82,7 @@ func (s *Session) indexUnderMasks(ctx context.Context) (string, error) {
 	if err != nil || protected.Len() == 0 {
 		return "", err
 	}
-	const name = "masked-index"
+	name := "masked-index-" + rand.Text()
 	if err := s.copyIndex(name); err != nil {
 		return "", err
 	}
