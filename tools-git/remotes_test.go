@@ -22,7 +22,7 @@ import (
 // withServer has a bare repository beside the workspace, and another clone of it.
 func withServer(t *testing.T, script string) *world {
 	t.Setenv("GIT_SSL_CAINFO", "")
-	os.Unsetenv("GIT_SSL_CAINFO")
+	_ = os.Unsetenv("GIT_SSL_CAINFO") // or it would win over the user's setting
 	return newWorld(t, `git clone -q --bare --template= . ../server.git; git -C ../server.git config http.receivepack true; git clone -q ../server.git ../other
 		git remote add origin ../server.git; git switch -qc agent/one/fix; `+script)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // UndoArgs are the arguments of undo.
-type UndoArgs struct { //nolint:revive // each tool's arguments are named after it
+type UndoArgs struct {
 	To     *int     `json:"to,omitempty" min:"0" desc:"The last step to keep; 0 undoes all. Default: undo the last one"`
 	Paths  []string `json:"paths,omitempty" desc:"Only these files or folders"`
 	DryRun bool     `json:"dry_run,omitempty"`
