@@ -79,7 +79,7 @@ func TestUndoCoversEveryFamily(t *testing.T) {
 	w.session.Close()
 
 	w.sh("echo mine >mine.txt")
-	out, err := w.command("call", append(flags, "undo", "to=0", "paths=.")...).CombinedOutput()
+	out, err := w.command("call", append(flags, "undo", "to=0", "paths=late", "paths=made", "paths=a.txt", "paths=side.txt")...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

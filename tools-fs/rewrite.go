@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/budget"
@@ -45,7 +46,7 @@ func (r *Rewrite) String() string {
 	}
 	lines, room := []string{head}, r.room
 	for i := range r.Files {
-		line := r.Files[i].String()
+		line := r.line(r.Files[i])
 		room -= len(line) + 1
 		if room < 0 {
 			lines = append(lines, fmt.Sprintf("[and %d more]", len(r.Files)-i))
@@ -54,6 +55,17 @@ func (r *Rewrite) String() string {
 		lines = append(lines, line)
 	}
 	return Paging{LeftOut: r.LeftOut}.close(lines, "")
+}
+
+func (r *Rewrite) line(c Change) string {
+	text := c.String()
+	if c.Action == Edited && c.Count == 0 { // only its mode changes
+		text = strings.Replace(text, " in 0 places", "", 1)
+	}
+	if !r.Applied {
+		text = map[Action]string{Created: "create", Edited: "edit", Moved: "move", Deleted: "delete"}[c.Action] + strings.TrimPrefix(text, string(c.Action))
+	}
+	return text
 }
 
 // A plan gathers changes in memory, so that a later one sees those before it.

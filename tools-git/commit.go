@@ -39,7 +39,7 @@ func (c *Committed) String() string {
 	text := fmt.Sprintf("Committed %s on %s as %s <%s>: %s\n%s%s\n", short(c.Commit.ID), cmp.Or(c.Branch, "a detached HEAD"),
 		c.Commit.Author, c.Commit.Email, c.Commit.Subject, count(len(c.Paths), "file"), someOf(c.Paths))
 	if c.Replaced != "" {
-		text += "It replaces " + short(c.Replaced) + ".\n"
+		text = strings.TrimSuffix(text, "0 files\n") + "It replaces " + short(c.Replaced) + ".\n"
 	}
 	if c.Unsigned {
 		text += unsignedNote

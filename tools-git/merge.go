@@ -37,6 +37,9 @@ type Merged struct {
 	// Operation is "merge", "rebase", "cherry-pick" or "revert".
 	Operation string `json:"operation"`
 	Aborted   bool   `json:"aborted,omitempty"`
+	// Discarded are the files that an abort has put back, and Kept those whose changes were not the operation's.
+	Discarded []string `json:"discarded,omitempty"`
+	Kept      []string `json:"kept,omitempty"`
 	// Conflicts are the files that it has stopped at, and Stopped the commit.
 	Conflicts []string `json:"conflicts,omitempty"`
 	Stopped   *Commit  `json:"stopped,omitempty"`
@@ -59,7 +62,11 @@ func (m *Merged) String() string {
 			"To go on, edit them, stage them with git_add, and call git_merge with continue. To give up, call it with abort.\n",
 			m.Operation, short(m.Stopped.ID), m.Stopped.Subject, count(len(m.Conflicts), "file"), someOf(m.Conflicts))
 	case m.Aborted:
-		text = "The " + m.Operation + " was given up. " + cmp.Or(m.Branch, "The detached HEAD") + " is at " + short(m.New) + ".\n"
+		text = "The " + m.Operation + " was given up. " + cmp.Or(m.Branch, "The detached HEAD") + " is at " + short(m.New) + ".\n" +
+			"Put back " + count(len(m.Discarded), "file") + someOf(m.Discarded) + "\n"
+		if len(m.Kept) > 0 {
+			text += "Kept and unstaged the other changes" + someOf(m.Kept) + "\n"
+		}
 	case m.Old == m.New:
 		text = "Nothing to " + m.Operation + ": " + cmp.Or(m.Branch, "HEAD") + " has that already, at " + short(m.New) + ".\n"
 	default:
@@ -291,58 +298,6 @@ func (m *merger) end(ctx context.Context, args MergeArgs) error {
 		return m.continueRebase(ctx, len(staged) > 0)
 	}
 	return m.continuePicks(ctx, len(staged) > 0)
-}
-
-// abort discards what the operation has staged, and keeps the unstaged changes of other files.
-func (m *merger) abort(ctx context.Context) error {
-	target, headName, err := m.startingPoint(ctx)
-	if err != nil {
-		return err
-	}
-	changes, err := m.differences(ctx, []string{"diff-index", "--cached", "-R", target})
-	if err == nil {
-		err = m.checkAbort(ctx, changes, target)
-	}
-	if err = cmp.Or(err, m.refresh(ctx)); err != nil {
-		return err
-	}
-	if err := m.change(ctx, session.Args("reset", "--quiet", "--merge", "--no-recurse-submodules", target)); err != nil {
-		return err
-	}
-	ctx, cancel := m.finishing(ctx)
-	defer cancel()
-	m.New, m.Aborted = target, true
-	if m.Operation == "rebase" {
-		return m.leaveRebase(ctx, headName, "abort")
-	}
-	return m.RemoveState("sequencer")
-}
-
-// checkAbort takes a file in conflict, of which git shows only the wanted side, for one that is there.
-func (m *merger) checkAbort(ctx context.Context, changes []difference, target string) error {
-	conflicts, err := m.Fields(ctx, session.Args("diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules=dirty"))
-	for i, d := range changes {
-		if slices.Contains(conflicts, d.path) {
-			changes[i].before.Mode = "100644"
-		}
-	}
-	return cmp.Or(err, m.checkWrites(ctx, changes, target), m.checkNothingInTheWay(changes))
-}
-
-// startingPoint returns the commit that an abort goes back to, and for a rebase its branch.
-func (m *merger) startingPoint(ctx context.Context) (commit, headName string, err error) {
-	switch {
-	case m.Operation == "rebase":
-		plan, err := m.readRebase(ctx)
-		return plan.original, plan.headName, err
-	case m.HasState("sequencer/head"):
-		first, err := m.stateID(ctx, "sequencer/head")
-		last, _ := m.ReadState("sequencer/abort-safety") // then nothing is rewound
-		if strings.TrimSpace(last) == m.New {            // or someone has committed since
-			return first, "", err
-		}
-	}
-	return m.New, "", nil
 }
 
 // stateID reads the id of a commit from one of git's files.

@@ -54,6 +54,24 @@ func TestPlainGitAndWeFinishEachOthersWork(t *testing.T) {
 	}
 }
 
+func TestAnAbortKeepsOtherWork(t *testing.T) {
+	for _, begin := range []string{`"merge", "ref": "side"`, `"cherry_pick", "ref": "side~1"`} {
+		w := newWorld(t, twoSides+"; echo mine >sub/b.txt; echo loose >loose")
+		w.call(`merge {"action": ` + begin + `}`)
+		w.call(`add {"paths": ["."]}`)
+		w.sh("echo main >a.txt; rm -f c.txt")
+		w.call(`merge {"action": "abort"}`, "a.txt", "other changes: loose, sub/b.txt")
+		w.is("git status --short; cat a.txt sub/b.txt", "M sub/b.txt\n?? loose\nmain\nmine")
+	}
+}
+
+func TestARefusedStashLeavesTheIndex(t *testing.T) {
+	w := newWorld(t, "echo n >n; git add -N n; git rm -q --cached a.txt")
+	before := w.sh("git status --short")
+	w.call(`stash {"action": "push"}`, "conflict:", "would be lost")
+	w.is("git status --short", before)
+}
+
 func TestASeriesOfPlainGitsGoesOn(t *testing.T) {
 	for ending, want := range map[string]string{"continue": "more\n#1 the side's\nmain\nfirst", "abort": "main\nfirst"} {
 		w := newWorld(t, twoSides+"\n! git cherry-pick side~1 side; echo both >a.txt; git add a.txt")

@@ -14,21 +14,9 @@ import (
 // replay puts a commit's change, or its reverse, in the index and the work tree. It reports
 // whether that left anything to commit.
 func (m *merger) replay(ctx context.Context, commit Commit, reverse bool) (changed bool, err error) {
-	if len(commit.Parents) > 1 {
-		return false, core.Errorf(core.ErrInvalidInput, "%s is a merge, which has no one change; name the commits that it merged", short(commit.ID))
-	}
-	var parent string
-	if len(commit.Parents) == 1 {
-		parent = commit.Parents[0]
-	} else {
-		parent, err = m.commitTree(ctx, m.EmptyTree(), "nothing")
-	}
+	s, err := m.sidesOf(ctx, commit, reverse)
 	if err != nil {
 		return false, err
-	}
-	s := sides{base: parent, ours: "HEAD", theirs: commit.ID}
-	if reverse {
-		s.base, s.theirs = s.theirs, s.base
 	}
 	result, err := m.combine(ctx, s)
 	if err != nil {
@@ -38,6 +26,22 @@ func (m *merger) replay(ctx context.Context, commit Commit, reverse bool) (chang
 		return false, err
 	}
 	return true, m.take(ctx, result, commit)
+}
+
+func (c call) sidesOf(ctx context.Context, commit Commit, reverse bool) (s sides, err error) {
+	s = sides{ours: "HEAD", theirs: commit.ID}
+	switch len(commit.Parents) {
+	case 0:
+		s.base, err = c.commitTree(ctx, c.EmptyTree(), "nothing")
+	case 1:
+		s.base = commit.Parents[0]
+	default:
+		err = core.Errorf(core.ErrInvalidInput, "%s is a merge, which has no one change; name the commits that it merged", short(commit.ID))
+	}
+	if reverse {
+		s.base, s.theirs = s.theirs, s.base
+	}
+	return s, err
 }
 
 func (c call) hasTree(ctx context.Context, commit, tree string) (bool, error) {

@@ -122,7 +122,7 @@ func (c call) toPush(ctx context.Context, branch string) (m Move, err error) {
 	return m, err
 }
 
-var errBehind = core.Errorf(core.ErrConflict, "the remote's branch has commits that this one lacks, and a push is never forced; use git_fetch, and then git_merge")
+var errBehind = core.Errorf(core.ErrConflict, "the remote's branch has commits that this one lacks, and a push is never forced; use git_fetch and then git_merge, or if you rewrote those commits, push a new branch")
 
 // checkOutgoing returns how many commits the remote lacks.
 func (c call) checkOutgoing(ctx context.Context, p Pushed, theirs []string) (int, error) {

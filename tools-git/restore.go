@@ -20,6 +20,8 @@ type RestoreArgs struct {
 // Restored says which files were put back.
 type Restored struct {
 	Paths []string `json:"paths"`
+	// Deleted are those of the paths that the commit does not have.
+	Deleted []string `json:"deleted,omitempty"`
 	// Denied counts the changed files that the path policy left as they were.
 	Denied int `json:"denied,omitempty"`
 	// StillStaged says that the index has other content for some of the paths.
@@ -29,6 +31,9 @@ type Restored struct {
 // String returns the result as git_restore shows it.
 func (r *Restored) String() string {
 	text := "Restored " + count(len(r.Paths), "file") + someOf(r.Paths) + "\n"
+	if len(r.Deleted) > 0 {
+		text += "[deleted, since that commit lacks them" + someOf(r.Deleted) + "]\n"
+	}
 	if r.StillStaged {
 		text += "[what is staged has not changed; git_add stages the files as they are now]\n"
 	}
@@ -68,6 +73,9 @@ func (c call) restore(ctx context.Context, args RestoreArgs) (r Restored, _ erro
 	var files strings.Builder
 	for _, d := range changes {
 		files.WriteString(d.path + "\x00")
+		if !d.written() {
+			r.Deleted = append(r.Deleted, c.shown(d.path))
+		}
 	}
 	cmd := session.Command{Args: []string{"restore", "--quiet", "--no-recurse-submodules", "--pathspec-from-file=-", "--pathspec-file-nul"}, Stdin: files.String()}
 	if args.From == "" {

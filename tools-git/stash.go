@@ -165,7 +165,7 @@ func (c call) pushStash(ctx context.Context, s *Stashed, message string) error {
 	}
 	changes, err := c.moveFiles(ctx, tree, here.Old)
 	if err != nil {
-		return core.Errorf(core.CodeOf(err), "the changes were stashed, but are staged and still in the work tree: %w", err)
+		return core.Errorf(core.CodeOf(err), "the changes were stashed, but are staged and still in the work tree (%w)", err)
 	}
 	s.Paths = c.shownPaths(changes)
 	return nil
@@ -181,6 +181,8 @@ func (c call) toStash(ctx context.Context, s *Stashed) (unstaged []Entry, _ erro
 			return nil, core.Errorf(core.ErrConflict, "there are unresolved conflicts; see git_status")
 		case e.staged() && !c.mayChange(e.Path):
 			return nil, errProtectedChange
+		case e.Code == "D " && c.exists(e.Path): // it is no longer tracked, and the commit's would replace it
+			return nil, c.inTheWay(e.Path)
 		case !c.mayChange(e.Path):
 			s.Denied++
 		case e.Code == "??":

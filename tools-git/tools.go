@@ -56,7 +56,7 @@ func (r *Repo) Tools() []core.ToolDefinition {
 				return write
 			},
 		}),
-		destructive(tool(r, "git_merge", "Merge, rebase, cherry-pick or revert. After a conflict, stage the fixed files and continue, or abort.",
+		destructive(tool(r, "git_merge", "Merge, rebase, cherry-pick or revert. After a conflict, stage the fixed files and continue; or abort, which discards the fixes.",
 			r.Merge, write, nil)),
 	)
 	return r.folder.Mark(append(tools, r.remoteTools()...))

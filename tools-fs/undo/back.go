@@ -50,6 +50,7 @@ type Reason string
 const (
 	Conflict  Reason = "conflict"
 	Uncertain Reason = "uncertain"
+	InUse     Reason = "in use"
 	Occupied  Reason = "occupied"
 	ReadOnly  Reason = "read-only"
 	Damaged   Reason = "damaged"
@@ -61,16 +62,19 @@ const (
 	Repository Reason = "repository"
 	Special    Reason = "special"
 	Unreadable Reason = "unreadable"
+	Elsewhere  Reason = "from elsewhere"
 )
 
 var reasons = map[ledger.Kind]Reason{
 	ledger.Ignored: Ignored, ledger.TooLarge: TooLarge, ledger.NoRoom: NoRoom, ledger.Protected: ReadOnly,
-	ledger.Repository: Repository, ledger.Special: Special, ledger.Unreadable: Unreadable,
+	ledger.Repository: Repository, ledger.Special: Special, ledger.Unreadable: Unreadable, ledger.Elsewhere: Elsewhere,
 }
 
 var explanations = map[Reason]string{
 	Conflict:  "conflict, since someone else changed it too",
 	Uncertain: "changed between calls, perhaps by the user; to undo that too, name it in paths",
+	InUse:     "a program has that database open",
+	Elsewhere: "it came from a path that is not recorded, and may be the only copy",
 	Occupied:  "the folder holds other things",
 	ReadOnly:  "the path policy does not let it be changed",
 	Damaged:   "its copy in the store is damaged",
@@ -83,7 +87,7 @@ func (u *Undone) String() string {
 	case u.DryRun:
 		head = fmt.Sprintf("Dry run, nothing changed. Going back to step %d would give:", u.To)
 	case u.Step == 0:
-		head = fmt.Sprintf("Nothing was changed: the steps after %d left nothing that can be put back. To go further back, give a lower to.", u.To)
+		head = fmt.Sprintf("Nothing was changed: the steps after %d left nothing there that can be put back; changes lists what each did.", u.To)
 	}
 	lines := []string{head}
 	add := func(what string, paths []string) {
@@ -161,7 +165,7 @@ func (h *History) target(args UndoArgs, chosen scope) (int, error) {
 	l := h.ledger
 	if args.To == nil {
 		for _, step := range slices.Backward(l.Steps) {
-			if touches(step, chosen) && (!step.Uncertain || len(args.Paths) > 0) {
+			if touches(step, chosen) && (!step.Uncertain || chosen != nil) {
 				return step.Number - 1, nil
 			}
 		}
@@ -180,10 +184,15 @@ func (h *History) target(args UndoArgs, chosen scope) (int, error) {
 
 func (h *History) goBack(ctx context.Context, to int, args UndoArgs, chosen scope) (*Undone, error) {
 	steps := slices.Clone(h.ledger.Steps[to-h.ledger.Dropped:])
-	// What may be the user's is undone only on purpose: by its path, or as all that was asked for.
-	uncertainToo := len(args.Paths) > 0 || !slices.ContainsFunc(steps, func(s ledger.Step) bool { return !s.Uncertain })
-	all := trails(steps, uncertainToo)
+	named := scope{} // what may be the user's is undone only by its own name, or its folder's
+	if chosen != nil {
+		named = chosen
+	}
+	all := trails(steps, named)
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return !chosen.touches(name) })
+	for _, name := range slices.Clone(paths) {
+		paths = append(paths, sharedMemoryOf(name))
+	}
 	record, _, err := h.observe(ctx, paths, nil)
 	if err == nil {
 		err = storeFailure(h.ledger.Add(record))
@@ -192,9 +201,7 @@ func (h *History) goBack(ctx context.Context, to int, args UndoArgs, chosen scop
 		return nil, err
 	}
 	p := h.makePlan(all, chosen)
-	if !uncertainToo {
-		p.nameUncertain(steps)
-	}
+	p.nameUncertain(steps, chosen, named)
 	done := &Undone{To: to, DryRun: args.DryRun}
 	if !args.DryRun && len(p.wanted) > 0 {
 		w, err := h.begin(new(ledger.Record), fmt.Sprint("undo to ", to), slices.Sorted(maps.Keys(p.wanted)))
@@ -215,10 +222,10 @@ func (h *History) goBack(ctx context.Context, to int, args UndoArgs, chosen scop
 	return done, p.report(ctx, done)
 }
 
-func (p *plan) nameUncertain(steps []ledger.Step) {
+func (p *plan) nameUncertain(steps []ledger.Step, chosen, named scope) {
 	for _, step := range steps {
 		for _, c := range step.Changes {
-			if _, planned := p.wanted[c.Path]; step.Uncertain && !planned && p.mayShow(c.Path) {
+			if _, planned := p.wanted[c.Path]; step.Uncertain && !planned && chosen.holds(c.Path) && !named.holds(c.Path) && p.mayShow(c.Path) {
 				p.leave(c.Path, Uncertain)
 			}
 		}

@@ -192,6 +192,9 @@ func TestAgainstKills(t *testing.T) {
 		must(t, child.Process.Kill())
 		_ = child.Wait()
 
+		if _, err := os.Lstat(w.root + "/.toolports-tmp-2"); err == nil { // the batch is finished long after the death
+			time.Sleep(1200 * time.Millisecond)
+		}
 		if round%2 == 0 {
 			w = openWorld(t, w.dir, undo.Options{})
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/ledger"
@@ -17,14 +18,14 @@ type trail struct {
 	broken bool
 }
 
-// trails follows each path through the steps. It leaves out the uncertain ones, unless asked.
-func trails(steps []ledger.Step, uncertainToo bool) map[string]*trail {
+// trails follows each path through the steps. Of an uncertain step it takes only the paths that are named.
+func trails(steps []ledger.Step, named scope) map[string]*trail {
 	all := map[string]*trail{}
 	for _, step := range steps {
-		if step.Uncertain && !uncertainToo {
-			continue
-		}
 		for _, c := range step.Changes {
+			if step.Uncertain && !named.touches(c.Path) {
+				continue
+			}
 			t := all[c.Path]
 			if t == nil {
 				t = &trail{first: c.Before, last: c.Before}
@@ -85,11 +86,23 @@ func (p *plan) judge(name string, t *trail) {
 		p.leave(name, Conflict)
 	case !p.root.Allows(name, core.WriteAccess):
 		p.leave(name, ReadOnly)
+	case p.isOpenDatabase(name):
+		p.leave(name, InUse)
 	case t.first.Kind == ledger.File && !p.ledger.Has(t.first.Content):
 		p.leave(name, Damaged)
 	default:
 		p.wanted[name] = t.first
 	}
+}
+
+// isOpenDatabase reports whether a path is a file of a SQLite database that a program has open
+// in WAL mode. That program would go on with the old files, and commits would be lost.
+func (p *plan) isOpenDatabase(name string) bool {
+	return p.ledger.Entry(sharedMemoryOf(name)).State.Kind != ledger.Absent
+}
+
+func sharedMemoryOf(name string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(name, "-wal"), "-shm") + "-shm"
 }
 
 func (p *plan) leave(name string, why Reason) {

@@ -28,6 +28,8 @@ type finding struct {
 	stamp ledger.Stamp
 	// revealed says that it lies in a folder that was not recorded, so it may not be new.
 	revealed bool
+	// born is set for a file at a new path, if it has no other name and the system tells.
+	born time.Time
 }
 
 // A scan compares the workspace with the ledger's tree. It stores content, and leaves the tree as it is.
@@ -38,6 +40,8 @@ type scan struct {
 	// keeps says that what is recorded stays so, even if it is now ignored. Or a command
 	// could make its changes final with one line in .gitignore.
 	keeps bool
+	// claimed says that a window is open.
+	claimed bool
 
 	helpers chan struct{}
 	group   sync.WaitGroup
@@ -61,8 +65,8 @@ type folder struct {
 	revealed bool
 }
 
-func (h *History) scan(ctx context.Context, within scope, keeps bool) (*scan, error) {
-	s := &scan{History: h, ctx: ctx, began: time.Now(), keeps: keeps, helpers: make(chan struct{}, maxHelpers)}
+func (h *History) scan(ctx context.Context, within scope, claimed bool) (*scan, error) {
+	s := &scan{History: h, ctx: ctx, began: time.Now(), keeps: claimed || within != nil, claimed: claimed, helpers: make(chan struct{}, maxHelpers)}
 	top, err := h.root.Top()
 	if err != nil {
 		return nil, err
@@ -295,8 +299,15 @@ func (s *scan) report(f *folder, name string, before, after ledger.Entry, stamp 
 	if before == after {
 		return
 	}
+	found := finding{path: name, before: before, after: after, stamp: stamp, revealed: f.revealed}
+	if s.claimed && before.State.Kind == ledger.Absent && after.State.Kind == ledger.File {
+		info, _ := f.dir.Lstat(path.Base(name)) // then it has no links
+		if born, known := f.dir.Born(path.Base(name)); known && info.Links == 1 {
+			found.born = born
+		}
+	}
 	s.results.Lock()
-	s.findings = append(s.findings, finding{name, before, after, stamp, f.revealed})
+	s.findings = append(s.findings, found)
 	s.results.Unlock()
 	if before.State.Kind != ledger.Folder || after.State.Kind == ledger.Folder {
 		return

@@ -204,7 +204,7 @@ func (h *History) Record(ctx context.Context, req core.Request, run func(context
 		return err
 	})
 	if err != nil {
-		return res, core.Errorf(core.CodeOf(err), "the call did not run, because it could not be recorded for undo: %w", err)
+		return res, core.Errorf(core.CodeOf(err), "the call did not run, because it could not be recorded for undo: %s", strings.TrimPrefix(err.Error(), string(core.CodeOf(err))+": "))
 	}
 	stop := h.keepBeating()
 	defer func() {

@@ -26,7 +26,7 @@ func TestEverythingComesBackExactly(t *testing.T) {
 		"chmod 755 locked; rm -rf src empty locked shared tool link dangling zero new* nested/file",
 		"rm -r src; echo file >src; rm tool; mkdir -p tool/in; rm link; mkdir link; rmdir empty; ln -s .. empty",
 		"mv src moved; ln -sfn tool dangling; cp -p tool old; echo nur >tool; touch -r old tool",
-		"chmod 0 tool src/deep; chmod 400 src; chmod 700 shared; echo changed >locked/file",
+		"chmod 0 tool empty; chmod 400 src; chmod 700 shared; echo changed >locked/file",
 	} {
 		w := newWorld(t, undo.Options{}, project)
 		before := w.picture()
@@ -82,13 +82,15 @@ func TestSomePathsAndTheDiff(t *testing.T) {
 func TestWhatIsNotRecordedIsNamedAndNeverDeleted(t *testing.T) {
 	const layout = "echo 'build*\n*.log' >.gitignore; mkdir build; echo built >build/out; echo log >a.log; echo CANARY >.env; echo code >code; truncate -s 33M big"
 	for script, left := range map[string]string{
-		"rm .gitignore":                         "",
-		"mv build moved; mv a.log kept":         "not recorded: ignored): a.log, build, kept, moved",
+		"rm .gitignore":                                       "",
+		"mv build moved; mv a.log kept":                       "only copy): kept, moved, moved/out",
+		"mv build/out out; mv a.log a.txt; echo more >>a.txt": "only copy): a.txt, out",
+		"gzip big":                              "only copy): big.gz",
 		"mkdir build2; echo x >b.log >build2/x": "not recorded: ignored): b.log, build2",
 		"mv big code":                           "not recorded: too large): big, code",
 		"mkdir -p repo/.git; echo CANARY >repo/.env; mkfifo pipe": "holds other things): repo",
 	} {
-		w := newWorld(t, undo.Options{}, layout)
+		w := newWorld(t, undo.Options{}, layout+"; sleep 0.05") // so that those files are older than the call
 		w.agent(script)
 		after := w.picture()
 		w.call("undo", `{}`, left, "protected", "!.env")
@@ -100,6 +102,21 @@ func TestWhatIsNotRecordedIsNamedAndNeverDeleted(t *testing.T) {
 		}
 		w.is("cat .gitignore | wc -l; cat ../store/*/history | grep -c CANARY || true; cat ../store/*/history | grep -c -m1 code", "2\n0\n1")
 	}
+}
+
+func TestAPatchOutOfAnIgnoredFolderIsNotLost(t *testing.T) {
+	w := newWorld(t, undo.Options{}, "echo data >.gitignore; mkdir data; echo rows >data/r.csv")
+	w.call("apply_patch", `{"patch": "*** Begin Patch\n*** Update File: data/r.csv\n*** Move to: r.csv\n*** End Patch"}`, "moved")
+	w.call("undo", `{}`, "only copy): r.csv")
+	w.is("cat r.csv", "rows")
+}
+
+func TestAnOpenDatabaseIsLeftAlone(t *testing.T) {
+	w := newWorld(t, undo.Options{}, "echo old | tee d.db d.db-wal d.db-shm")
+	w.agent("echo new | tee d.db d.db-wal")
+	w.call("undo", `{}`, "database open): d.db, d.db-wal")
+	w.user("rm d.db-shm")
+	w.call("undo", `{}`, "restored 2")
 }
 
 func TestIgnoringAFileDoesNotMakeItsChangeFinal(t *testing.T) {
@@ -136,7 +153,8 @@ func TestBesideABackgroundProcess(t *testing.T) {
 	w.user("echo user >c")
 	w.call("undo", `{}`, "restored 1: a", "perhaps by the user; to undo that too, name it in paths): b")
 	w.is("cat a b c", "old\nsomeone\nuser")
-	w.call("undo", `{"to": 0, "paths": ["."]}`)
+	w.call("undo", `{"to": 0, "paths": ["."]}`, "name it in paths): b")
+	w.call("undo", `{"paths": ["b"]}`)
 	w.is("cat a b c", "old\nold\nuser")
 }
 

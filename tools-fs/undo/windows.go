@@ -11,7 +11,6 @@ import (
 	"crypto/rand"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -30,6 +29,8 @@ type claim struct {
 	scope scope
 	// ended is set if nobody will close it.
 	ended *time.Time
+	// patchesUnrecorded is worked out when it is first needed.
+	patchesUnrecorded *bool
 }
 
 func (h *History) claims() (all []claim) {
@@ -86,7 +87,7 @@ func (h *History) openWindow(ctx context.Context, label string, paths []string) 
 
 // begin stores a record, with a new window in it.
 func (h *History) begin(record *ledger.Record, label string, paths []string) (ledger.Window, error) {
-	w := ledger.Window{ID: rand.Text(), Owner: h.owner.ID, Label: label, Scope: paths}
+	w := ledger.Window{ID: rand.Text(), Owner: h.owner.ID, Label: label, Opened: time.Now(), Scope: paths}
 	record.Opened = append(record.Opened, w)
 	h.owner.Beat()
 	if err := h.ledger.Add(record); err != nil {
@@ -185,7 +186,7 @@ func (h *History) watchBackground(record *ledger.Record, busy bool) {
 	open := slices.ContainsFunc(h.ledger.Windows, func(w ledger.Window) bool { return w.ID == id })
 	switch {
 	case busy && !open:
-		record.Opened = append(record.Opened, ledger.Window{ID: id, Owner: id, Scope: everything, Background: true})
+		record.Opened = append(record.Opened, ledger.Window{ID: id, Owner: id, Opened: time.Now(), Scope: everything, Background: true})
 	case open && !busy:
 		record.Closed = append(record.Closed, id)
 	}
@@ -194,8 +195,7 @@ func (h *History) watchBackground(record *ledger.Record, busy bool) {
 
 // scanWithRoom drops old steps if the new content needs their room.
 func (h *History) scanWithRoom(ctx context.Context, within scope, claimed bool) (*scan, error) {
-	keeps := claimed || within != nil
-	s, err := h.scan(ctx, within, keeps)
+	s, err := h.scan(ctx, within, claimed)
 	if err != nil || s.lacking == 0 && !h.ledger.Over() {
 		return s, err
 	}
@@ -214,7 +214,7 @@ func (h *History) scanWithRoom(ctx context.Context, within scope, claimed bool) 
 	if !made {
 		return s, storeFailure(err)
 	}
-	return h.scan(ctx, within, keeps)
+	return h.scan(ctx, within, claimed)
 }
 
 func sightings(findings []finding) (seen []ledger.Sighting) {
@@ -222,67 +222,4 @@ func sightings(findings []finding) (seen []ledger.Sighting) {
 		seen = append(seen, ledger.Sighting{Path: f.path, Entry: f.after})
 	}
 	return seen
-}
-
-// steps sorts the findings by whose they are.
-func (h *History) steps(findings []finding, claims []claim) (steps []ledger.Step) {
-	for _, f := range changesAmong(findings) {
-		label, uncertain := blame(f, claims)
-		if label == "" || uncertain && !f.before.State.Recorded() && f.before.State == f.after.State { // as a server's log grows
-			continue
-		}
-		i := slices.IndexFunc(steps, func(s ledger.Step) bool { return s.Label == label && s.Uncertain == uncertain })
-		if i < 0 {
-			i = len(steps)
-			steps = append(steps, ledger.Step{Number: h.ledger.LastStep() + i + 1, Time: time.Now(), Label: label, Uncertain: uncertain})
-		}
-		steps[i].Changes = append(steps[i].Changes, ledger.Change{Path: f.path, Before: f.before.State, After: f.after.State})
-	}
-	return steps
-}
-
-// blame returns the label of the step that a finding belongs to, or "" if it is the user's.
-func blame(f finding, claims []claim) (label string, uncertain bool) {
-	for _, c := range claims {
-		switch {
-		case !c.scope.touches(f.path):
-		case c.Background:
-			label, uncertain = "between calls, while a background process ran", true
-		case c.ended == nil:
-			return c.Label, false
-		case f.stamp.Changed <= c.ended.UnixNano():
-			return c.Label + " (interrupted)", false
-		default:
-			label, uncertain = "during or after an interrupted "+c.Label, true
-		}
-	}
-	return label, uncertain
-}
-
-// changesAmong drops the findings that are no change of the workspace, or that a step must not name.
-func changesAmong(findings []finding) (changes []finding) {
-	identity := func(s ledger.Stamp) ledger.Stamp {
-		return ledger.Stamp{File: s.File, Size: s.Size, Modified: s.Modified}
-	}
-	vanished := map[ledger.Stamp]ledger.State{}
-	for _, f := range findings {
-		if !f.before.State.Recorded() && f.after.State.Kind == ledger.Absent {
-			vanished[identity(f.before.Stamp)] = f.before.State
-		}
-	}
-	moved := scope{}
-	for _, f := range findings {
-		before, after := f.before.State, f.after.State
-		same := before == after && (before.Recorded() || sameContent(f.before.Stamp, f.after.Stamp))
-		if same || f.revealed || before.Kind == ledger.Protected || after.Kind == ledger.Protected || moved.holds(f.path) {
-			continue
-		}
-		// What was not recorded under its old name is not new under this one, and has no other copy.
-		if old, ok := vanished[identity(f.stamp)]; ok && before.Kind == ledger.Absent {
-			f.before.State = old
-			moved.add(strings.Split(f.path, "/"))
-		}
-		changes = append(changes, f)
-	}
-	return changes
 }

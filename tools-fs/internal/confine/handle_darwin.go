@@ -4,6 +4,7 @@ package confine
 
 import (
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,3 +22,6 @@ func (h handle) entries(more func(read int) error) ([]Entry, error) {
 	defer dir.Close()
 	return readEntries(dir, more)
 }
+
+// born is not known: macOS moves a file's birth back to any earlier time that it is given.
+func (handle) born(string) (time.Time, bool) { return time.Time{}, false }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -60,4 +61,10 @@ func (h handle) typeOf(name string, kind byte) fs.FileMode {
 		}
 	}
 	return fs.ModeIrregular
+}
+
+func (h handle) born(name string) (time.Time, bool) {
+	var st unix.Statx_t
+	err := unix.Statx(int(h), name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &st)
+	return time.Unix(st.Btime.Sec, int64(st.Btime.Nsec)), err == nil && st.Mask&unix.STATX_BTIME != 0
 }

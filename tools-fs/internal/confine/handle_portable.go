@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 )
 
 // A handle is an open folder on a system without openat. os.Root keeps each
@@ -161,6 +162,8 @@ func (h handle) writable(name string) error {
 func (h handle) inherit(temp *os.File, _ string, old Info) error { return keepOwner(temp, old.sys) }
 
 func (h handle) mkdir(name string) error { return h.dir.Mkdir(name, 0o777) }
+
+func (handle) born(string) (time.Time, bool) { return time.Time{}, false }
 
 func (h handle) symlink(target, name string) error { return h.dir.Symlink(target, name) }
 

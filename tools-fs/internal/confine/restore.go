@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"time"
 )
 
 // A Stamp differs once a file has been changed or replaced, unless that was within the
@@ -21,6 +22,9 @@ func (i Info) Stamp() Stamp {
 
 // IsTemp reports whether a name is one under which new content waits.
 func IsTemp(name string) bool { return isTemp(name) }
+
+// Born returns when a file in d was made, if the system keeps that. A rename does not change it.
+func (d *Dir) Born(name string) (_ time.Time, known bool) { return d.h.born(name) }
 
 // Readlink returns the target of a link in d.
 func (d *Dir) Readlink(name string) (string, error) { return d.h.readlink(name) }

@@ -26,6 +26,8 @@ const (
 	Repository
 	Special
 	Unreadable
+	// Elsewhere is the state before a file that came from a path which was not recorded.
+	Elsewhere
 )
 
 // A State is all that an undo puts back at a path.
@@ -77,7 +79,8 @@ type Step struct {
 type Window struct {
 	ID, Label string
 	// Owner names the process that will close it.
-	Owner string
+	Owner  string
+	Opened time.Time
 	// Scope are the files and folders that it covers. "." is everything.
 	Scope []string
 	// Background says that only a background process is running.
