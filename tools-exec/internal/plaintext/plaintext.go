@@ -87,9 +87,16 @@ func (w *Writer) text(p []byte) int {
 	if w.atStart {
 		w.clearLine()
 	}
-	last, n := w.end == len(w.recent), 0
-	for n < len(p) && (p[n] > escape || p[n] != escape && p[n] != '\r' && p[n] != '\b' && p[n] != bell && (last || p[n] != '\n')) {
-		n++
+	stops := "\x1b\r\b\a"
+	if w.end < len(w.recent) {
+		stops += "\n"
+	}
+	const stride = 1 << 10 // so that text with many stops is not searched to its end for each
+	n := min(len(p), stride)
+	for _, stop := range []byte(stops) {
+		if i := bytes.IndexByte(p[:n], stop); i >= 0 {
+			n = i
+		}
 	}
 	w.replace(w.end, p[:n])
 	if i := bytes.LastIndexByte(p[:n], '\n'); i >= 0 {
