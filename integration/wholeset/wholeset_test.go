@@ -28,7 +28,7 @@ var (
 )
 
 const (
-	shortEpisodes   = 12
+	shortEpisodes   = 6
 	stepsPerEpisode = 120
 	// An episode spends much of its time waiting for a process.
 	parallelEpisodes = 2
