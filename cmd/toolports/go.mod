@@ -3,15 +3,15 @@ module example.com/toolports.git/cmd/toolports
 go 1.26.0
 
 require (
-	example.com/toolports.git/adapters/mcp v0.0.0-20261225143238-19a7661ccf2a
-	example.com/toolports.git/conformance v0.0.0-20261225142511-b314f4c9425e
-	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
-	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-agent v0.0.0-20261225143238-c201568b0948
-	example.com/toolports.git/tools-db v0.0.0-20261225142511-b49f1c3a95f9
-	example.com/toolports.git/tools-exec v0.0.0-20261225115842-2f0da63f9154
-	example.com/toolports.git/tools-http v0.0.0-20261225115846-f72ca3cffee7
-	example.com/toolports.git/tools-search v0.0.0-20261225115846-16e2c01e7b67
+	example.com/toolports.git/adapters/mcp v0.0.0-20261229050339-a4ddaf9f0ed1
+	example.com/toolports.git/conformance v0.0.0-20261229050347-52d7b5807550
+	example.com/toolports.git/core v0.0.0-20261229043813-a0d2aafe6a0f
+	example.com/toolports.git/kit v0.0.0-20261229050405-aaf8fea4d732
+	example.com/toolports.git/tools-agent v0.0.0-20261229050349-a692319b9bcb
+	example.com/toolports.git/tools-db v0.0.0-20261229050351-d08c6ccb8ff8
+	example.com/toolports.git/tools-exec v0.0.0-20261229050353-5c48138f28d2
+	example.com/toolports.git/tools-http v0.0.0-20261229050400-70f16d70109c
+	example.com/toolports.git/tools-search v0.0.0-20261229050401-68bfa22b6893
 	github.com/alecthomas/kong v1.17.0
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pelletier/go-toml/v2 v2.4.3
@@ -27,8 +27,8 @@ require (
 
 require (
 	codeberg.org/readeck/go-readability/v2 v2.1.3 // indirect
-	example.com/toolports.git/tools-fs v0.0.0-20261225142511-f6081008a27d // indirect
-	example.com/toolports.git/tools-git v0.0.0-20261225143238-6323cc31cdd6 // indirect
+	example.com/toolports.git/tools-fs v0.0.0-20261229050357-56c5f24293af // indirect
+	example.com/toolports.git/tools-git v0.0.0-20261229050358-331f89fe786c // indirect
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/andybalholm/cascadia v1.3.3 // indirect
 	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
