@@ -5,19 +5,19 @@ go 1.26.0
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
+	example.com/toolports.git/core v0.0.0-20261229043813-a0d2aafe6a0f
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-exec v0.0.0-20261225115842-2f0da63f9154
-	example.com/toolports.git/tools-fs v0.0.0-20261225142511-f6081008a27d
+	example.com/toolports.git/tools-exec v0.0.0-20261229050353-5c48138f28d2
+	example.com/toolports.git/tools-fs v0.0.0-20261229050357-56c5f24293af
 )
 
 require (
 	codeberg.org/readeck/go-readability/v2 v2.1.3 // indirect
-	example.com/toolports.git/tools-agent v0.0.0-20261225143238-c201568b0948 // indirect
-	example.com/toolports.git/tools-db v0.0.0-20261225142511-b49f1c3a95f9 // indirect
-	example.com/toolports.git/tools-git v0.0.0-20261225143238-6323cc31cdd6 // indirect
-	example.com/toolports.git/tools-http v0.0.0-20261225115846-f72ca3cffee7 // indirect
-	example.com/toolports.git/tools-search v0.0.0-20261225115846-16e2c01e7b67 // indirect
+	example.com/toolports.git/tools-agent v0.0.0-20261229050349-a692319b9bcb // indirect
+	example.com/toolports.git/tools-db v0.0.0-20261229050351-d08c6ccb8ff8 // indirect
+	example.com/toolports.git/tools-git v0.0.0-20261229050358-331f89fe786c // indirect
+	example.com/toolports.git/tools-http v0.0.0-20261229050400-70f16d70109c // indirect
+	example.com/toolports.git/tools-search v0.0.0-20261229050401-68bfa22b6893 // indirect
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/andybalholm/cascadia v1.3.3 // indirect
 	github.com/charmbracelet/colorprofile v0.4.2 // indirect

@@ -38,15 +38,15 @@ replace example.com/toolports.git/tools-search => ../tools-search
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
+	example.com/toolports.git/core v0.0.0-20261229043813-a0d2aafe6a0f
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-agent v0.0.0-20261225143238-c201568b0948
-	example.com/toolports.git/tools-db v0.0.0-20261225142511-b49f1c3a95f9
-	example.com/toolports.git/tools-exec v0.0.0-20261225115842-2f0da63f9154
-	example.com/toolports.git/tools-fs v0.0.0-20261225142511-f6081008a27d
-	example.com/toolports.git/tools-git v0.0.0-20261225143238-6323cc31cdd6
-	example.com/toolports.git/tools-http v0.0.0-20261225115846-f72ca3cffee7
-	example.com/toolports.git/tools-search v0.0.0-20261225115846-16e2c01e7b67
+	example.com/toolports.git/tools-agent v0.0.0-20261229050349-a692319b9bcb
+	example.com/toolports.git/tools-db v0.0.0-20261229050351-d08c6ccb8ff8
+	example.com/toolports.git/tools-exec v0.0.0-20261229050353-5c48138f28d2
+	example.com/toolports.git/tools-fs v0.0.0-20261229050357-56c5f24293af
+	example.com/toolports.git/tools-git v0.0.0-20261229050358-331f89fe786c
+	example.com/toolports.git/tools-http v0.0.0-20261229050400-70f16d70109c
+	example.com/toolports.git/tools-search v0.0.0-20261229050401-68bfa22b6893
 	github.com/alecthomas/kong v1.17.0
 	github.com/go-sql-driver/mysql v1.11.0
 	github.com/jackc/pgx/v5 v5.13.0

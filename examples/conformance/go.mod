@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261225113444-c6c0c859bfeb
+	example.com/toolports.git/core v0.0.0-20261229043813-a0d2aafe6a0f
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0
 )
 
