@@ -35,7 +35,7 @@ type Result struct {
 	// Text is for the model: valid UTF-8, within the tool's output limit. When
 	// the call failed it starts with "code: message".
 	Text string `json:"text"`
-	// Images are for models that can see.
+	// Images are for models that can see: at most 20, of 24 MiB together.
 	Images []Image `json:"images,omitempty"`
 	// Data is the typed result, for the host. It can be encoded as JSON.
 	Data any `json:"data,omitempty"`
@@ -59,12 +59,6 @@ func Presenting[In, T any, P interface {
 	fmt.Stringer
 }](primitive func(context.Context, In) (P, error)) func(context.Context, In) (Result, error) {
 	return func(ctx context.Context, in In) (Result, error) { return Present(primitive(ctx, in)) }
-}
-
-// An Image is an encoded picture.
-type Image struct {
-	MIMEType string `json:"mime_type"`
-	Data     []byte `json:"data"`
 }
 
 // Effects describes what a call does. Each flag is a promise made by the

@@ -2,8 +2,6 @@ package core
 
 import (
 	"context"
-	"io"
-	"io/fs"
 	"time"
 )
 
@@ -27,37 +25,6 @@ type Journal interface {
 	// and otherwise returns [ErrInterrupted]. If it cannot record the intent,
 	// it does not call run.
 	Do(ctx context.Context, req Request, run func(context.Context) (Result, error)) (Result, error)
-}
-
-// SniffBytes is how much of a document's start a [Decoder] is shown.
-const SniffBytes = 1024
-
-// A Decoder turns one binary format into text, for the tools that read files
-// and fetch pages. It is called concurrently.
-type Decoder interface {
-	// Sniff reports whether a document that starts with head is in the format.
-	Sniff(head []byte) bool
-	// Decode renders the document in at most [OutputLimit] bytes. It refuses a
-	// selector that means nothing for the format.
-	Decode(ctx context.Context, doc Document) (Result, error)
-}
-
-// A Document is content to decode, and the part of it that is wanted.
-type Document struct {
-	// Name is the document's path in FS, or its URL.
-	Name    string
-	Content io.ReaderAt
-	Size    int64
-	// FS is the confined view of the workspace, for formats that span several
-	// files. It is nil for a fetched document.
-	FS fs.FS
-
-	// The selectors, as the model gave them to read_file.
-	Entry  string // a member of an archive
-	Query  string // SQL
-	Pages  string // such as "1-3,7"
-	Offset int    // the first line, from 1; negative counts from the end
-	Limit  int    // the number of lines
 }
 
 // Progress is a report from a long call.

@@ -199,7 +199,7 @@ func (t *typedTool[In]) decode(input json.RawMessage) (*In, json.RawMessage, err
 }
 
 // contain runs f and makes its outcome fit for the model: a panic becomes an
-// error, an error gets a code and leads the text, and the text is capped.
+// error, an error gets a code and leads the text, and text and images are capped.
 // Containing an outcome twice changes nothing.
 func contain(limit int, f func() (Result, error)) (res Result, err error) {
 	defer func() {
@@ -212,6 +212,7 @@ func contain(limit int, f func() (Result, error)) (res Result, err error) {
 			res.Text, err = leadWith(e.Error(), res.Text, limit), &e
 		}
 		res.Text = CapText(res.Text, limit)
+		res = capImages(res, limit)
 	}()
 	return f()
 }

@@ -39,6 +39,8 @@ type Options struct {
 	// Budget bounds the memory of the calls in progress. Nil means the budget of
 	// [DefaultMaxMemoryBytes] that the whole process shares.
 	Budget *Budget
+	// TextOnly withholds every image, for a model that cannot see. The text says so.
+	TextOnly bool
 }
 
 // A Toolset runs calls under a host's policy. It is safe for concurrent use.
@@ -184,6 +186,9 @@ func (s *Toolset) run(a *attempt) (Result, error) {
 		}
 		return s.execute(a)
 	})
+	if s.opts.TextOnly {
+		res = withhold(res, 0, a.limit, "this host sends only text")
+	}
 	s.emitFinal(a, res, err)
 	return res, err
 }

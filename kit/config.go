@@ -59,6 +59,7 @@ type Config struct {
 	// These are as in [core.Options].
 	EventContent   bool
 	MaxOutputBytes int
+	TextOnly       bool // --text-only
 	OnToolCall     func(context.Context, core.ToolCallEvent)
 	Around         func(context.Context, core.Request, func(context.Context) (core.Result, error)) (core.Result, error)
 

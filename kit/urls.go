@@ -44,7 +44,10 @@ func (s *site) readingURLs(file core.ToolDefinition) core.ToolDefinition {
 // urlReader takes the arguments of read_file. For a file, its effects are local.
 func (s *site) urlReader() core.ToolDefinition {
 	get := func(a fstools.ReadArgs) httptools.GetArgs {
-		return httptools.GetArgs{URL: a.Path, Part: httptools.Part{Offset: a.Offset, Limit: a.Limit, Entry: a.Entry, Query: a.Query, Pages: a.Pages}}
+		return httptools.GetArgs{URL: a.Path, Part: httptools.Part{
+			Offset: a.Offset, Limit: a.Limit, Entry: a.Entry, Query: a.Query, Pages: a.Pages,
+			Encoding: a.Encoding, View: a.View, Region: a.Region,
+		}}
 	}
 	return core.NewTool(core.Spec[fstools.ReadArgs]{
 		EffectsOf: func(a fstools.ReadArgs) core.Effects {

@@ -43,9 +43,20 @@ type ReadArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitempty" desc:"First line, from 1; negative counts from the end"`
 	Limit  int    `json:"limit,omitempty" min:"0" desc:"Number of lines"`
-	Entry  string `json:"entry,omitempty" desc:"File to show from an archive"`
-	Query  string `json:"query,omitempty" desc:"Read-only SQL for a SQLite file"`
-	Pages  string `json:"pages,omitempty" desc:"Pages of a PDF, such as 1-3,7"`
+	Entry  string `json:"entry,omitempty" desc:"File in an archive, or sheet"`
+	Query  string `json:"query,omitempty" desc:"Read-only SQL for SQLite, or for a CSV file or sheet (table t); jq for JSON"`
+	Pages  string `json:"pages,omitempty" desc:"PDF pages, slides or notebook cells, such as 1-3,7"`
+	// Encoding is a label of the WHATWG Encoding Standard, or UTF-32.
+	Encoding string `json:"encoding,omitempty" desc:"Of text that is not Unicode, such as shift_jis"`
+	View     string `json:"view,omitempty" enum:"image,raw" desc:"image: PDF pages or a notebook's plots; raw: a document's source"`
+	Region   string `json:"region,omitempty" desc:"x,y,w,h: part of an image, at full detail"`
+}
+
+func (a ReadArgs) document() core.Document {
+	return core.Document{
+		Name: a.Path, Entry: a.Entry, Query: a.Query, Pages: a.Pages, Offset: a.Offset, Limit: a.Limit,
+		Encoding: a.Encoding, View: a.View, Region: a.Region,
+	}
 }
 
 // Read returns what read_file shows for a path. The result's Data is a [*Text],
@@ -69,7 +80,7 @@ func (f *Files) Read(ctx context.Context, args ReadArgs) (core.Result, error) {
 }
 
 func (f *Files) readDir(ctx context.Context, p *confine.Place, args ReadArgs) (core.Result, error) {
-	if err := args.noSelector("a folder"); err != nil {
+	if err := args.document().CheckSelectors("a folder"); err != nil {
 		return core.Result{}, err
 	}
 	if args.Offset < 0 {
@@ -82,13 +93,6 @@ func (f *Files) readDir(ctx context.Context, p *confine.Place, args ReadArgs) (c
 	return core.Result{Text: listing.format("list_dir with "), Data: listing}, nil
 }
 
-func (a ReadArgs) noSelector(kind string) error {
-	if a.Entry+a.Query+a.Pages == "" {
-		return nil
-	}
-	return core.Errorf(core.ErrInvalidInput, "%s is %s, to which entry, query and pages do not apply here", confine.Quote(a.Path), kind)
-}
-
 // render chooses how to show a file by its first bytes, never by its name.
 func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File, args ReadArgs) (core.Result, error) {
 	head := make([]byte, min(text.SniffBytes, file.Info.Size))
@@ -97,22 +101,20 @@ func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File
 		return core.Result{}, err
 	}
 	head = head[:n]
-	for _, d := range f.opts.Decoders {
-		if d.Sniff(head[:min(n, core.SniffBytes)]) {
-			return d.Decode(ctx, core.Document{
-				Name: p.Real, Content: file, Size: file.Info.Size, FS: f.FS(),
-				Entry: args.Entry, Query: args.Query, Pages: args.Pages, Offset: args.Offset, Limit: args.Limit,
-			})
-		}
+	doc := args.document()
+	doc.Name, doc.Content, doc.Size, doc.FS = p.Real, file, file.Info.Size, f.FS()
+	res, handled, err := core.Decode(ctx, f.opts.Decoders, head, doc)
+	if handled {
+		return res, err
 	}
 	format, isText := text.Detect(head)
 	if !isText {
-		if err := args.noSelector(mediaType(head)); err != nil {
+		if err := args.document().CheckSelectors(mediaType(head)); err != nil {
 			return core.Result{}, err
 		}
 		return (&Binary{Path: p.Path, MIMEType: mediaType(head), Size: file.Info.Size}).show(ctx, file.ReadAll, f.opts.MaxImageBytes)
 	}
-	if err := args.noSelector("text"); err != nil {
+	if err := args.document().CheckSelectors("text"); err != nil {
 		return core.Result{}, err
 	}
 	return core.Present(unlessFailed(f.readText(ctx, p, file, format, args)))

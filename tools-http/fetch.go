@@ -43,7 +43,7 @@ type Part struct {
 	Offset int // the first line, from 1; negative counts from the end
 	Limit  int // the number of lines
 	// These go to a decoder, as in [core.Document].
-	Entry, Query, Pages string
+	Entry, Query, Pages, Encoding, View, Region string
 }
 
 // Get fetches a URL and returns one part of it, sized to [core.OutputLimit]. The

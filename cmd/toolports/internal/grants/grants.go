@@ -78,6 +78,7 @@ type oversightFlags struct {
 	Confirm   []string `placeholder:"WHAT" help:"Ask a person before calls that are destructive, before those that write or send once the conversation is tainted, or before a tool: destructive, tainted or its name."`
 	Audit     string   `type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
 	MaxMemory int64    `placeholder:"MIB" help:"The memory for all calls in progress. Heavy ones wait their turn. The default is 512."`
+	TextOnly  bool     `help:"Never return an image, for a model that cannot see."`
 	Config    string   `type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
 }
 
@@ -97,6 +98,7 @@ func (f *oversightFlags) apply(config *kit.Config, _ Getenv) error {
 		config.Only = append(config.Only, strings.Split(list, ",")...)
 	}
 	config.Without, config.Confirm, config.Audit = f.Without, f.Confirm, f.Audit
+	config.TextOnly = f.TextOnly
 	config.Budget = core.NewBudget(f.maxMemoryBytes())
 	config.Hide = append(config.Hide, f.Config)
 	return nil
