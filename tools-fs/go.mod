@@ -10,11 +10,15 @@ require (
 	github.com/hashicorp/golang-lru/v2 v2.0.7
 	github.com/klippa-app/go-pdfium v1.21.5
 	github.com/tetratelabs/wazero v1.12.0
+	golang.org/x/image v0.49.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0
 )
 
+require github.com/itchyny/timefmt-go v0.1.9 // indirect
+
 require (
 	github.com/google/uuid v1.6.0 // indirect
+	github.com/itchyny/gojq v0.12.21
 	github.com/jolestar/go-commons-pool/v2 v2.1.2 // indirect
 )
