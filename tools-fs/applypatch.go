@@ -62,8 +62,11 @@ func (p *plan) patch(ctx context.Context, file patchfile.File) error {
 	if file.Executable != nil {
 		state.Mode = withExecutable(state.Mode, *file.Executable)
 		if file.From != "" && state.Mode != to.Old.Mode {
-			entry.Notes = []string{fmt.Sprintf("its mode is %o", state.Mode)}
+			entry.Notes = append(entry.Notes, fmt.Sprintf("its mode is %o", state.Mode))
 		}
+	}
+	if file.From == "" {
+		entry.Notes = append(entry.Notes, notebookNotes(to.Path, nil, state.Content)...)
 	}
 	to.New, entry.Path, entry.Size = state, to.Path, int64(len(state.Content))
 	p.note(entry)

@@ -3,6 +3,7 @@ package fstools
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 
 	"example.com/toolports.git/core"
@@ -22,6 +23,8 @@ type EditArgs struct {
 	Patch      []Patch `json:"patch,omitempty" desc:"Line edits, applied all or none; anchors all refer to the same version"`
 	Version    string  `json:"version,omitempty" desc:"From read_file or the last edit; required with patch"`
 	DryRun     bool    `json:"dry_run,omitempty" desc:"Show the diff and write nothing"`
+	// Encoding is as in [ReadArgs].
+	Encoding string `json:"encoding,omitempty" desc:"As given to read_file"`
 }
 
 func (a EditArgs) check() error {
@@ -52,6 +55,10 @@ type draft struct {
 	*text.Document
 	place *confine.Place
 	lines []string
+	// encoding is the one that the call named, if any.
+	encoding text.Encoding
+	// notes go into the report of the edit.
+	notes []string
 }
 
 func (d *draft) name() string { return confine.Quote(d.place.Path) }
@@ -66,12 +73,16 @@ func (f *Files) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 		if err := args.check(); err != nil {
 			return nil, err
 		}
+		encoding, err := text.Lookup(args.Encoding)
+		if err != nil {
+			return nil, err
+		}
 		unlock, err := f.lock(ctx, p, args.cost)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
-		d, err := openDraft(p)
+		d, err := openDraft(p, encoding)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +104,7 @@ func (f *Files) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 	})
 }
 
-func openDraft(p *confine.Place) (*draft, error) {
+func openDraft(p *confine.Place, encoding text.Encoding) (*draft, error) {
 	if !p.Exists {
 		return nil, p.NotFound()
 	}
@@ -101,18 +112,18 @@ func openDraft(p *confine.Place) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newDraft(p, raw)
+	return newDraft(p, raw, encoding)
 }
 
-func newDraft(p *confine.Place, raw []byte) (*draft, error) {
-	doc, ok := text.Parse(raw)
+func newDraft(p *confine.Place, raw []byte, encoding text.Encoding) (*draft, error) {
+	doc, ok := encoding.Parse(raw)
 	if !ok {
 		return nil, core.Errorf(core.ErrInvalidInput, "%s is a binary file (%s), which cannot be edited", confine.Quote(p.Path), mediaType(raw))
 	}
 	if tooManyLines(doc.Text) {
 		return nil, core.Errorf(core.ErrTooLarge, "%s has over %d lines, the limit for editing a file", confine.Quote(p.Path), maxEditLines)
 	}
-	return &draft{Document: doc, place: p, lines: text.Lines(doc.Text)}, nil
+	return &draft{Document: doc, place: p, lines: text.Lines(doc.Text), encoding: encoding}, nil
 }
 
 func tooManyLines(content string) bool { return strings.Count(content, "\n") > maxEditLines }
@@ -135,7 +146,8 @@ func (f *Files) apply(ctx context.Context, d *draft, splices []text.Splice, coun
 		return nil, err
 	}
 	c := &Change{Action: Edited, Path: d.place.Path, Count: count, Size: int64(len(after.Raw))}
-	room := pageRoom(ctx) - len(c.Path)
+	c.Notes = slices.Concat(d.notes, guessNotes(d.Document, after), notebookNotes(c.Path, d.Raw, after.Raw))
+	room := pageRoom(ctx) - len(c.Path) - len(strings.Join(c.Notes, "]\n["))
 	if !dryRun {
 		room = min(room, maxDiffBytes)
 	}
@@ -164,5 +176,5 @@ func (d *draft) tooLarge() error {
 // refuse returns an error that shows lines[from:to], ready for the next attempt.
 func (f *Files) refuse(d *draft, code core.Code, why string, from, to int) error {
 	version := f.snapshots.Keep(d.place.Real, d.Raw)
-	return core.Errorf(code, "%s; nothing was changed. At version=%s the text is:\n%s", why, version, excerpt(d.lines, from, to))
+	return core.Errorf(code, "%s%s; nothing was changed. At version=%s the text is:\n%s", why, guessedHint(d.Document), version, excerpt(d.lines, from, to))
 }

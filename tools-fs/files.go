@@ -25,7 +25,7 @@ const (
 	// snapshotBytes is how much text is kept behind recent versions.
 	snapshotBytes = 64 << 20
 
-	defaultImageBytes = 5 << 20
+	defaultImageBytes = core.MaxImageBytes
 
 	// recoveryTimeout bounds the wait for the folders of another process's batch.
 	recoveryTimeout = 20 * time.Second
@@ -46,7 +46,7 @@ type Options struct {
 	// Timeout bounds each call, apart from its wait for memory. The default is
 	// one minute.
 	Timeout time.Duration
-	// MaxImageBytes is the largest image to return. The default is 5 MiB.
+	// MaxImageBytes is the largest image to return as it is, where no decoder takes it. The default is [core.MaxImageBytes].
 	MaxImageBytes int64
 }
 

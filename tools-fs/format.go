@@ -101,7 +101,7 @@ func (p Paging) close(lines []string, tool string) string {
 		{p.LeftOut.Ignored, "ignored by .gitignore (give one as path to look in it)"},
 		{p.LeftOut.Denied, "denied by the path policy"},
 		{p.LeftOut.Binary, "binary"},
-		{p.LeftOut.Special, "links or special files"},
+		{p.LeftOut.Special, "links or special files (give a link as path to follow it)"},
 		{p.LeftOut.Unreadable, "unreadable"},
 	} {
 		if part.count > 0 {

@@ -3,6 +3,7 @@ package fstools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -34,6 +35,7 @@ type Found struct {
 
 // Glob returns the files that match a pattern. It includes links to files that
 // may be read, and enters no link to a folder unless the pattern names it.
+// Accents match however they are stored.
 func (f *Files) Glob(ctx context.Context, args GlobArgs) (*Found, error) {
 	page, err := newPager(ctx, args.Offset)
 	if err != nil {
@@ -99,8 +101,9 @@ func (f *Files) glob(ctx context.Context, p *confine.Place, glob *walk.Glob, pag
 	var ignored, special atomic.Int64
 	skipped, err := walk.Find(ctx, f.root, p, func(item *walk.Item) walk.Action {
 		isDir := item.Type.IsDir()
+		mayMatch := !isDir && glob.Match(item.Below) || glob.Reaches(item.Depth) && (isDir || f.mayLinkToFolder(item))
 		switch {
-		case isDir && !glob.Reaches(item.Depth), !isDir && !glob.Match(item.Below):
+		case !mayMatch:
 		case item.Ignored:
 			ignored.Add(1)
 		case isDir:
@@ -130,6 +133,15 @@ func (f *Files) linksToFile(item *walk.Item) bool {
 	}
 	info, err := f.target(item)
 	return err == nil && info.Mode.IsRegular()
+}
+
+// mayLinkToFolder is also true of a link that leads where nobody may look.
+func (f *Files) mayLinkToFolder(item *walk.Item) bool {
+	if item.Type != fs.ModeSymlink {
+		return false
+	}
+	info, err := f.target(item)
+	return info.Mode.IsDir() || errors.Is(err, core.ErrDenied)
 }
 
 // String returns the page as glob shows it.

@@ -20,6 +20,8 @@ import (
 const (
 	maxPatternBytes = 16 << 10
 	maxContext      = 1000
+
+	grepAdvice = "pass encoding, such as shift_jis or gbk"
 )
 
 // A GrepMode says what a search returns.
@@ -44,6 +46,8 @@ type GrepArgs struct {
 	Offset     int      `json:"offset,omitempty" min:"0" desc:"Results to skip"`
 	Limit      int      `json:"limit,omitempty" min:"0"`
 	Multiline  bool     `json:"multiline,omitempty" desc:"Let a match span lines; (?s) makes . match a newline"`
+	// Encoding is as in [ReadArgs]. Below a folder it passes over the files that are plainly UTF-8.
+	Encoding string `json:"encoding,omitempty" desc:"Of the files that are not Unicode"`
 }
 
 // Matches is a page of search results, sorted by path.
@@ -53,6 +57,8 @@ type Matches struct {
 	// TotalLines and TotalFiles cover the whole search, in [GrepCount] mode.
 	TotalLines int `json:"total_lines,omitempty"`
 	TotalFiles int `json:"total_files,omitempty"`
+	// Guessed counts the files in which a guess of the encoding may have missed or garbled a match.
+	Guessed int `json:"guessed,omitempty"`
 	Paging
 
 	withContext, multiline bool
@@ -70,11 +76,15 @@ type Match struct {
 	Context bool `json:"context,omitempty"`
 	// Count is the file's number of matching lines, in [GrepCount] mode.
 	Count int `json:"count,omitempty"`
+	// InLine is the number of matches in a line that was clipped. AtLeast says
+	// that counting them stopped early.
+	InLine  int  `json:"in_line,omitempty"`
+	AtLeast bool `json:"at_least,omitempty"`
 }
 
 // Grep searches a file, or the text files below a folder. A line matches if
-// package regexp matches its text, decoded and without its ending. No link
-// below the folder is followed.
+// package regexp matches its text, decoded and without its ending, except that an
+// accented letter matches however it is stored. No link below the folder is followed.
 func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 	args.Mode = cmp.Or(args.Mode, GrepLines)
 	args.Glob = f.fromRoot(args.Glob)
@@ -87,6 +97,7 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 		return nil, err
 	}
 	page.limit = args.Limit
+	page.room -= len(guessedFilesNote(0, grepAdvice))
 	m := &Matches{Mode: args.Mode, Matches: []Match{}, withContext: args.Context > 0}
 	m.multiline = !args.Multiline && spansLines(args.Pattern, args.Literal)
 	found := func(r search.Result) bool { return m.addFile(page, r) }
@@ -109,6 +120,7 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 		if err != nil {
 			return nil, err
 		}
+		m.Guessed = stats.Guessed
 		m.Paging, err = page.finish(leftOut(stats))
 		return unlessFailed(m, err)
 	})
@@ -160,12 +172,15 @@ func (a GrepArgs) query() (q search.Query, err error) {
 	if a.Multiline {
 		expr = "(?m)" + expr
 	}
-	if q.Pattern, err = match.Compile(expr); err != nil {
+	if q.Pattern, err = match.CompileText(expr); err != nil {
 		why := err.Error()
 		if e, ok := errors.AsType[*syntax.Error](err); ok {
 			why = e.Code.String() + " in " + confine.Quote(e.Expr)
 		}
 		return q, core.Errorf(core.ErrInvalidInput, "the pattern is not valid RE2 (%s); for plain text pass literal", why)
+	}
+	if q.Encoding, err = text.Lookup(a.Encoding); err != nil {
+		return q, err
 	}
 	q.FirstOnly, q.Multiline = a.Mode == GrepFiles, a.Multiline
 	if a.Glob != "" {
@@ -213,7 +228,7 @@ func (m *Matches) addLines(page *pager, r search.Result, context int) bool {
 	var above []Match
 	lastMatch := -context - 1
 	for _, l := range r.Lines {
-		line := Match{Path: r.Path, Line: l.Number, Text: l.Text, Context: l.Context}
+		line := Match{Path: r.Path, Line: l.Number, Text: l.Text, Context: l.Context, InLine: l.Matches, AtLeast: l.AtLeast}
 		cost := len(line.line()) + len("\n")
 		if !l.Context && context > 0 {
 			cost += len("--\n")
@@ -250,8 +265,19 @@ func (m Match) line() string {
 	case m.Context:
 		return path + "-" + strconv.Itoa(m.Line) + "-" + m.Text
 	default:
-		return path + ":" + strconv.Itoa(m.Line) + ":" + m.Text
+		return path + ":" + strconv.Itoa(m.Line) + ":" + m.Text + m.countNote()
 	}
+}
+
+// countNote tells of the matches that a clipped line may hide.
+func (m Match) countNote() string {
+	switch {
+	case m.AtLeast:
+		return " [" + strconv.Itoa(m.InLine) + " or more matches in this line]"
+	case m.InLine > 1:
+		return " [" + strconv.Itoa(m.InLine) + " matches in this line]"
+	}
+	return ""
 }
 
 // String returns the page as grep shows it.
@@ -276,6 +302,9 @@ func (m *Matches) String() string {
 			lines = append(lines, "--")
 		}
 		lines = append(lines, match.line())
+	}
+	if m.Guessed > 0 {
+		lines = append(lines, guessedFilesNote(m.Guessed, grepAdvice))
 	}
 	return m.close(lines, "")
 }

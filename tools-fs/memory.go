@@ -14,6 +14,8 @@ const (
 	imageCopies = 2
 	// rewriteCopies is the old content, its text and its lines.
 	rewriteCopies = 4
+	// encodeCopies is new content in UTF-32, and its text again as a check.
+	encodeCopies = 8
 	// editCopies is that for the old, the new and a remembered version.
 	editCopies = 10
 )

@@ -127,7 +127,7 @@ func (f *Files) recall(d *draft, version string, near lineEdit) (seen []string, 
 		return d.lines, nil, nil
 	}
 	raw, kept := f.snapshots.Get(d.place.Real, version)
-	doc, isText := text.Parse(raw)
+	doc, isText := d.encoding.Parse(raw)
 	if !kept || !isText || tooManyLines(doc.Text) {
 		why := fmt.Sprintf("%s is not at version %s, and that version is not remembered", d.name(), confine.Quote(version))
 		return nil, nil, f.refuse(d, core.ErrConflict, why, near.first.Line-1, near.last.Line)

@@ -3,8 +3,11 @@ package fstools
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/budget"
@@ -46,7 +49,8 @@ type ReadArgs struct {
 	Entry  string `json:"entry,omitempty" desc:"File in an archive, or sheet"`
 	Query  string `json:"query,omitempty" desc:"Read-only SQL for SQLite, or for a CSV file or sheet (table t); jq for JSON"`
 	Pages  string `json:"pages,omitempty" desc:"PDF pages, slides or notebook cells, such as 1-3,7"`
-	// Encoding is a label of the WHATWG Encoding Standard, or UTF-32.
+	// Encoding is a label of the WHATWG Encoding Standard, UTF-32, or a code page such
+	// as "cp932". A byte order mark comes before it.
 	Encoding string `json:"encoding,omitempty" desc:"Of text that is not Unicode, such as shift_jis"`
 	View     string `json:"view,omitempty" enum:"image,raw" desc:"image: PDF pages or a notebook's plots; raw: a document's source"`
 	Region   string `json:"region,omitempty" desc:"x,y,w,h: part of an image, at full detail"`
@@ -107,21 +111,43 @@ func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File
 	if handled {
 		return res, err
 	}
-	format, isText := text.Detect(head)
+	encoding, err := text.Lookup(args.Encoding)
+	if err != nil {
+		return core.Result{}, err
+	}
+	format, isText := encoding.Detect(head)
 	if !isText {
 		if err := args.document().CheckSelectors(mediaType(head)); err != nil {
 			return core.Result{}, err
 		}
 		return (&Binary{Path: p.Path, MIMEType: mediaType(head), Size: file.Info.Size}).show(ctx, file.ReadAll, f.opts.MaxImageBytes)
 	}
-	if err := args.document().CheckSelectors("text"); err != nil {
+	if err := args.document().CheckSelectors("text", "encoding"); err != nil {
 		return core.Result{}, err
 	}
-	return core.Present(unlessFailed(f.readText(ctx, p, file, format, args)))
+	t := &Text{Path: p.Path, Size: file.Info.Size, anchored: f.opts.Write}
+	t.Guessed = !format.States() && (text.Stray(head) || text.Shifts(head))
+	if err := f.readText(ctx, p, file, t, format, encoding, args); err != nil {
+		return core.Result{}, err
+	}
+	t.queryable = t.hasClipped() && f.canQuery(head)
+	return core.Present(t, nil)
 }
 
-func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.File, format text.Format, args ReadArgs) (*Text, error) {
-	t := &Text{Path: p.Path, Size: file.Info.Size, anchored: f.opts.Write}
+// canQuery reports whether a file starts as JSON does, and a decoder may take it.
+func (f *Files) canQuery(head []byte) bool {
+	start := bytes.TrimLeft(head, "\ufeff \t\r\n")
+	if len(start) == 0 || start[0] != '{' && start[0] != '[' {
+		return false
+	}
+	err := json.NewDecoder(bytes.NewReader(start)).Decode(new(json.RawMessage))
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return false
+	}
+	return slices.ContainsFunc(f.opts.Decoders, func(d core.Decoder) bool { return d.Sniff(head[:min(len(head), core.SniffBytes)]) })
+}
+
+func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.File, t *Text, format text.Format, encoding text.Encoding, args ReadArgs) error {
 	if p.Real != p.Path {
 		t.Target = p.Real
 	}
@@ -129,27 +155,27 @@ func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.Fi
 	if f.opts.Write && p.Check(core.WriteAccess) == nil {
 		release, err := f.load(ctx, p)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		defer release()
 		raw, fits, err := file.ReadAll(MaxFileBytes)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if fits { // the version and the lines must come from the same bytes
-			format, _ = text.Detect(raw)
+			format, _ = encoding.Detect(raw)
 			t.Version, t.Size, content = f.snapshots.Keep(p.Real, raw), int64(len(raw)), bytes.NewReader(raw)
 		}
 	}
 	open := func() (io.Reader, error) {
 		return format.Reader(io.NewSectionReader(content, int64(format.BOM), t.Size-int64(format.BOM))), nil
 	}
-	return t, t.fill(ctx, open, format, text.Request{Offset: args.Offset, Limit: args.Limit, SkipTotal: t.Size > countedBytes})
+	return t.fill(ctx, open, format, text.Request{Offset: args.Offset, Limit: args.Limit, SkipTotal: t.Size > countedBytes})
 }
 
 // fill reads the lines that the request names and that fit the output.
 func (t *Text) fill(ctx context.Context, open func() (io.Reader, error), format text.Format, req text.Request) error {
-	req.Budget, req.Cost = pageRoom(ctx)-len(t.Path)-len(t.Target), t.cost
+	req.Budget, req.Cost = pageRoom(ctx)-len(t.Path)-len(t.Target)-len(strings.Join(t.Notes, "")), t.cost
 	page, err := text.ReadPage(ctx, open, req)
 	if err != nil {
 		return err
@@ -158,12 +184,26 @@ func (t *Text) fill(ctx context.Context, open func() (io.Reader, error), format 
 		return core.Errorf(core.ErrInvalidInput, "offset %d is past the end of %s, which has %s", req.Offset, confine.Quote(t.Path), plural(page.Total, "line"))
 	}
 	t.Encoding, t.TotalLines = format.Encoding, page.Total
-	if page.Legacy {
+	t.Guessed = t.Guessed || !format.States() && (page.Legacy || page.Shifts)
+	if page.Legacy || t.Guessed {
 		t.Encoding = text.Legacy
 	}
+	t.BOM, t.LineEnding, t.transcoded = format.BOM > 0, lineEnding(format, page), format.Transcoded()
 	for _, line := range page.Lines {
 		t.Lines = append(t.Lines, Line(line))
 	}
 	t.NextOffset = t.nextOffset()
 	return nil
+}
+
+func lineEnding(format text.Format, page text.Page) string {
+	switch {
+	case format.CR:
+		return "CR"
+	case page.CRLF && page.LF:
+		return "CRLF and LF"
+	case page.CRLF:
+		return "CRLF"
+	}
+	return ""
 }

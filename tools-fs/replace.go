@@ -69,7 +69,7 @@ func (f *Files) noMatch(d *draft, what, old string) error {
 	want := text.Lines(old)
 	at, ok := nearestLines(d.lines, want)
 	if !ok {
-		return core.Errorf(core.ErrNotFound, "%s, and nothing there is like it; nothing was changed", why)
+		return core.Errorf(core.ErrNotFound, "%s, and nothing there is like it%s; nothing was changed", why, guessedHint(d.Document))
 	}
 	why = fmt.Sprintf("%s; the nearest text is at line %d", why, at+1)
 	near := withoutSpace(strings.Join(d.lines[at:min(at+len(want), len(d.lines))], ""))

@@ -52,7 +52,7 @@ func (f *Files) ReplaceText(ctx context.Context, args ReplaceTextArgs) (*Rewrite
 			return nil, err
 		}
 		p := f.newPlan(ctx, args.Apply)
-		p.report.LeftOut = leftOut(stats)
+		p.report.LeftOut, p.report.Guessed = leftOut(stats), stats.Guessed
 		for _, path := range paths {
 			if err := p.replace(ctx, path, &r); err != nil {
 				return nil, err

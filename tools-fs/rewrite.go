@@ -28,6 +28,8 @@ type Rewrite struct {
 	TotalPlaces int `json:"total_places"`
 	// LeftOut counts what a replacement did not look at.
 	LeftOut LeftOut `json:"left_out,omitzero"`
+	// Guessed counts the files in which a guess of the encoding may have missed a match.
+	Guessed int `json:"guessed,omitempty"`
 
 	room int
 }
@@ -53,6 +55,9 @@ func (r *Rewrite) String() string {
 			break
 		}
 		lines = append(lines, line)
+	}
+	if r.Guessed > 0 {
+		lines = append(lines, guessedFilesNote(r.Guessed, "grep and edit_file take encoding"))
 	}
 	return Paging{LeftOut: r.LeftOut}.close(lines, "")
 }
@@ -97,6 +102,9 @@ func (p *plan) open(ctx context.Context, path string) (*core.FileChange, error) 
 			return nil, core.Errorf(core.ErrInvalidInput, "%s names a folder, not a file", confine.Quote(path))
 		}
 		c := &core.FileChange{Path: place.Path}
+		if place.Respelled && !place.Exists {
+			c.Path = place.Real // in the folder that is there, and not in a new one that looks the same
+		}
 		if place.Exists {
 			if place.Info.Mode.IsRegular() && !isLinked(p.files, place) {
 				c.Path = place.Real // as its name is really spelled
@@ -155,7 +163,7 @@ func (p *plan) edit(ctx context.Context, c *core.FileChange, entry *Change, find
 		return err
 	}
 	defer release()
-	d, err := newDraft(&confine.Place{Path: c.Path, Real: c.Path}, c.New.Content)
+	d, err := newDraft(&confine.Place{Path: c.Path, Real: c.Path}, c.New.Content, text.Encoding{})
 	if err != nil {
 		return err
 	}
@@ -176,6 +184,7 @@ func (p *plan) edit(ctx context.Context, c *core.FileChange, entry *Change, find
 	if bytes.Equal(after.Raw, c.New.Content) {
 		entry.Count = 0
 	}
+	entry.Notes = append(guessNotes(d.Document, after), notebookNotes(c.Path, d.Raw, after.Raw)...)
 	c.New.Content = after.Raw
 	return p.hold(ctx, len(after.Raw))
 }

@@ -21,7 +21,7 @@ func (f *Files) readTools(lineFormat string) []core.ToolDefinition {
 	return []core.ToolDefinition{
 		core.NewTool(core.Spec[ReadArgs]{
 			Name: "read_file",
-			Description: "Read a text file, image or folder in the workspace. " + lineFormat +
+			Description: "Read a text file, folder, image, PDF, Office file, notebook, archive or database in the workspace. " + lineFormat +
 				" A long file gives its start and end; use offset and limit for any part.",
 			Run:       f.Read,
 			Effects:   read,

@@ -124,6 +124,8 @@ type Place struct {
 	// Info describes what is there, if it Exists.
 	Info   Info
 	Exists bool
+	// Respelled says that [Loose] took a name for one that looks the same.
+	Respelled bool
 
 	root    *Root
 	missing []string  // the folders between Dir and Name
@@ -206,6 +208,7 @@ func (p *Place) follow(route []string, intent Intent) (next []string, err error)
 			if lookErr != nil {
 				return nil, lookErr
 			}
+			p.Respelled = p.Respelled || name != route[i]
 			route[i] = name
 			info, err = p.Dir.Lstat(route[i])
 		}

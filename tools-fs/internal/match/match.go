@@ -25,6 +25,7 @@ type Pattern struct {
 	alphabet *alphabet
 	sieve    *sieve // nil if no byte string is both required and rare
 	plain    bool   // what passes the sieve is a match
+	literal  []byte // the whole pattern, if it is plain
 	longest  int    // no match has more bytes
 	regexp   func() *regexp.Regexp
 }
@@ -46,6 +47,9 @@ func Compile(expr string) (*Pattern, error) {
 	p := &Pattern{prog: prog, alphabet: newAlphabet(prog), sieve: newSieve(requiredNeedles(tree)), longest: longestMatch(tree)}
 	p.plain = p.sieve != nil && tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 &&
 		len(string(tree.Rune)) <= maxNeedleBytes && !strings.ContainsAny(string(tree.Rune), "\r\n\uFFFD")
+	if p.plain {
+		p.literal = []byte(string(tree.Rune))
+	}
 	p.regexp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 	return p, nil
 }
@@ -70,7 +74,8 @@ func (p *Pattern) TellsApart(r rune) bool {
 // A Finder searches with a pattern, on one goroutine.
 type Finder struct {
 	*Pattern
-	dfa dfa
+	dfa        dfa
+	countSteps int64 // spent so far, of maxCountSteps
 }
 
 // NewFinder returns a finder that gives up, and finds nothing, once ctx ends.

@@ -30,13 +30,14 @@ func (s *scanner) linesBefore(lines []byte, start int) []Line {
 func lastOf(lines []Line, n int) []Line { return lines[max(len(lines)-n, 0):] }
 
 // collectMatch adds the line that the count stands at, after its context.
-func (s *scanner) collectMatch(before []Line, shown string) {
+func (s *scanner) collectMatch(before []Line, found Line) {
 	for _, line := range before {
 		if len(s.Lines) == 0 || line.Number > s.Lines[len(s.Lines)-1].Number {
 			s.collect(line)
 		}
 	}
-	s.collect(Line{Number: s.number, Text: shown})
+	found.Number = s.number
+	s.collect(found)
 	s.trailing = s.context
 }
 
@@ -59,11 +60,12 @@ func (s *scanner) collect(line Line) {
 }
 
 // showMatch returns a line that matches. A long one is clipped around its match.
-func (s *scanner) showMatch(line []byte) string {
+func (s *scanner) showMatch(line []byte) Line {
+	s.noteGuess(line)
 	if body := withoutEnding(line); len(body) > shownBytes {
-		return show(line, s.finder.Locate(body))
+		return Line{Text: show(line, s.finder.Locate(body)), Count: s.finder.CountIn(body)}
 	}
-	return show(line, 0)
+	return Line{Text: show(line, 0)}
 }
 
 // show returns a line without its ending, clipped around an offset.

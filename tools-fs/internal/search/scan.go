@@ -36,6 +36,8 @@ type Line struct {
 	// Text has "…" where it was clipped.
 	Text    string
 	Context bool
+	// Count is set for a line that was clipped.
+	match.Count
 }
 
 // A job says what one file is searched for.
@@ -55,16 +57,22 @@ type Result struct {
 
 	size   int // the least that Lines will take of a page
 	binary bool
-	err    error
+	// guessed says that the search met bytes that are not UTF-8, where they could
+	// matter, and garbled that they do not read as the guess has it.
+	guessed, garbled bool
+	err              error
 }
 
 // A scanner searches one file after another, on one goroutine.
 type scanner struct {
-	ctx       context.Context
-	finder    *match.Finder
-	context   int
-	multiline bool
-	legacy    bool // the pattern can tell 8-bit characters apart, so they are decoded
+	ctx         context.Context
+	finder      *match.Finder
+	context     int
+	multiline   bool
+	legacy      bool // the pattern can tell 8-bit characters apart, so they are decoded
+	beyondASCII bool // what the pattern finds depends on a file's encoding
+	encoding    text.Encoding
+	alone       bool // the search is of one file, and not of a folder
 
 	block   *[blockBytes]byte
 	decoded []byte
@@ -76,6 +84,7 @@ type scan struct {
 	job
 	Result
 	from     io.Reader
+	stated   bool // the file's encoding is no guess
 	section  io.SectionReader
 	buf      []byte // read, and not yet searched
 	atEnd    bool
@@ -87,7 +96,8 @@ type scan struct {
 }
 
 func newScanner(ctx context.Context, q *Query) *scanner {
-	s := &scanner{ctx: ctx, finder: q.Pattern.NewFinder(ctx), context: q.Context, multiline: q.Multiline}
+	s := &scanner{ctx: ctx, finder: q.Pattern.NewFinder(ctx), context: q.Context, multiline: q.Multiline, encoding: q.Encoding}
+	s.beyondASCII = q.Pattern.BeyondASCII()
 	s.block, _ = blocks.Get().(*[blockBytes]byte)
 	for b := utf8.RuneSelf; b <= 0xff && !s.legacy; b++ {
 		s.legacy = q.Pattern.TellsApart(text.LegacyRune(byte(b)))
@@ -159,14 +169,17 @@ func (s *scanner) start(f *confine.File) error {
 	if err != nil && !s.atEnd {
 		return err
 	}
-	format, isText := text.Detect(s.block[:n])
-	s.binary = !isText
+	format, isText := s.encodingOf(s.block[:n]).Detect(s.block[:n])
+	s.binary, s.stated = !isText, format.States()
 	if s.binary {
 		return nil
 	}
 	offset := int64(n)
 	s.buf = s.block[format.BOM:n]
-	transcoded := format.Wide() || format.CR
+	if s.alone { // one block costs nothing, whatever the pattern
+		s.noteGuess(s.buf)
+	}
+	transcoded := format.Transcoded() || format.CR
 	if transcoded {
 		offset, s.buf, s.atEnd = int64(format.BOM), s.block[:0], false
 	}
@@ -176,6 +189,23 @@ func (s *scanner) start(f *confine.File) error {
 		return s.fill()
 	}
 	return nil
+}
+
+func (s *scanner) encodingOf(head []byte) text.Encoding {
+	if s.alone {
+		return s.encoding
+	}
+	return s.encoding.UnlessUTF8(head)
+}
+
+// noteGuess records whether a piece of the file can be read only by a guess, and
+// reports whether it has bytes that are not UTF-8.
+func (s *scanner) noteGuess(piece []byte) (stray bool) {
+	stray = text.Stray(piece)
+	if !s.stated && !s.garbled && (stray || text.Shifts(piece)) {
+		s.guessed, s.garbled = true, !text.ReadsAsWestern(piece)
+	}
+	return stray
 }
 
 // fill reads until the buffer is full.
@@ -194,7 +224,9 @@ func (s *scanner) fill() error {
 
 // searchLines searches a block of whole lines.
 func (s *scanner) searchLines(lines []byte, last bool) {
-	if s.legacy && !utf8.Valid(lines) {
+	stray := (s.beyondASCII || s.legacy) && s.noteGuess(lines)
+	// The file's last character may be cut short, which noteGuess lets pass.
+	if s.legacy && (stray || last && !utf8.Valid(lines[match.LineStart(lines, len(lines)):])) {
 		s.decoded = text.AppendUTF8(s.decoded[:0], lines)
 		lines = s.decoded
 	}
@@ -221,12 +253,20 @@ func (s *scanner) searchLines(lines []byte, last bool) {
 // searchLongLine streams the line that fills the buffer, and leaves what follows it.
 func (s *scanner) searchLongLine() error {
 	shown, rest := show(s.buf, 0), &lineReader{s: s}
+	if s.beyondASCII {
+		s.noteGuess(s.buf)
+	}
 	var line io.Reader = rest
 	if s.legacy {
 		line = text.UTF8Reader(line)
 	}
 	piece, at, err := s.finder.FindInStream(line)
 	found := at >= 0
+	wanted := found && s.room > 0 && s.Count >= s.skip
+	var count match.Count
+	if wanted {
+		count, err = s.finder.CountInStream(piece, at, line)
+	}
 	if err == nil {
 		_, err = io.Copy(io.Discard, rest)
 	}
@@ -235,8 +275,8 @@ func (s *scanner) searchLongLine() error {
 		s.Count++
 	}
 	switch {
-	case found && s.room > 0 && s.Count > s.skip:
-		s.collectMatch(s.previous, show(piece, at))
+	case wanted:
+		s.collectMatch(s.previous, Line{Text: show(piece, at), Count: count})
 	case s.trailing > 0:
 		s.trailing--
 		s.collect(Line{Number: s.number, Text: shown, Context: true})

@@ -13,6 +13,7 @@ import (
 	"example.com/toolports.git/tools-fs/internal/budget"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/match"
+	"example.com/toolports.git/tools-fs/internal/text"
 	"example.com/toolports.git/tools-fs/internal/walk"
 )
 
@@ -36,16 +37,20 @@ type Query struct {
 	FirstOnly bool
 	// Multiline matches against a whole file. Each line that a match touches then counts.
 	Multiline bool
+	// Encoding is that of the file, or in a folder that of the files that are not UTF-8.
+	Encoding text.Encoding
 
 	// Room, if positive, asks for the lines themselves, and says how many bytes
 	// of them the caller can take in all. The first Skip matches are left out.
 	Room, Skip, Context int
 }
 
-// Stats counts the files and folders that were not searched.
+// Stats counts the files and folders that were not searched, or not surely.
 type Stats struct {
 	walk.Skipped
 	Ignored, Binary, Irregular int
+	// Guessed were searched, but what was found in them depends on a guess of their encoding.
+	Guessed int
 }
 
 // Run calls found for each file that has a match, until it returns false. The
@@ -104,6 +109,7 @@ func (r *run) searchFile(p *confine.Place) error {
 		return err
 	}
 	defer f.Close()
+	r.scanner.alone = true
 	result := r.scanner.search(f, r.job(r.query.Skip, r.query.Room))
 	result.Path = p.Path
 	if result.err == nil {
@@ -157,6 +163,7 @@ func (r *run) searchTree(start *confine.Place, cancel func()) error {
 		return r.failure
 	}
 	walked.Binary, walked.Unreadable = r.stats.Binary, walked.Unreadable+r.stats.Unreadable
+	walked.Guessed = r.stats.Guessed
 	r.stats = walked
 	return err
 }
@@ -234,6 +241,10 @@ func (r *run) take(f *file) bool {
 }
 
 func (r *run) report(result Result) bool {
+	// A guess is worth telling if it found nothing, or if what it found looks wrong.
+	if result.garbled || result.guessed && result.Count == 0 {
+		r.stats.Guessed++
+	}
 	switch {
 	case confine.IsShortage(result.err):
 		r.failure = confine.Explain(result.err, result.Path)

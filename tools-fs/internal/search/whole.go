@@ -2,12 +2,12 @@ package search
 
 import (
 	"bytes"
+	"sort"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/budget"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/match"
-	"example.com/toolports.git/tools-fs/internal/text"
 )
 
 const (
@@ -31,7 +31,7 @@ func (s *scanner) searchWhole(f *confine.File) error {
 	if err != nil {
 		return err
 	}
-	doc, isText := text.Parse(raw)
+	doc, isText := s.encodingOf(raw[:min(len(raw), blockBytes)]).Parse(raw)
 	expression := s.finder.ForWhole(len(raw))
 	if !fits || !isText || expression == nil {
 		return errTooLarge
@@ -41,15 +41,22 @@ func (s *scanner) searchWhole(f *confine.File) error {
 	if len(matches) > maxWholeMatches {
 		return errTooLarge
 	}
+	if s.beyondASCII || len(matches) > 0 {
+		s.noteGuess(raw)
+	}
 	next := 0 // the start of the first line that has not been dealt with
-	for _, m := range matches {
+	for i, m := range matches {
 		if m[0] == len(lines) && (len(lines) == 0 || lines[len(lines)-1] == '\n') { // there is no line after the last
 			break
 		}
 		last := max(m[0], m[1]-1)
 		for start := next + match.LineStart(lines[next:], max(m[0]-next, 0)); start <= last && start < len(lines) && !s.done(); start = next {
 			line, _, ended := bytes.Cut(lines[start:], []byte{'\n'})
-			s.takeLine(lines, next, start, show(line, min(m[0]-start, len(line)-shownBytes/2)))
+			found := Line{Text: show(line, min(m[0]-start, len(line)-shownBytes/2))}
+			if len(line) > shownBytes {
+				found.Matches = sort.Search(len(matches)-i, func(n int) bool { return matches[i+n][0] > start+len(line) })
+			}
+			s.takeLine(lines, next, start, found)
 			next = start + len(line)
 			if ended {
 				next++
@@ -61,10 +68,10 @@ func (s *scanner) searchWhole(f *confine.File) error {
 }
 
 // takeLine counts the line at start, which follows lines from an offset on that have no match.
-func (s *scanner) takeLine(lines []byte, from, start int, shown string) {
+func (s *scanner) takeLine(lines []byte, from, start int, found Line) {
 	s.Count++
 	if s.room > 0 && s.Count > s.skip {
 		s.collectTrailing(lines, from, start)
-		s.collectMatch(s.linesBefore(lines, start), shown)
+		s.collectMatch(s.linesBefore(lines, start), found)
 	}
 }

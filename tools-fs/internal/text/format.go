@@ -3,90 +3,53 @@
 package text
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 )
-
-// SniffBytes is how much of a file's start decides its format.
-const SniffBytes = 8 << 10
 
 // The encodings.
 const (
 	UTF8    = "utf-8"
 	UTF16LE = "utf-16le"
 	UTF16BE = "utf-16be"
+	UTF32LE = "utf-32le"
+	UTF32BE = "utf-32be"
 	// Legacy stands for any 8-bit encoding, since a file does not say which.
 	Legacy = "windows-1252"
+
+	iso2022JP = "iso-2022-jp"
 )
 
 // A Format is how a text file is stored.
 //
-// Anything but UTF-16 is read by one rule: valid UTF-8 is taken as such, and
-// each other byte as Windows-1252. A line then means the same whichever part of
-// the file is looked at, and a file that mixes the two loses nothing.
+// A file whose encoding is not stated is read by one rule: valid UTF-8 is taken
+// as such, and each other byte as Windows-1252. A line then means the same whichever
+// part of the file is looked at, and a file that mixes the two loses nothing.
 type Format struct {
-	// Encoding is UTF8, UTF16LE or UTF16BE.
+	// Encoding is one of the Unicode forms above, or the name of an [Encoding].
 	Encoding string
 	// BOM is the length of the byte order mark.
 	BOM int
 	// CR says that a lone carriage return ends a line.
 	CR bool
+
+	// codec is nil for that rule and for UTF-16, which this package reads itself.
+	codec encoding.Encoding
 }
 
-// Detect returns the format of a file that starts with head, or false if the
-// file is not text.
-func Detect(head []byte) (Format, bool) {
-	head = head[:min(len(head), SniffBytes)]
-	f := Format{Encoding: UTF8}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-		f.BOM = 3
-	case bytes.HasPrefix(head, []byte("\xff\xfe")):
-		f.Encoding, f.BOM = UTF16LE, 2
-	case bytes.HasPrefix(head, []byte("\xfe\xff")):
-		f.Encoding, f.BOM = UTF16BE, 2
-	case bytes.IndexByte(head, 0) >= 0:
-		f.Encoding = guessUTF16(head)
-		if f.Encoding == "" {
-			return Format{}, false
-		}
-	case bytes.HasPrefix(head, []byte("%PDF-")):
-		return Format{}, false
-	}
-	if f.Wide() {
-		head, _ = f.transcode(nil, head[f.BOM:], true)
-	}
-	f.CR = bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head[:max(len(head)-1, 0)], '\r') >= 0
-	return f, bytes.IndexByte(head, 0) < 0
-}
+// afterCodec returns the format of what the codec decodes.
+func (f Format) afterCodec() Format { return Format{Encoding: UTF8, CR: f.CR} }
 
-// guessUTF16 recognises UTF-16 without a mark by its printable Latin characters.
-func guessUTF16(head []byte) string {
-	for _, encoding := range []string{UTF16LE, UTF16BE} {
-		f, latin, units := Format{Encoding: encoding}, 0, len(head)/2
-		for i := 0; i < units && latin >= 0; i++ {
-			unit := f.order().Uint16(head[2*i:])
-			switch {
-			case unit < ' ' && unit != '\t' && unit != '\n' && unit != '\r':
-				latin = -1
-			case unit < 0x7f:
-				latin++
-			}
-		}
-		if len(head)%2 == 0 && units >= 2 && 2*latin > units {
-			return encoding
-		}
-	}
-	return ""
-}
+// Transcoded reports whether the text's bytes are other than the stored ones.
+func (f Format) Transcoded() bool { return f.codec != nil || f.Wide() }
 
 // Wide reports whether the encoding is UTF-16.
-func (f Format) Wide() bool { return f.Encoding != UTF8 }
+func (f Format) Wide() bool { return f.Encoding == UTF16LE || f.Encoding == UTF16BE }
 
 type byteOrder interface {
 	binary.ByteOrder
@@ -185,34 +148,16 @@ func String(raw []byte) string {
 	return string(AppendUTF8(nil, raw))
 }
 
-// isLegacy reports whether most characters beyond ASCII are single bytes.
-func isLegacy(raw []byte) bool {
-	if utf8.Valid(raw) {
-		return false
-	}
-	votes := 0
-	for len(raw) > 0 {
-		r, size := utf8.DecodeRune(raw)
-		if size > 1 {
-			votes--
-		} else if r == utf8.RuneError {
-			votes++
-		}
-		raw = raw[size:]
-	}
-	return votes > 0
-}
-
-// encode appends text to dst in the encoding.
-func encode(dst []byte, text, encoding string) ([]byte, error) {
-	switch encoding {
+// encode appends text to dst in an encoding that needs no codec.
+func encode(dst []byte, text, name string) ([]byte, error) {
+	switch name {
 	case UTF8:
 		return append(dst, text...), nil
 	case Legacy:
 		for _, r := range text {
 			b, ok := charmap.Windows1252.EncodeRune(r)
 			if !ok && LegacyRune(byte(r)) != r {
-				return nil, fmt.Errorf("the file is in an 8-bit encoding (read as %s), which has no %q", Legacy, r)
+				return nil, fmt.Errorf("the file is in an 8-bit encoding (guessed to be %s), which has no %q; if it is in another, pass encoding to edit_file", Legacy, r)
 			}
 			if !ok {
 				b = byte(r)
@@ -221,7 +166,7 @@ func encode(dst []byte, text, encoding string) ([]byte, error) {
 		}
 		return dst, nil
 	}
-	order := Format{Encoding: encoding}.order()
+	order := Format{Encoding: name}.order()
 	for _, unit := range utf16.Encode([]rune(text)) {
 		dst = order.AppendUint16(dst, unit)
 	}

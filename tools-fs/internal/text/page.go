@@ -43,8 +43,11 @@ type Page struct {
 	Lines []Line
 	// Total is the number of lines in the file, or -1 if they were not counted.
 	Total int
-	// Legacy says that some line held 8-bit characters.
-	Legacy bool
+	// Legacy says that some line held 8-bit characters, and Shifts that some line
+	// had an escape of ISO-2022-JP.
+	Legacy, Shifts bool
+	// CRLF and LF say how the lines that were read end.
+	CRLF, LF bool
 }
 
 // ReadPage reads a page in constant memory. Each call of open starts the text
@@ -206,12 +209,15 @@ func (p *pager) next(width int) (line Line, ok bool, err error) {
 		return Line{}, false, nil
 	case ending == [2]byte{'\r', '\n'}:
 		size -= 2
+		p.page.CRLF = true
 	case ending[1] == '\n':
 		size--
+		p.page.LF = true
 	}
 	p.done++
 	text, used := Clip(p.raw[:min(int64(len(p.raw)), size)], width)
 	p.page.Legacy = p.page.Legacy || len(text) != used
+	p.page.Shifts = p.page.Shifts || Shifts(p.raw)
 	return Line{Number: p.done, Text: text, Clipped: size - int64(used)}, true, nil
 }
 

@@ -1,10 +1,17 @@
 package text
 
-import "io"
+import (
+	"io"
+
+	"golang.org/x/text/transform"
+)
 
 // Reader returns the text of a file whose bytes after the mark come from r. Its
 // lines end in "\n" or "\r\n". It may hold 8-bit characters: see [String].
 func (f Format) Reader(r io.Reader) io.Reader {
+	if f.codec != nil {
+		return f.afterCodec().Reader(transform.NewReader(r, f.codec.NewDecoder()))
+	}
 	if !f.Wide() && !f.CR {
 		return r
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
@@ -29,6 +30,8 @@ type Glob struct {
 	name string
 	// depth is the most names that a match can have, or 0 for any number.
 	depth int
+	// accents says that a match can depend on how a name's accents are stored.
+	accents bool
 }
 
 // CheckGlob refuses a pattern that is malformed or too costly.
@@ -47,7 +50,9 @@ func NewGlob(pattern string) (*Glob, error) {
 	if err := CheckGlob(pattern); err != nil {
 		return nil, err
 	}
+	pattern = norm.NFC.String(pattern)
 	g := &Glob{pattern: pattern, endings: endings(pattern)}
+	g.accents = strings.ContainsFunc(pattern, func(r rune) bool { return r >= utf8.RuneSelf || r == '?' || r == '[' })
 	if strings.Contains(pattern, "[") && !strings.Contains(pattern, `\`) {
 		g.spelled = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern)
 	}
@@ -88,9 +93,13 @@ func choices(pattern string) int {
 	return total
 }
 
-// Match reports whether the glob matches a path. Brackets also match
-// themselves, as "app/[id]/*.ts" needs.
+// Match reports whether the glob matches a path, as it is or with its accents
+// composed. Brackets also match themselves, as "app/[id]/*.ts" needs.
 func (g *Glob) Match(path string) bool {
+	return g.match(path) || g.accents && !norm.NFC.IsNormalString(path) && g.match(norm.NFC.String(path))
+}
+
+func (g *Glob) match(path string) bool {
 	switch {
 	case g.spelled != "" && strings.Contains(path, "[") && doublestar.MatchUnvalidated(g.spelled, path):
 		return true
