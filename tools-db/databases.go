@@ -90,7 +90,7 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 // reached by the first call that uses it, or by [Databases.Check].
 func New(databases []Database, opts Options) (*Databases, error) {
 	opts.MaxRows, opts.MaxCellBytes = cmp.Or(opts.MaxRows, engine.DefaultMaxRows), cmp.Or(opts.MaxCellBytes, 4<<10)
-	opts.MaxMemoryBytes, opts.Timeout = cmp.Or(opts.MaxMemoryBytes, 64<<20), cmp.Or(opts.Timeout, 30*time.Second)
+	opts.MaxMemoryBytes, opts.Timeout = cmp.Or(opts.MaxMemoryBytes, engine.DefaultMaxMemory), cmp.Or(opts.Timeout, 30*time.Second)
 	switch {
 	case len(databases) == 0:
 		return nil, core.Errorf(core.ErrInvalidInput, "no database is given")

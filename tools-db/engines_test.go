@@ -107,7 +107,7 @@ func TestEngines(t *testing.T) {
 				"advice": testAdvice, "exec": testExec, "ceiling": testCeiling, "named": testNamed, "timeout": testTimeout,
 				"whole time limit": testWholeTimeLimit,
 				"engine refuses":   testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
-				"half done": testHalfDone, "definer": testDefinersRights, "typed": testTypedResults,
+				"half done": testHalfDone, "definer": testDefinersRights, "typed": testTypedResults, "meanings": testMeanings,
 			} {
 				t.Run(name, func(t *testing.T) {
 					e.reset(t)

@@ -266,6 +266,34 @@ func testSchema(t *testing.T, e *backend) {
 	}
 }
 
+func testMeanings(t *testing.T, e *backend) {
+	e.admin(t, pick(e, `CREATE TABLE parcels ( -- one row a shipment
+			grams INTEGER CHECK (grams > 0), -- with the box
+			state TEXT, twice INTEGER AS (grams * 2), CHECK (state IN ('new', 'sent')));
+		CREATE INDEX open ON parcels (grams) WHERE state = 'new'`,
+		`SET ROLE app; CREATE TYPE mood AS ENUM ('ok', 'bad'); CREATE DOMAIN cents AS integer NOT NULL CHECK (VALUE >= 0);
+		CREATE TABLE parcels (grams INTEGER CHECK (grams > 0), state TEXT, twice INTEGER GENERATED ALWAYS AS (grams * 2) STORED,
+			price cents, moods mood[], CHECK (state IN ('new', 'sent')));
+		COMMENT ON TABLE parcels IS 'one row a shipment'; COMMENT ON COLUMN parcels.grams IS E'with\nthe box';
+		COMMENT ON DOMAIN cents IS 'of a euro'; CREATE INDEX open ON parcels (grams) WHERE state = 'new'`,
+		`CREATE TABLE parcels (grams INTEGER COMMENT 'with\nthe box' CHECK (grams > 0), state TEXT, twice INTEGER AS (grams * 2),
+			CHECK (state IN ('new', 'sent'))) COMMENT 'one row a shipment'`))
+	c := e.open(t, dbtools.Database{}, dbtools.Options{})
+	schema := strings.ReplaceAll(c.call("db_schema", `{"table": "parcels"}`), "`", "")
+	has(t, schema, "(0 rows) -- one row a shipment\n  grams ", " -- with the box\n  state ", "generated as ", "grams * 2", "check (grams > 0)", "check (state ", "'sent'")
+	switch e.name {
+	case "sqlite":
+		has(t, schema, "index open (grams) where state = 'new'")
+	case "postgres":
+		has(t, schema, "index open (grams) where state = 'new'", "price cents domain of integer CHECK (VALUE >= 0) not null -- of a euro", "moods mood[] enum('ok','bad')")
+	case "mysql":
+		e.admin(t, "GRANT SELECT ON shop.* TO reader_of_meanings@localhost IDENTIFIED BY 'x'")
+		reader := *e
+		reader.source = e.url(e.server.URL("reader_of_meanings", "x", "shop"))
+		has(t, reader.open(t, dbtools.Database{}, dbtools.Options{}).call("db_schema", `{}`), "check (`grams` > 0)")
+	}
+}
+
 func testAdvice(t *testing.T, e *backend) {
 	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
 	has(t, c.query("SELECT * FROM customer"), "not_found: ", "did you mean customers?")

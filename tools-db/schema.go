@@ -124,10 +124,11 @@ func (s *Schema) inBrief(t *Table) string {
 }
 
 func (s *Schema) inFull(t *Table) string {
-	lines := []string{title(t)}
+	lines := []string{title(t) + comment(t.Comment)}
 	for _, c := range t.Columns {
 		line := strings.TrimSpace(s.list([]string{c.Name}) + " " + c.Type)
-		lines = append(lines, line+when(c.NotNull, " not null")+when(c.Default != "", " default "+core.Clip(c.Default, 200)))
+		line += when(c.NotNull, " not null") + when(c.Default != "", " default "+core.Clip(c.Default, 200))
+		lines = append(lines, line+when(c.Computed != "", " as "+oneLine(c.Computed))+comment(c.Comment))
 	}
 	if len(t.PrimaryKey) > 0 {
 		lines = append(lines, "primary key ("+s.list(t.PrimaryKey)+")")
@@ -136,13 +137,29 @@ func (s *Schema) inFull(t *Table) string {
 		lines = append(lines, "foreign key ("+s.list(fk.Columns)+") references "+fk.Table+
 			when(len(fk.References) > 0, " ("+s.list(fk.References)+")")+when(fk.OnDelete != "", " on delete "+strings.ToLower(fk.OnDelete)))
 	}
+	for _, check := range t.Checks {
+		lines = append(lines, "check "+oneLine(check))
+	}
 	for _, index := range t.Indexes {
-		lines = append(lines, when(index.Unique, "unique ")+when(index.Partial, "partial ")+"index "+index.Name+" ("+strings.Join(index.Columns, ", ")+")")
+		line := when(index.Unique, "unique ") + when(index.Partial, "partial ") + "index " + index.Name + " (" + strings.Join(index.Columns, ", ") + ")"
+		lines = append(lines, line+when(index.Where != "", " where "+oneLine(index.Where)))
 	}
 	if t.Definition != "" {
 		lines = append(lines, "definition: "+strings.TrimSpace(t.Definition))
 	}
 	return strings.Join(lines, "\n  ")
+}
+
+func comment(text string) string { return when(text != "", " -- "+oneLine(text)) }
+
+// oneLine keeps the schema's own text from looking like another column or table.
+func oneLine(text string) string {
+	const maxBytes = 2000
+	lines := strings.FieldsFunc(core.Clip(text, maxBytes), func(r rune) bool { return r == '\n' || r == '\r' })
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	return strings.Join(lines, " ")
 }
 
 func (s *Schema) list(names []string) string {

@@ -30,6 +30,10 @@ type Table struct {
 	Indexes     []Index      `json:"indexes,omitempty"`
 	// Definition is the SQL of a view or a virtual table.
 	Definition string `json:"definition,omitempty"`
+	// Comment is what the schema's author wrote about the table.
+	Comment string `json:"comment,omitempty"`
+	// Checks are the conditions that every row meets, in SQL.
+	Checks []string `json:"checks,omitempty"`
 }
 
 // A Column is one column of a table.
@@ -40,6 +44,10 @@ type Column struct {
 	NotNull bool   `json:"not_null,omitempty"`
 	// Default is an SQL expression, or a word such as "generated".
 	Default string `json:"default,omitempty"`
+	// Computed is the expression that gives a generated column its value.
+	Computed string `json:"computed,omitempty"`
+	// Comment is what the schema's author wrote about the column or its type.
+	Comment string `json:"comment,omitempty"`
 }
 
 // A ForeignKey ties columns to those of another table.
@@ -60,4 +68,6 @@ type Index struct {
 	Unique  bool     `json:"unique,omitempty"`
 	// Partial says that it covers only the rows that meet a condition.
 	Partial bool `json:"partial,omitempty"`
+	// Where is that condition.
+	Where string `json:"where,omitempty"`
 }

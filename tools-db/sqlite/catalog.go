@@ -13,13 +13,14 @@ import (
 )
 
 const (
-	tablesQuery = `SELECT s.name, '', 'main', iif(l.type = 'virtual', 'virtual table', l.type), NULL, iif(l.type = 'table', '', s.sql)
+	tablesQuery = `SELECT s.name, '', 'main', iif(l.type = 'virtual', 'virtual table', l.type), NULL, s.sql, ''
 		FROM pragma_table_list l JOIN sqlite_schema s ON s.name = l.name AND s.type IN ('table', 'view')
 		WHERE l.schema = 'main' AND l.type <> 'shadow' AND l.name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY s.name`
-	columnsQuery = `SELECT ?2, name, type, "notnull", iif(hidden > 1, 'generated', dflt_value) FROM pragma_table_xinfo(?1) WHERE hidden <> 1`
+	columnsQuery = `SELECT ?2, name, type, "notnull", iif(hidden > 1, 'generated', dflt_value), '', '' FROM pragma_table_xinfo(?1) WHERE hidden <> 1`
 	keysQuery    = `SELECT ?2, 'primary', '', name, '', '', '', pk FROM pragma_table_info(?1) WHERE pk
 		UNION ALL SELECT ?2, 'foreign', id, "from", "table", "to", on_delete, seq FROM pragma_foreign_key_list(?1)
-		UNION ALL SELECT ?2, iif(l."unique", 'unique', 'index'), l.name, coalesce(i.name, '<expression>'), l.partial, '', '', i.seqno
+		UNION ALL SELECT ?2, iif(l."unique", 'unique', 'index'), l.name, coalesce(i.name, '<expression>'), l.partial,
+				(SELECT sql FROM sqlite_schema WHERE type = 'index' AND name = l.name AND l.partial), '', i.seqno
 			FROM pragma_index_list(?1) l, pragma_index_info(l.name) i WHERE l.origin <> 'pk'
 		ORDER BY 2, 3, 8`
 
@@ -42,6 +43,9 @@ func (c *conn) catalog() ([]*dbtools.Table, error) {
 		// A broken view, or a virtual table of an unknown kind, shows its definition alone.
 		if err != nil && (t.Kind == dbtools.BaseTable || !errors.Is(err, sqlite3.ERROR)) {
 			return nil, err
+		}
+		if t.Kind == dbtools.BaseTable {
+			readDefinition(t)
 		}
 		for i := range t.ForeignKeys {
 			t.ForeignKeys[i].Table = sqltext.SQLite.Show(t.ForeignKeys[i].Table)
@@ -96,4 +100,16 @@ func (c *conn) each(sql string, take func([]string), params ...any) error {
 		}
 	}
 	return stmt.Err()
+}
+
+// readDefinition takes from a table's SQL what SQLite has no pragma for.
+func readDefinition(t *dbtools.Table) {
+	def := sqltext.SQLite.Definition(t.Definition)
+	t.Definition, t.Comment, t.Checks = "", def.Comment, def.Checks
+	for i, c := range def.Columns[:min(len(def.Columns), len(t.Columns))] {
+		t.Columns[i].Comment, t.Columns[i].Computed = c.Comment, c.Computed
+	}
+	for i, index := range t.Indexes {
+		t.Indexes[i].Where = sqltext.SQLite.IndexCondition(index.Where)
+	}
 }

@@ -15,8 +15,8 @@ import (
 	"example.com/toolports.git/tools-db/internal/sqltext"
 )
 
-// DecoderOptions configures [NewDecoder]. Each limit has the meaning and the
-// default that it has in [dbtools.Options].
+// DecoderOptions configures [NewDecoder] and [NewTableEngine]. Each limit has the
+// meaning and the default that it has in [dbtools.Options].
 type DecoderOptions struct {
 	MaxRows        int
 	MaxCellBytes   int
@@ -31,10 +31,18 @@ type DecoderOptions struct {
 // It reads only through the document and its FS, takes no lock and creates no
 // file. It sees the rows in a live -wal file, or says that it cannot.
 func NewDecoder(opts DecoderOptions) (core.Decoder, error) {
+	d, err := newDecoder(opts)
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func newDecoder(opts DecoderOptions) (*decoder, error) {
 	d := &decoder{slots: engine.NewSlots(), opts: dbtools.Options{
 		MaxRows: opts.MaxRows, MaxCellBytes: opts.MaxCellBytes, MaxMemoryBytes: opts.MaxMemoryBytes, Timeout: opts.Timeout,
 	}}
-	db, err := d.open(snapshot{}, d.opts) // this checks the limits, and reads nothing
+	db, err := d.open(0, nil) // this checks the limits, and reads nothing
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +60,12 @@ func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	if doc.Pages != "" || doc.Offset != 0 && doc.Offset != 1 || doc.Entry != "" && doc.Query != "" {
 		return core.Result{}, core.Errorf(core.ErrInvalidInput, "this is a SQLite database: give query (SQL, with LIMIT and OFFSET), or entry (a table), or neither for the schema")
 	}
-	s, caveat := snapshotOf(doc)
-	opts := d.opts
-	ctx = core.WithOutputLimit(ctx, core.OutputLimit(ctx)-len(caveat)-len(queryHint))
-	if doc.Limit > 0 {
-		opts.MaxRows = min(doc.Limit, cmp.Or(opts.MaxRows, engine.DefaultMaxRows))
+	if err := doc.CheckSelectors("a SQLite database", "entry", "query"); err != nil {
+		return core.Result{}, err
 	}
-	db, err := d.open(s, opts)
+	s, caveat := snapshotOf(doc)
+	ctx = core.WithOutputLimit(ctx, core.OutputLimit(ctx)-len(caveat)-len(queryHint))
+	db, err := d.open(doc.Limit, s.readPatiently)
 	if err != nil {
 		return core.Result{}, err
 	}
@@ -80,11 +87,18 @@ func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	return core.Result{Text: schema.String() + caveat, Data: schema}, nil
 }
 
-func (d *decoder) open(s snapshot, opts dbtools.Options) (*dbtools.Databases, error) {
+func (d *decoder) maxMemory() int64 { return cmp.Or(d.opts.MaxMemoryBytes, engine.DefaultMaxMemory) }
+
+// open returns a database for one call, whose connections come from read.
+func (d *decoder) open(maxRows int, read func(context.Context, engine.Config, func(*conn) error) error) (*dbtools.Databases, error) {
+	opts := d.opts
+	if maxRows > 0 {
+		opts.MaxRows = min(maxRows, cmp.Or(opts.MaxRows, engine.DefaultMaxRows))
+	}
 	var source dbtools.Source
 	engine.Fill(&source, sqltext.SQLite, func(config engine.Config) (engine.Driver[dbtools.Table], error) {
 		return &driver{slots: d.slots, read: func(ctx context.Context, use func(*conn) error) error {
-			return smallFirst(ctx, config, func(config engine.Config) error { return s.readPatiently(ctx, config, use) })
+			return smallFirst(ctx, config, func(config engine.Config) error { return read(ctx, config, use) })
 		}}, nil
 	})
 	return dbtools.New([]dbtools.Database{{Name: "database", Source: source}}, opts)

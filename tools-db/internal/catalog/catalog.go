@@ -16,9 +16,9 @@ type Builder struct {
 	key    [3]string // the key that the last row was part of
 }
 
-// AddTable takes: name, SQL name, schema, kind, estimated rows, definition.
+// AddTable takes: name, SQL name, schema, kind, estimated rows, definition, comment.
 func (c *Builder) AddTable(row []string) {
-	t := &dbtools.Table{Name: row[0], SQLName: row[1], Schema: row[2], Kind: dbtools.TableKind(row[3]), Definition: row[5]}
+	t := &dbtools.Table{Name: row[0], SQLName: row[1], Schema: row[2], Kind: dbtools.TableKind(row[3]), Definition: row[5], Comment: row[6]}
 	if n, err := strconv.ParseInt(row[4], 10, 64); err == nil && n >= 0 {
 		t.Rows, t.Estimated = &n, true
 	}
@@ -28,16 +28,24 @@ func (c *Builder) AddTable(row []string) {
 	c.Tables, c.byName[t.SQLName] = append(c.Tables, t), t
 }
 
-// AddColumn takes: the table's SQL name, name, type, not null, default.
+// AddColumn takes: the table's SQL name, name, type, not null, default, a generated
+// column's expression, comment.
 func (c *Builder) AddColumn(row []string) {
 	if t := c.byName[row[0]]; t != nil {
-		t.Columns = append(t.Columns, dbtools.Column{Name: row[1], Type: row[2], NotNull: row[3] == "1", Default: row[4]})
+		t.Columns = append(t.Columns, dbtools.Column{Name: row[1], Type: row[2], NotNull: row[3] == "1", Default: row[4], Computed: row[5], Comment: row[6]})
+	}
+}
+
+// AddCheck takes: the table's SQL name, condition.
+func (c *Builder) AddCheck(row []string) {
+	if t := c.byName[row[0]]; t != nil {
+		t.Checks = append(t.Checks, row[1])
 	}
 }
 
 // AddKey takes one column of a key: the table's SQL name, kind (primary, unique,
-// index or foreign), name, column, and then for an index whether it is partial,
-// or for a foreign key the other table, its column and the action on delete.
+// index or foreign), name, column, and then for an index whether it is partial and
+// its condition, or for a foreign key the other table, its column and the action on delete.
 func (c *Builder) AddKey(row []string) {
 	t, key := c.byName[row[0]], [3]string(row)
 	if t == nil {
@@ -62,7 +70,7 @@ func (c *Builder) AddKey(row []string) {
 		}
 	default:
 		if first {
-			t.Indexes = append(t.Indexes, dbtools.Index{Name: row[2], Unique: kind == "unique", Partial: row[4] == "1"})
+			t.Indexes = append(t.Indexes, dbtools.Index{Name: row[2], Unique: kind == "unique", Partial: row[4] == "1", Where: row[5]})
 		}
 		index := &t.Indexes[len(t.Indexes)-1]
 		index.Columns = append(index.Columns, row[3])

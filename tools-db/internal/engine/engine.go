@@ -16,6 +16,9 @@ import (
 // DefaultMaxRows is enough to see a pattern; more belongs in an aggregate.
 const DefaultMaxRows = 200
 
+// DefaultMaxMemory is what one SQLite statement may use.
+const DefaultMaxMemory = 64 << 20
+
 // Grace is how long a driver may spend, after a call's end, on stopping the
 // work or cleaning up.
 const Grace = 2 * time.Second
