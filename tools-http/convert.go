@@ -1,11 +1,13 @@
 package httptools
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -14,39 +16,45 @@ import (
 )
 
 const (
-	// maxImageBytes is the largest image that every provider accepts.
-	maxImageBytes = 5 << 20
 	// minProseBytes is the least text that is taken for a page's content.
 	minProseBytes = 200
+	// minArticleLetters is the least that is taken for an article: a sentence or two.
+	minArticleLetters = 80
 )
+
+// A reading says how a response is to be turned into text.
+type reading struct {
+	format Format
+	// charset, if set, overrides what the server and the page declare.
+	charset string
+}
 
 // A document is a whole response, converted. It does not change once made.
 type document struct {
 	page    Page  // with all of the text
 	failure error // for an error status
 	fetched time.Time
-	// A format with a decoder is kept as it came, and decoded for each part.
-	decoder core.Decoder
-	raw     []byte
+	kind    content.Kind
+	charset string // as in the reading that made it
+	// raw is a body that is not text, if it is an image or a decoder may take it. It
+	// is decoded anew for each part.
+	raw []byte
 }
 
 func (d *document) cost() int64 {
 	const overhead = 1 << 10
 	size := overhead + len(d.page.URL) + len(d.page.Text) + cap(d.raw)
-	if d.page.Image != nil {
-		size += cap(d.page.Image.Data)
-	}
 	for name := range d.page.Header {
 		size += len(d.page.Header.Get(name))
 	}
 	return int64(size)
 }
 
-func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut bool, format Format) (*document, error) {
+func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut bool, how reading) (*document, error) {
 	redact := w.transport.credentials.redact
 	declared := resp.Header.Get("Content-Type")
 	kind, mediaType := content.Sniff(declared, body)
-	d := &document{fetched: time.Now(), page: Page{
+	d := &document{fetched: time.Now(), kind: kind, charset: how.charset, page: Page{
 		URL: redact(resp.Request.URL.String()), Status: resp.StatusCode,
 		MIMEType: core.Clip(redact(mediaType), 100), Size: int64(len(body)), Truncated: cut,
 		Header: w.shownHeader(ctx, resp.Header),
@@ -62,39 +70,49 @@ func (w *Web) convert(ctx context.Context, resp *http.Response, body []byte, cut
 		p.Size = max(p.Size, resp.ContentLength)
 		p.note(fmt.Sprintf("truncated: only the first %d bytes were read, which is the limit", len(body)))
 	}
-	for _, decoder := range w.opts.Decoders {
-		if kind != content.HTML && !cut && decoder.Sniff(body[:min(len(body), core.SniffBytes)]) {
-			d.decoder, d.raw = decoder, body
+	if len(body) == 0 {
+		p.note("the body is empty")
+		return d, nil
+	}
+	head := body[:min(len(body), core.SniffBytes)]
+	// A zip file that stores text as it is has little else than text.
+	packed := kind == content.Text && bytes.IndexByte(head, 0) >= 0 && !content.IsWide(declared, body)
+	if !cut && (kind == content.Image || (kind == content.Binary || packed) && w.mayDecode(head)) {
+		d.raw = body
+		if !packed {
 			return d, nil
 		}
 	}
-	switch {
-	case len(body) == 0:
-		p.note("the body is empty")
-	case kind == content.Binary:
-		p.note("the content is binary, and is not shown")
-	case kind == content.Image && (cut || len(body) > maxImageBytes):
-		p.note(fmt.Sprintf("the image is not shown: the limit is %d bytes", min(maxImageBytes, w.opts.MaxBodyBytes)))
-	case kind == content.Image && !content.SoundImage(mediaType, body): // a provider would reject the whole conversation
-		p.note("the image is not shown: it is damaged")
-	case kind == content.Image:
-		p.Image = &core.Image{MIMEType: mediaType, Data: body}
-	default:
-		text, long := content.Decode(declared, body, kind, int(min(w.opts.MaxBodyBytes, math.MaxInt)))
-		p.Text = text
-		if long {
-			p.Truncated = true
-			p.note("truncated: as UTF-8, the text is over the limit")
+	limit := int(min(w.opts.MaxBodyBytes, math.MaxInt))
+	if how.charset != "" && kind != content.Image && d.raw == nil {
+		asSent, _ := content.Decode(declared, body, kind, limit)
+		if w.transport.credentials.foundIn(asSent) || w.transport.credentials.foundIn(string(body)) {
+			return nil, errRepeatsCredential
 		}
-		if kind == content.HTML && format != FormatRaw {
-			// Conversion escapes some characters, after which a secret would not be found.
-			if err := w.convertHTML(ctx, p, redact(text), resp.Request.URL, format); err != nil {
-				return nil, err
-			}
-		}
-		p.Text, p.Title = redact(p.Text), core.Clip(redact(p.Title), 300)
+		declared = mediaType + "; charset=" + how.charset
+		d.kind, _ = content.Sniff(declared, body)
 	}
+	if d.kind == content.Binary || d.kind == content.Image {
+		return d, nil
+	}
+	text, long := content.Decode(declared, body, d.kind, limit)
+	p.Text = text
+	if long {
+		p.Truncated = true
+		p.note("truncated: as UTF-8, the text is over the limit")
+	}
+	if d.kind == content.HTML && how.format != FormatRaw {
+		// Conversion escapes some characters, after which a secret would not be found.
+		if err := w.convertHTML(ctx, p, redact(text), resp.Request.URL, how.format); err != nil {
+			return nil, err
+		}
+	}
+	p.Text, p.Title = redact(p.Text), core.Clip(redact(p.Title), 300)
 	return d, nil
+}
+
+func (w *Web) mayDecode(head []byte) bool {
+	return slices.ContainsFunc(w.opts.Decoders, func(d core.Decoder) bool { return d.Sniff(head) })
 }
 
 func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url.URL, format Format) error {
@@ -111,12 +129,17 @@ func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url
 		}
 	} else if format == FormatArticle {
 		// An extractor can mistake one section for the whole, so a small share is not believed.
-		if article, _ := tree.Markdown(ctx, tree.Article(w.opts.Article)); len(article) >= max(minProseBytes, len(text)/5) {
+		// Links do not count: leaving them out is its purpose.
+		least := max(minArticleLetters, markup.Prose(tree.Root)/5)
+		if article := tree.Article(w.opts.Article); markup.Prose(article) >= least {
 			p.note(fmt.Sprintf("this is the main text, of a page of %d bytes; format=markdown gives all of it", len(text)))
-			text = article
+			text, _ = tree.Markdown(ctx, article)
 		} else {
 			p.note("no main text stood out, so this is the whole page")
 		}
+	}
+	if missing := tree.LeftOut.String(); missing != "" {
+		p.note("left out: " + missing + "; format=raw gives the source")
 	}
 	if cut || tree.Cut {
 		p.Truncated = true

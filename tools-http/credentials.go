@@ -64,10 +64,3 @@ func newCredentials(list []Credential) (credentials, error) {
 	c.secrets = slices.Compact(c.secrets)
 	return c, nil
 }
-
-func (c credentials) redact(text string) string {
-	for _, secret := range c.secrets {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
-	}
-	return text
-}

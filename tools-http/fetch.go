@@ -42,7 +42,7 @@ type GetArgs struct {
 type Part struct {
 	Offset int // the first line, from 1; negative counts from the end
 	Limit  int // the number of lines
-	// These go to a decoder, as in [core.Document].
+	// These are as in [core.Document].
 	Entry, Query, Pages, Encoding, View, Region string
 }
 
@@ -51,9 +51,9 @@ type Part struct {
 //
 // A status of 400 or more gives both the page and an error.
 func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
-	format := cmp.Or(args.Format, FormatMarkdown)
-	if !slices.Contains([]Format{FormatMarkdown, FormatArticle, FormatRaw}, format) {
-		return nil, core.Errorf(core.ErrInvalidInput, "format must be markdown, article or raw")
+	how, err := args.reading()
+	if err != nil {
+		return nil, err
 	}
 	if args.Offset < 0 || args.Part.Limit < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "an offset or a number of lines cannot be negative")
@@ -64,20 +64,20 @@ func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := keyFor(core.CallFrom(ctx), req.URL.String(), format, args.Headers)
+	key := keyFor(core.CallFrom(ctx), req.URL.String(), how.format, args.Headers)
 	continues := args.Offset > 0 || args.Part.Offset > 1
 	var doc *document
 	if continues || args.Part.hasSelector() {
 		doc = w.cache.get(key)
 	}
-	fresh := doc == nil
+	fresh := doc == nil || !doc.serves(how, continues)
 	if fresh {
-		if doc, err = w.fetch(req, format); err != nil {
+		if doc, err = w.fetch(req, how); err != nil {
 			return nil, w.explain(ctx, err)
 		}
 	}
 	page, err := w.part(ctx, doc, args, fresh && continues)
-	if fresh && (doc.decoder != nil || err != nil || len(page.Text) < len(doc.page.Text)) {
+	if fresh && (err != nil || page.fromDecoder || len(page.Text) < len(doc.page.Text)) {
 		w.cache.put(key, doc)
 	} else if fresh {
 		w.cache.put(key, nil)
@@ -86,6 +86,26 @@ func (w *Web) Get(ctx context.Context, args GetArgs) (*Page, error) {
 		return nil, err
 	}
 	return page, doc.failure
+}
+
+func (a GetArgs) reading() (reading, error) {
+	how := reading{format: cmp.Or(a.Format, FormatMarkdown), charset: content.Charset(a.Part.Encoding)}
+	if !slices.Contains([]Format{FormatMarkdown, FormatArticle, FormatRaw}, how.format) {
+		return how, core.Errorf(core.ErrInvalidInput, "format must be markdown, article or raw")
+	}
+	if a.Part.Encoding != "" && how.charset == "" {
+		return how, core.Errorf(core.ErrInvalidInput, "the encoding %q is not one of the web's, such as utf-8, shift_jis, gbk or windows-1251", core.Clip(a.Part.Encoding, 80))
+	}
+	if a.Part.View == core.ViewRaw {
+		how.format = FormatRaw
+	}
+	return how, nil
+}
+
+// serves reports whether a kept copy will do. A file's pages and entries all come from
+// one copy. Text is fetched again for a new query, since an API's answer changes.
+func (d *document) serves(how reading, continues bool) bool {
+	return d.raw != nil || continues && (how.charset == "" || how.charset == d.charset)
 }
 
 // PostArgs are the arguments of http_post.
@@ -118,7 +138,7 @@ func (w *Web) Post(ctx context.Context, args PostArgs) (*Page, error) {
 		guess = "application/json"
 	}
 	req.Header.Set("Content-Type", cmp.Or(args.ContentType, req.Header.Get("Content-Type"), guess))
-	doc, err := w.fetch(req, FormatMarkdown)
+	doc, err := w.fetch(req, reading{format: FormatMarkdown})
 	var page *Page
 	if err == nil {
 		page, err = w.whole(ctx, doc)
@@ -150,7 +170,7 @@ func (w *Web) request(ctx context.Context, method, rawURL, body string, headers 
 	return req, nil
 }
 
-func (w *Web) fetch(req *http.Request, format Format) (*document, error) {
+func (w *Web) fetch(req *http.Request, how reading) (*document, error) {
 	resp, err := w.Client().Do(req)
 	if err != nil {
 		return nil, err
@@ -164,10 +184,10 @@ func (w *Web) fetch(req *http.Request, format Format) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := reserve(ctx, conversionBytes(resp, body, format))
+	release, err := reserve(ctx, conversionBytes(resp, body, how.format))
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	return runConversion(ctx, w, func() (*document, error) { return w.convert(ctx, resp, body, cut, format) })
+	return runConversion(ctx, w, func() (*document, error) { return w.convert(ctx, resp, body, cut, how) })
 }

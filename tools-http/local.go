@@ -72,5 +72,5 @@ func (t *transport) sendLocal(req *http.Request) (*http.Response, error) {
 		DialContext:     func(context.Context, string, string) (net.Conn, error) { return conn, nil },
 		TLSClientConfig: t.opts.TLS.Clone(), DisableKeepAlives: true, MaxResponseHeaderBytes: maxResponseHeaderBytes,
 	}
-	return once.RoundTrip(withHeaders(req, nil, leftOrigin))
+	return once.RoundTrip(withHeaders(req, nil, t.chainCookies(req, leftOrigin), leftOrigin))
 }

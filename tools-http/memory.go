@@ -16,7 +16,7 @@ const (
 	trivialBytes = 128 << 10
 	// bodyCopies is a body, its text, and that text redacted.
 	bodyCopies = 3
-	// decoderBytes is reserved before a decoder runs. One with a time limit of its own
+	// decoderBytes is reserved before a decoder does real work. One with a time limit of its own
 	// stops only that clock while it waits for memory, and not this call's. So the wait
 	// is done here: a call that is already heavy is served first if it asks for more.
 	decoderBytes = 32 << 20
@@ -70,8 +70,8 @@ func runConversion[T any](ctx context.Context, w *Web, convert func() (*T, error
 // calls queued for a slot hold, which would deadlock if it held one. So it only waits
 // until a slot is free, and takes one only if it is still running after its call has
 // ended.
-func runDecoder(ctx context.Context, w *Web, decode func() (*Page, error)) (*Page, error) {
-	release, err := reserve(ctx, decoderBytes)
+func runDecoder(ctx context.Context, w *Web, reserved int64, decode func() (*Page, error)) (*Page, error) {
+	release, err := reserve(ctx, reserved)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package httptools
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -35,10 +34,16 @@ type Page struct {
 	// Truncated says that some content is in no part, because of a limit.
 	Truncated bool `json:"truncated,omitempty"`
 	// Notes are our own remarks, such as why there is no text.
-	Notes []string    `json:"notes,omitempty"`
-	Image *core.Image `json:"-"`
+	Notes []string `json:"notes,omitempty"`
+	// Image is the first image, and MoreImages are any after it, such as a PDF's pages.
+	Image      *core.Image  `json:"-"`
+	MoreImages []core.Image `json:"-"`
 	// Decoded is a decoder's typed result.
 	Decoded any `json:"decoded,omitempty"`
+
+	fromDecoder bool
+	// source says that view=raw chose the text, which http_get calls format=raw.
+	source bool
 }
 
 func (p *Page) note(text string) { p.Notes = append(p.Notes, text) }
@@ -52,7 +57,11 @@ func (p *Page) String() string {
 		fmt.Fprintf(&out, "\n[%s]", note)
 	}
 	if p.NextOffset > 0 {
-		fmt.Fprintf(&out, "\n[bytes %d-%d of %d; for more, http_get the same URL with offset=%d]", p.Offset, p.NextOffset, p.TotalBytes, p.NextOffset)
+		fmt.Fprintf(&out, "\n[bytes %d-%d of %d; for more, http_get the same URL with offset=%d", p.Offset, p.NextOffset, p.TotalBytes, p.NextOffset)
+		if p.source {
+			out.WriteString(" format=raw")
+		}
+		out.WriteString("]")
 	} else if p.Offset > 0 {
 		fmt.Fprintf(&out, "\n[bytes %d-%d, the last part]", p.Offset, p.TotalBytes)
 	}
@@ -88,7 +97,7 @@ func (p *Page) preface() string {
 func (p *Page) Result() core.Result {
 	res := core.Result{Text: p.String(), Data: p}
 	if p.Image != nil {
-		res.Images = []core.Image{*p.Image}
+		res.Images = append([]core.Image{*p.Image}, p.MoreImages...)
 	}
 	return res
 }
@@ -101,21 +110,21 @@ func (p *Page) room(ctx context.Context) int {
 	return max(core.OutputLimit(ctx)-len(heading.String())-pagingAndError, utf8.UTFMax)
 }
 
-func (s Part) hasSelector() bool { return s.Entry+s.Query+s.Pages != "" }
-
 // part returns the part of a document that args ask for.
 func (w *Web) part(ctx context.Context, d *document, args GetArgs, refetched bool) (*Page, error) {
 	p := d.newPage()
 	if refetched {
 		p.note("no earlier copy was kept, so this part is from a new request")
 	}
-	if d.decoder != nil {
-		args.Part.Offset = cmp.Or(args.Part.Offset, args.Offset)
-		return w.decode(ctx, d, p, args.Part)
+	selected := args.Part
+	selected.Offset = cmp.Or(selected.Offset, args.Offset)
+	if args.Format == FormatRaw {
+		selected.View = cmp.Or(selected.View, core.ViewRaw)
 	}
-	if args.Part.hasSelector() && d.failure == nil {
-		return nil, core.Errorf(core.ErrInvalidInput, "the response is %s, to which entry, query and pages do not apply here", p.MIMEType)
+	if page, err := w.decode(ctx, d, p, selected); page != nil || err != nil {
+		return page, err
 	}
+	p.source = args.Part.View == core.ViewRaw
 	text := p.Text
 	start, end := lineSpan(text, args.Part)
 	start = max(start, args.Offset)
@@ -144,33 +153,12 @@ func (w *Web) part(ctx context.Context, d *document, args GetArgs, refetched boo
 // whole returns the start and the end of a document.
 func (w *Web) whole(ctx context.Context, d *document) (*Page, error) {
 	p := d.newPage()
-	if d.decoder != nil {
-		return w.decode(ctx, d, p, Part{})
+	if page, err := w.decode(ctx, d, p, Part{}); page != nil || err != nil {
+		return page, err
 	}
 	p.TotalBytes, p.Text = len(p.Text), core.CapText(p.Text, p.room(ctx))
 	p.Truncated = p.Truncated || len(p.Text) < p.TotalBytes
 	return &p, nil
-}
-
-func (w *Web) decode(ctx context.Context, d *document, p Page, s Part) (*Page, error) {
-	page, err := runDecoder(ctx, w, func() (*Page, error) {
-		res, err := d.decoder.Decode(core.WithOutputLimit(ctx, p.room(ctx)), core.Document{
-			Name: p.URL, Content: bytes.NewReader(d.raw), Size: int64(len(d.raw)),
-			Entry: s.Entry, Query: s.Query, Pages: s.Pages, Offset: s.Offset, Limit: s.Limit,
-		})
-		p.Text, p.Decoded = w.transport.credentials.redact(res.Text), res.Data
-		if len(res.Images) > 0 {
-			p.Image = &res.Images[0]
-		}
-		return &p, err
-	})
-	if err == nil {
-		return page, nil
-	}
-	if d.failure == nil {
-		return nil, w.explain(ctx, err)
-	}
-	return d.undecodedPage(), nil
 }
 
 // newPage returns a copy of the whole page, which a caller may change.
@@ -178,14 +166,6 @@ func (d *document) newPage() Page {
 	p := d.page
 	p.Header, p.Notes = p.Header.Clone(), slices.Clone(p.Notes)
 	return p
-}
-
-// undecodedPage is the page for a response with an error status, when its body could
-// not be decoded. The status matters more than the body.
-func (d *document) undecodedPage() *Page {
-	p := d.newPage()
-	p.note("the body could not be decoded")
-	return &p
 }
 
 // lineSpan returns the bytes of text that hold the selected lines.

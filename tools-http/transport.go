@@ -152,7 +152,7 @@ func (t *transport) sendOut(req *http.Request) (*http.Response, error) {
 	if len(t.credentials.byOrigin) > 0 && !leftOrigin {
 		secret = t.credentials.byOrigin[weburl.Origin(u)]
 	}
-	req = withHeaders(req, secret, leftOrigin)
+	req = withHeaders(req, secret, t.chainCookies(req, leftOrigin), leftOrigin)
 	if t.opts.Proxy == nil {
 		return t.direct.RoundTrip(req)
 	}
@@ -190,7 +190,7 @@ func isRead(method string) bool {
 }
 
 // withHeaders returns the request as it goes on the wire.
-func withHeaders(req *http.Request, secret http.Header, leftOrigin bool) *http.Request {
+func withHeaders(req *http.Request, secret http.Header, cookies []*http.Cookie, leftOrigin bool) *http.Request {
 	if secret == nil && req.Response == nil && isRead(req.Method) {
 		return req
 	}
@@ -207,6 +207,7 @@ func withHeaders(req *http.Request, secret http.Header, leftOrigin bool) *http.R
 		}
 	}
 	maps.Copy(out.Header, secret)
+	addCookies(out.Header, cookies)
 	return &out
 }
 

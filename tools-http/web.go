@@ -51,7 +51,8 @@ type Options struct {
 	// MaxCacheBytes bounds the long pages kept for paging. The default is 32 MiB.
 	MaxCacheBytes int64
 
-	// Decoders render binary formats. The first whose Sniff accepts a body is used.
+	// Decoders render formats other than HTML; see [core.Decode]. Text is given to
+	// them as UTF-8, with credentials redacted.
 	Decoders []core.Decoder
 	// Article finds the main content for the format "article", and returns nil if
 	// there is none. The package article has one. The default takes the page's

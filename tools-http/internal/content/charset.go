@@ -2,14 +2,17 @@ package content
 
 import (
 	"bytes"
+	"encoding/xml"
+	"errors"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -23,18 +26,18 @@ const prescanBytes = 64 << 10
 // looks so, and otherwise Windows-1252. Decoding can triple the size, so it stops
 // at about limit bytes, and reports whether it did.
 func Decode(contentType string, body []byte, kind Kind, limit int) (_ string, cut bool) {
-	enc := named(contentType, "charset")
-	if enc == nil {
-		enc = declaredInside(body, kind)
+	name := declaredOutside(contentType, body)
+	if name == "" {
+		name = declaredInside(body[:min(len(body), prescanBytes)], kind)
 	}
-	if enc == nil && !mostlyUTF8(body) {
-		enc = charmap.Windows1252
+	if (name == "" || name == "utf-8") && utf8.Valid(body) {
+		return string(bytes.TrimPrefix(body, []byte("\ufeff"))), false
 	}
-	if enc == nil || enc == unicode.UTF8 {
+	enc, _ := charset.Lookup(name)
+	if enc == nil && mostlyUTF8(body) {
 		enc = unicode.UTF8
-		if utf8.Valid(body) {
-			return string(bytes.TrimPrefix(body, []byte("\ufeff"))), false
-		}
+	} else if enc == nil {
+		enc = charmap.Windows1252
 	}
 	var text strings.Builder
 	text.Grow(len(body) + 16<<10)
@@ -49,43 +52,66 @@ func Decode(contentType string, body []byte, kind Kind, limit int) (_ string, cu
 	return strings.ToValidUTF8(text.String(), "\ufffd"), false
 }
 
-// named returns the encoding that follows key= in text, or nil.
-func named(text, key string) encoding.Encoding {
-	_, label, _ := strings.Cut(strings.ToLower(text), key)
-	label = strings.TrimLeft(label, `="' `)
-	if i := strings.IndexAny(label, `"';, `); i >= 0 {
-		label = label[:i]
+// Charset returns the standard name of the encoding with this label, or "".
+func Charset(label string) string {
+	_, name := charset.Lookup(label)
+	if name == "replacement" { // it would turn the whole text into one U+FFFD
+		return ""
 	}
-	if enc, err := htmlindex.Get(label); err == nil && enc != encoding.Replacement {
-		return enc
-	}
-	return nil
+	return name
 }
 
-func isUTF16(enc encoding.Encoding) bool {
-	name, _ := htmlindex.Name(enc) // "" for nil
-	return strings.HasPrefix(name, "utf-16")
-}
-
-func isWide(contentType string, body []byte) bool {
-	return bytes.HasPrefix(body, []byte("\xff\xfe")) || bytes.HasPrefix(body, []byte("\xfe\xff")) || isUTF16(named(contentType, "charset"))
-}
-
-func declaredInside(body []byte, kind Kind) (enc encoding.Encoding) {
-	head := body[:min(len(body), prescanBytes)]
-	if prolog, _, ok := bytes.Cut(head, []byte("?>")); ok && bytes.HasPrefix(head, []byte("<?xml")) {
-		enc = named(string(prolog), "encoding")
+// declaredOutside returns the name of the encoding that a mark or the header gives, or "".
+func declaredOutside(contentType string, body []byte) string {
+	const longestMark = 3
+	_, name, certain := charset.DetermineEncoding(body[:min(len(body), longestMark)], contentType)
+	if !certain {
+		return ""
 	}
-	for z := html.NewTokenizer(bytes.NewReader(head)); kind == HTML && enc == nil && z.Next() != html.ErrorToken; {
-		tag := string(z.Raw()[:min(len(z.Raw()), 200)])
-		if lower := strings.ToLower(tag); strings.HasPrefix(lower, "<meta") && (strings.Contains(lower, "http-equiv") || !strings.Contains(lower, "content=")) {
-			enc = named(strings.TrimRight(tag, "/>"), "charset")
+	return Charset(name)
+}
+
+// IsWide reports whether a body is declared to be UTF-16.
+func IsWide(contentType string, body []byte) bool { return isUTF16(declaredOutside(contentType, body)) }
+
+func isUTF16(name string) bool { return strings.HasPrefix(name, "utf-16") }
+
+// declaredInside returns the name of the encoding that an XML declaration or a meta element gives, or "".
+func declaredInside(head []byte, kind Kind) string {
+	// A declaration of UTF-16 that could be read as ASCII is wrong.
+	if name := declaredByXML(head); name != "" && !isUTF16(name) {
+		return name
+	}
+	if kind != HTML {
+		return ""
+	}
+	z := html.NewTokenizer(bytes.NewReader(head))
+	for z.Next() != html.ErrorToken {
+		const opening = "<meta"
+		tag := z.Raw()
+		if len(tag) < len(opening) || !bytes.EqualFold(tag[:len(opening)], []byte(opening)) {
+			continue
+		}
+		// The library looks at only 1,024 bytes, so it is given each element alone.
+		// It answers with one of these two when it has to guess.
+		if enc, name, _ := charset.DetermineEncoding(tag, ""); enc != encoding.Nop && enc != charmap.Windows1252 {
+			return Charset(name)
 		}
 	}
-	if isUTF16(enc) { // a declaration that could be read as ASCII is wrong
-		return unicode.UTF8
+	return ""
+}
+
+func declaredByXML(head []byte) (name string) {
+	if !bytes.HasPrefix(head, []byte("<?xml")) {
+		return ""
 	}
-	return enc
+	d := xml.NewDecoder(bytes.NewReader(head))
+	d.CharsetReader = func(label string, _ io.Reader) (io.Reader, error) {
+		name = Charset(label)
+		return nil, errors.ErrUnsupported
+	}
+	_, _ = d.RawToken() // only the label is wanted
+	return name
 }
 
 // mostlyUTF8 forgives a stray byte, and a last character that was cut.

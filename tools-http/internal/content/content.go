@@ -9,10 +9,6 @@ import (
 	"compress/zlib"
 	"encoding/binary"
 	"errors"
-	"image"
-	_ "image/gif" // for image.DecodeConfig
-	_ "image/jpeg"
-	_ "image/png"
 	"io"
 	"net/http"
 	"strings"
@@ -114,7 +110,7 @@ func Sniff(contentType string, body []byte) (Kind, string) {
 	switch {
 	case sniffed == "application/pdf":
 		return Binary, sniffed
-	case isWide(contentType, body):
+	case IsWide(contentType, body):
 	case sniffed == "image/png", sniffed == "image/jpeg", sniffed == "image/webp", sniffed == "image/gif" && !looksLikeText(head):
 		return Image, sniffed
 	case declared == "application/pdf" && sniffed != "text/html":
@@ -140,13 +136,4 @@ func looksLikeText(head []byte) bool {
 		}
 	}
 	return controls <= len(head)/50
-}
-
-// SoundImage checks an image's header, and none of its pixels.
-func SoundImage(mediaType string, body []byte) bool {
-	if mediaType == "image/webp" {
-		return int64(binary.LittleEndian.Uint32(body[4:])) <= int64(len(body)-8)
-	}
-	_, _, err := image.DecodeConfig(bytes.NewReader(body))
-	return err == nil
 }

@@ -15,6 +15,14 @@ var bodies = []struct {
 	{"text/html", "<meta http-equiv=Content-Type content='text/html; charset=koi8-r'>\xc4\xc1", HTML, "да"},
 	{"text/html", "<!--" + strings.Repeat(" ", 2000) + "<meta charset=big5>--><meta charset=koi8-r />\xc4\xc1", HTML, "да"},
 	{"text/html", "<meta name=a content='charset=koi8-r'>é", HTML, "é"},
+	{"text/html", "<meta http-equiv=refresh content='9; url=/?charset=koi8-r'>é", HTML, "é"},
+	{"text/html", "<meta http-equiv=x-note content='charset=koi8-r'><meta data-charset=big5><meta charset=gbk>\xd6\xd0", HTML, "中"},
+	{"text/html", "<meta name=é><meta content='" + strings.Repeat("a", 300) + "' charset=koi8-r>\xc4\xc1", HTML, "да"},
+	{"text/html", strings.Repeat("a", 2000) + "é", HTML, "aé"},
+	{"text/html", "<meta charset=latin1>é", HTML, "Ã©"},
+	{"text/html; xcharset=koi8-r", "é", HTML, "é"},
+	{"text/html; charset=iso-2022-kr", "é", HTML, "é"},
+	{"text/plain", "write <meta charset=koi8-r>é", Text, "é"},
 	{"text/html", "<meta charset=utf-16>é", HTML, "é"},
 	{"text/html; charset=utf-8", "<meta charset=koi8-r>é\xff", HTML, "é\ufffd"},
 	{"text/plain; charset=latin1", "\xef\xbb\xbfé", Text, "é"},
@@ -45,10 +53,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(c.contentType, []byte(c.body))
 	}
 	f.Fuzz(func(t *testing.T, contentType string, body []byte) {
-		kind, mediaType := Sniff(contentType, body)
-		if kind == Image {
-			SoundImage(mediaType, body)
-		}
+		kind, _ := Sniff(contentType, body)
 		if text, _ := Decode(contentType, body, kind, 1<<20); !utf8.ValidString(text) {
 			t.Fatalf("%q is not UTF-8", text)
 		}

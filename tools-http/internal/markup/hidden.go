@@ -17,13 +17,21 @@ const maxAttrBytes = 8 << 10
 // Style sheets are not applied.
 type look struct {
 	hidden bool
+	// unspoken is aria-hidden. It may be on the screen, and is often said again nearby.
+	unspoken bool
 	// A font size of zero hides text only until a descendant sets another.
 	mute, sized bool
+	shape       shape
 }
 
 // readAttributes returns those that matter for conversion and extraction.
 func readAttributes(z *html.Tokenizer, more bool) (kept []html.Attribute, l look) {
 	var marked, streamed bool
+	keep := func(key, value []byte) {
+		if len(value) <= maxAttrBytes {
+			kept = append(kept, html.Attribute{Key: atom.String(key), Val: visible(string(value))})
+		}
+	}
 	for more {
 		var key, value []byte
 		key, value, more = z.TagAttr()
@@ -31,17 +39,19 @@ func readAttributes(z *html.Tokenizer, more bool) (kept []html.Attribute, l look
 		case "hidden":
 			marked = !bytes.EqualFold(value, []byte("until-found"))
 		case "aria-hidden":
-			l.hidden = l.hidden || bytes.EqualFold(value, []byte("true"))
+			l.unspoken = l.unspoken || bytes.EqualFold(value, []byte("true"))
 		case "style":
 			l.readStyle(strings.ToLower(string(value)))
+		case "class":
+			l.shape.readClass(string(value))
+			keep(key, value)
 		case "id":
 			// React streams late content in hidden containers, and then moves it into place.
 			streamed = bytes.HasPrefix(value, []byte("S:"))
-			fallthrough
-		case "href", "src", "alt", "alttext", "class", "role", "colspan", "rowspan", "start", "value", "type", "checked", "open", "http-equiv", "content", "aria-label":
-			if len(value) <= maxAttrBytes {
-				kept = append(kept, html.Attribute{Key: atom.String(key), Val: visible(string(value))})
-			}
+			keep(key, value)
+		case "href", "src", "alt", "alttext", "role", "colspan", "rowspan", "start", "value", "type", "checked", "open", "http-equiv", "content", "aria-label",
+			"aria-controls", "aria-labelledby", "encoding", "close", "data-line":
+			keep(key, value)
 		}
 	}
 	l.hidden = l.hidden || marked && !streamed
@@ -56,7 +66,9 @@ func (l *look) readStyle(style string) {
 		value = strings.TrimSpace(value)
 		number, err := strconv.ParseFloat(strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz%"), 64)
 		zero := err == nil && number == 0
-		switch strings.TrimSpace(property) {
+		property = strings.TrimSpace(property)
+		l.shape.read(property, value)
+		switch property {
 		case "display":
 			l.hidden = l.hidden || value == "none"
 		case "visibility", "content-visibility":

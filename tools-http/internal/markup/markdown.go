@@ -44,6 +44,14 @@ func (r *renderer) node(n *html.Node) {
 	case n.Type != html.ElementNode:
 	case isBlock(atomOf(n)):
 		r.block(n)
+	case attr(n, boxKey) == boxLine:
+		r.lineBreak(1)
+		r.inline(n)
+		r.lineBreak(1)
+	case attr(n, boxKey) == boxApart:
+		r.space = true
+		r.inline(n)
+		r.space = true
 	default:
 		r.inline(n)
 	}
@@ -150,17 +158,13 @@ func (r *renderer) inline(n *html.Node) {
 		switch {
 		case contains(n, atom.Pre, atom.A, atom.P, atom.Li, atom.Table, atom.H1, atom.H2, atom.H3):
 			content()
-		case r.joiner == "" && contains(n, atom.Br):
+		case r.joiner == "" && (contains(n, atom.Br) || hasCodeLines(n)):
 			r.brokenCode(n)
 		default:
 			r.code(n)
 		}
 	case atom.Math:
-		if tex := strings.Join(strings.Fields(attr(n, "alttext")), " "); tex != "" {
-			r.word("$" + tex + "$")
-		} else {
-			content()
-		}
+		r.math(n)
 	case atom.A:
 		r.link(n)
 	case atom.Frame:
@@ -170,10 +174,7 @@ func (r *renderer) inline(n *html.Node) {
 	case atom.Img:
 		r.image(n)
 	case atom.Input:
-		if attr(n, "type") == "checkbox" && r.inItem {
-			r.word(map[bool]string{true: "[x]", false: "[ ]"}[hasAttr(n, "checked")])
-			r.space = true
-		}
+		r.input(n)
 	case atom.Button, atom.Label:
 		r.space = true
 		content()
@@ -183,27 +184,21 @@ func (r *renderer) inline(n *html.Node) {
 	}
 }
 
-// mathSigns stand between the parts of a MathML element, where ½ would read 12.
-var mathSigns = map[string]string{"mfrac": "/", "msup": "^", "msub": "_"}
-
-// formula writes the content of an element, with signs if it is MathML.
-func (r *renderer) formula(n *html.Node) {
-	sign, ok := mathSigns[n.Data]
-	if n.Data == "msqrt" {
-		r.word("√(")
-		defer r.word(")")
-	}
-	if !ok {
-		r.children(n)
-		return
-	}
-	before := "("
-	for part := range n.ChildNodes() {
-		if part.Type == html.ElementNode {
-			r.word(before)
-			r.node(part)
-			r.word(")")
-			before = sign + "("
+// input writes what a form's field shows.
+func (r *renderer) input(n *html.Node) {
+	switch kind := strings.ToLower(attr(n, "type")); kind {
+	case "hidden", "password", "file", "image":
+	case "checkbox", "radio":
+		if hasAttr(n, "checked") {
+			r.word("[x]")
+			r.space = true
+		} else if kind == "checkbox" && r.inItem { // elsewhere, most are the switches of menus
+			r.word("[ ]")
+			r.space = true
+		}
+	default:
+		if value := attr(n, "value"); value != "" {
+			r.text(" " + value + " ")
 		}
 	}
 }
@@ -349,6 +344,15 @@ func writeVerbatim(out *strings.Builder, n *html.Node) {
 			endLine()
 			writeVerbatim(out, child)
 			endLine()
+		case isCodeLine(child):
+			start := out.Len()
+			writeVerbatim(out, child)
+			// Some highlighters write the line's end as well, inside the element or after it.
+			next := child.NextSibling
+			endFollows := next == nil || next.Data == "br" || next.Type == html.TextNode && strings.HasPrefix(next.Data, "\n")
+			if !endFollows && !strings.HasSuffix(out.String()[start:], "\n") {
+				out.WriteByte('\n')
+			}
 		default:
 			writeVerbatim(out, child)
 		}

@@ -73,6 +73,9 @@ func FuzzMarkdown(f *testing.F) {
 	for _, c := range conversions {
 		f.Add(c[0][:min(len(c[0]), 300)])
 	}
+	for _, c := range sights {
+		f.Add(c[0])
+	}
 	f.Fuzz(func(t *testing.T, source string) {
 		if text := convert(t, strings.ToValidUTF8(source, "")); !utf8.ValidString(text) || len(text) > maxOutputBytes {
 			t.Fatalf("the Markdown is not valid or not bounded: %.200q", text)

@@ -36,7 +36,8 @@ type Tree struct {
 	NoScript *html.Node
 	Title    string
 	// Cut says that the page has more than could be kept.
-	Cut bool
+	Cut     bool
+	LeftOut LeftOut
 
 	base  *url.URL
 	nodes int
@@ -50,6 +51,17 @@ type open struct {
 	atom atom.Atom
 	node *html.Node // nil if it is hidden
 	mute bool       // its own text has no size
+	tex  bool       // its text is the source of a visible formula
+
+	// Of a hidden element:
+	gap *gap // nil if its text is no loss, as a script's is not
+	// picturesTo takes its pictures, if it is hidden only from screen readers.
+	picturesTo *html.Node
+
+	// Of a visible one, from its style and those around it:
+	inPre, keepsLines bool
+	childBox          string
+	childMark         atom.Atom
 }
 
 type builder struct {
@@ -58,7 +70,10 @@ type builder struct {
 	hasBase bool
 	steps   int
 	// excess counts the open elements, by name, that were too deep for the stack.
-	excess map[string]int
+	excess  map[string]int
+	formula formulaState
+	// tabLists holds the tabs whose panels have not come yet, the innermost list last.
+	tabLists [][]*html.Node
 }
 
 func element(a atom.Atom) *html.Node {
@@ -119,8 +134,16 @@ func (b *builder) text(z *html.Tokenizer) {
 	case top.atom == atom.Title && b.Title == "" && b.find(isSVG, never) == 0:
 		text := z.Text()
 		b.Title = strings.Join(strings.Fields(visible(string(text[:min(len(text), 4096)]))), " ")
+	case top.tex:
+		b.addTeX(visible(string(z.Text())))
 	case top.node != nil && !top.mute:
-		b.add(top.node, &html.Node{Type: html.TextNode, Data: visible(string(z.Text()))})
+		text := visible(string(z.Text()))
+		if b.formula != (formulaState{}) && strings.TrimSpace(text) != "" && b.find(is(atom.Math), never) == 0 {
+			b.formula = formulaState{}
+		}
+		b.addText(text)
+	case top.gap != nil && !top.gap.counted:
+		b.countGap(top.gap, string(z.Text()))
 	}
 }
 
@@ -149,7 +172,14 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 	if empty || e.atom == atom.Noscript || e.atom == atom.Title && b.find(isSVG, never) > 0 {
 		z.NextIsNotRawText()
 	}
-	hidden := b.top().node == nil || look.hidden || isUnseen(n)
+	var tab *html.Node
+	if b.top().node != nil {
+		tab = b.takeTab(n)
+	}
+	if tab != nil { // a closed panel is one click away
+		look.hidden, look.unspoken = false, false
+	}
+	hidden := b.top().node == nil || look.hidden || look.unspoken || isUnseen(n)
 	switch {
 	case e.atom == atom.Base:
 		if base, err := b.base.Parse(attr(n, "href")); err == nil && !b.hasBase && isWeb(base) {
@@ -158,6 +188,7 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 	case e.atom == atom.Meta:
 		b.refresh(n)
 	case hidden:
+		b.skip(&e, n, look)
 	case len(b.stack) >= maxDepth && !empty:
 		b.nodes++
 		if isBlock(e.atom) {
@@ -169,8 +200,10 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 		b.add(b.NoScript, n)
 		e.node = n
 	default:
-		b.add(b.top().node, n)
-		e.node, e.mute = n, look.mute || b.top().mute && !look.sized && !isBlock(e.atom) && attr(n, "class") == ""
+		b.keep(&e, n, look)
+		if tab != nil {
+			b.nameTab(e.node, tab)
+		}
 	}
 	if empty {
 		return
@@ -179,6 +212,58 @@ func (b *builder) start(z *html.Tokenizer, selfClosing bool) {
 	b.stack = append(b.stack, e)
 	if len(b.stack) > 2*maxDepth {
 		b.nodes = maxNodes
+	}
+}
+
+// keep adds a visible element to the tree.
+func (b *builder) keep(e *open, n *html.Node, l look) {
+	switch {
+	case e.atom == atom.Img:
+		b.twinOfHiddenFormula(n)
+	case e.atom == atom.Math:
+		b.formula = formulaState{kept: true}
+	case isBlock(e.atom) && !b.formula.kept:
+		b.formula = formulaState{}
+	}
+	b.LeftOut[omissionOf(n)]++
+	b.add(b.top().node, n)
+	e.node = n
+	e.mute = l.mute || b.top().mute && !l.sized && !isBlock(e.atom) && attr(n, "class") == ""
+	b.noteTab(n)
+	b.applyShape(e, l.shape)
+}
+
+// skip works out what is lost with a hidden element, and saves a picture that is
+// hidden only from screen readers.
+func (b *builder) skip(e *open, n *html.Node, l look) {
+	parent := b.top()
+	e.gap, e.picturesTo = parent.gap, parent.picturesTo
+	if parent.node != nil {
+		if l.unspoken && b.formula.kept { // the same formula, for the eye
+			b.formula = formulaState{}
+			return
+		}
+		e.gap, e.picturesTo = &gap{kind: hiddenText}, parent.node
+		e.tex = holdsTeX(n) && !l.hidden
+	}
+	if !l.hidden && e.picturesTo != nil && isUnseen(n) {
+		b.LeftOut[omissionOf(n)]++
+	}
+	if l.hidden || isUnseen(n) {
+		e.picturesTo = nil
+	}
+	switch {
+	case e.atom == atom.Img && e.picturesTo != nil:
+		b.twinOfHiddenFormula(n)
+		b.add(e.picturesTo, n)
+	case e.gap == nil:
+	case e.atom == atom.Math:
+		e.gap = &gap{kind: hiddenFormula}
+		b.formula = formulaState{hidden: e.gap}
+	case e.atom == atom.Svg && parent.node != nil:
+		e.gap = &gap{kind: drawing} // one with no words is an icon
+	case e.atom != atom.Dialog && isUnseen(n):
+		e.gap = nil
 	}
 }
 
