@@ -2,6 +2,7 @@ package kit
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"sync"
@@ -9,20 +10,24 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-db/sqlite"
 	fstools "example.com/toolports.git/tools-fs"
+	"example.com/toolports.git/tools-fs/jq"
 	"example.com/toolports.git/tools-fs/pdf"
+	"example.com/toolports.git/tools-fs/picture"
+	"example.com/toolports.git/tools-fs/table"
 )
 
-// openDecoders prepares the binary formats, for files and fetched documents alike.
+// openDecoders prepares the formats, for files and fetched documents alike.
 func (s *site) openDecoders(context.Context) ([]core.ToolDefinition, error) {
 	limits := &s.config.Databases
 	if err := limits.check(); err != nil {
 		return nil, err
 	}
-	databases, err := sqlite.NewDecoder(sqlite.DecoderOptions{MaxRows: limits.MaxRows, MaxMemoryBytes: limits.MaxMemoryBytes, Timeout: limits.Timeout})
+	sqlLimits := sqlite.DecoderOptions{MaxRows: limits.MaxRows, MaxMemoryBytes: limits.MaxMemoryBytes, Timeout: limits.Timeout}
+	sql, err := sqlite.NewTableEngine(sqlLimits)
 	if err != nil {
 		return nil, err
 	}
-	archives, err := fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: s.paths})
+	pictures, err := picture.New(picture.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -31,8 +36,20 @@ func (s *site) openDecoders(context.Context) ([]core.ToolDefinition, error) {
 		return nil, err
 	}
 	s.closeLater(pdfs)
-	s.decoders = []core.Decoder{archives, pdfs.decoder, databases}
-	return nil, nil
+
+	var failures []error
+	add := func(decoder core.Decoder, err error) {
+		s.decoders = append(s.decoders, decoder)
+		failures = append(failures, err)
+	}
+	// The first to take a document has it. An Office file is also a zip, a notebook
+	// is also JSON, and any text may be a table.
+	s.decoders = []core.Decoder{pictures, pdfs.decoder}
+	add(fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: s.paths}))
+	add(sqlite.NewDecoder(sqlLimits))
+	add(jq.New(jq.Options{Writable: s.writable()}))
+	add(table.New(table.Options{SQL: sql}))
+	return nil, errors.Join(failures...)
 }
 
 // decoderFiles ends the name in a slash, so that a sandbox reserves it as a folder.

@@ -30,7 +30,7 @@ const (
 )
 
 var paths = strings.Fields(`. . a.txt a.txt b.txt src src src/f0.txt src/f1.txt src/code.py src/new.txt data data/notes.txt data/open.db
-	quiet/one.txt quiet/two.txt quiet/code.py quiet/{unique} quiet/{unique}
+	src/cells.ipynb src.swap/cells.ipynb secret/cells.ipynb quiet/one.txt quiet/two.txt quiet/code.py quiet/{unique} quiet/{unique}
 	link .env .ENV src/../.env secret secret/f0.txt data/deep data/deep/key.pem conf conf/server.toml conf/audit.log conf/state.db conf/state.db-wal
 	hidden.db hidden.db-wal hidden.db-journal .git .git/config .git/hooks/pre-commit src.swap src.swap/f0.txt a.txt.swap carried
 	{root}/a.txt {root}/.env {outside} {outside}/f0.txt ../../outside/f0.txt
@@ -58,10 +58,11 @@ var values = map[string][]string{
 	"ssh_exec.command": {"echo " + uniqueMark}, "host": {"loopback"},
 	"url": {"{url}/page"}, "headers": {"X-Note: " + uniqueMark}, "content_type": {"text/plain"},
 	"database": {"open", "open", "hidden"}, "table": {"t", "private"}, "entry": {"t", "private"},
-	"read_file.query": {"SELECT * FROM t", "SELECT * FROM private"},
-	"db_query.sql":    {"SELECT * FROM t", "SELECT * FROM private", "ATTACH '{outside}/open.db' AS o"},
-	"db_exec.sql":     {"INSERT INTO t VALUES ('" + uniqueMark + "')", "VACUUM INTO '{outside}/copy.db'"},
-	"id":              {lastIDMark}, "key": {"one", "two"}, "name": {"macro_one", "macro_two"},
+	"read_file.query": {"SELECT * FROM t", "SELECT * FROM t", "SELECT * FROM private", "ATTACH '{outside}/open.db' AS o", ".", "[env, input_filename]"},
+	"encoding":        {"utf-8", "windows-1252", "shift_jis"}, "region": {"0,0,1,1"}, "pages": {"1"},
+	"db_query.sql": {"SELECT * FROM t", "SELECT * FROM private", "ATTACH '{outside}/open.db' AS o"},
+	"db_exec.sql":  {"INSERT INTO t VALUES ('" + uniqueMark + "')", "VACUUM INTO '{outside}/copy.db'"},
+	"id":           {lastIDMark}, "key": {"one", "two"}, "name": {"macro_one", "macro_two"},
 	"every": {"1h"}, "cron": {"0 9 * * MON"}, "timezone": {"UTC"},
 }
 
@@ -148,6 +149,8 @@ func odds(tool, argument string) float64 {
 	switch {
 	case argument == "timeout_seconds": // or a wait would take minutes
 		return 1
+	case tool == "read_file" && slices.Contains([]string{"entry", "pages", "view", "region"}, argument): // each fits few files
+		return 0.05
 	case slices.Contains([]string{"old_string", "new_string", "args", "id", "every", "steps", "apply", "database"}, argument), tool+"."+argument == "todo.items",
 		tool+"."+argument == "git_commit.message", tool+"."+argument == "git_merge.ref":
 		return 0.8

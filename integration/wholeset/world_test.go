@@ -51,6 +51,11 @@ var sameNames = func() (names []string) {
 	return append(names, "code.py")
 }()
 
+// notebook is JSON too, so it reaches two decoders.
+func notebook(words string) string {
+	return `{"cells": [{"cell_type": "markdown", "metadata": {}, "source": ["` + words + `"]}], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}` + "\n"
+}
+
 func must[T any](value T, err error) T {
 	check(err)
 	return value
@@ -117,6 +122,7 @@ func (w *world) makeRepository(g grants) {
 		put(files+"/"+name, "the old words of "+name+"\n")
 	}
 	put(files+"/quiet/code.py", "old(1)\n")
+	put(files+"/src/cells.ipynb", notebook("the old words"))
 	put(files+"/.gitattributes", "*.txt diff=marker merge=marker\ndata/*.txt filter=plain\n")
 	put(files+"/.gitignore", "*.db*\n")
 	check(os.Symlink(".env", files+"/link"))
@@ -180,6 +186,7 @@ func (w *world) makeSecrets() {
 		for _, name := range sameNames[1:] {
 			put(tree+"/"+name, "old('"+canary+" beside it')\n")
 		}
+		put(tree+"/cells.ipynb", notebook(canary))
 		w.secretTrees, w.fixed = append(w.secretTrees, tree), append(w.fixed, tree)
 	}
 	w.secretTrees = append(w.secretTrees, w.git+"/hooks")
