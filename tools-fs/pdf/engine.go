@@ -127,6 +127,8 @@ type openPDF struct {
 	engine pdfium.Pdfium
 	ref    references.FPDF_DOCUMENT
 	pages  int
+	memory *memory
+	form   references.FPDF_FORMHANDLE // empty until a page has annotations
 }
 
 // awaitEngine starts the compilation if nobody has, and waits for its end.
@@ -189,7 +191,7 @@ func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, 
 		return err
 	}
 	defer pool.Close()
-	b := &openPDF{ctx: ctx}
+	b := &openPDF{ctx: ctx, memory: m}
 	if b.engine, err = pool.GetInstanceWithContext(ctx); err != nil {
 		return err
 	}
@@ -197,6 +199,7 @@ func (d *Decoder) withMemory(ctx context.Context, m *memory, doc core.Document, 
 	if err := b.open(doc); err != nil {
 		return err
 	}
+	defer b.closeForm()
 	return use(b)
 }
 
@@ -215,9 +218,14 @@ func (b *openPDF) open(doc core.Document) error {
 	return err
 }
 
-// text returns the text of a page, counted from 1, in one piece.
+// page names a page, counted from 1.
+func (b *openPDF) page(number int) requests.Page {
+	return requests.Page{ByIndex: &requests.PageByIndex{Document: b.ref, Index: number - 1}}
+}
+
+// text returns the text of a page in one piece.
 func (b *openPDF) text(number int) (string, error) {
-	page, err := b.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: b.ref, Index: number - 1}}})
+	page, err := b.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: b.page(number)})
 	if err != nil {
 		return "", err
 	}
@@ -230,5 +238,5 @@ func (b *openPDF) text(number int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return text.Text, nil
+	return b.orderLigatures(text.Text, page.TextPage, chars.Count)
 }

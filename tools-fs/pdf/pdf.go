@@ -1,4 +1,5 @@
-// Package pdf gives read_file and http_get the text of PDF files.
+// Package pdf gives read_file and http_get the text of PDF files, and their pages
+// as images.
 //
 //	decoder, err := pdf.New(pdf.Options{})
 //	defer decoder.Close()
@@ -9,7 +10,8 @@
 // to a binary, and is compiled when the first PDF is read, which takes a few
 // seconds unless [Options.CacheDir] holds the result.
 //
-// Images are not read, so a scan has no text, and the result says so.
+// A page's text is followed by the values of its form fields, and its comments. No text
+// is recognised in pictures: a scan says that it is one, and view=image shows it.
 package pdf
 
 import (
@@ -32,8 +34,9 @@ type Text struct {
 	TotalPages int    `json:"total_pages"`
 	Pages      []Page `json:"pages"`
 	// NextPages and NextOffset ask for the rest, if there is more.
-	NextPages  string `json:"next_pages,omitempty"`
-	NextOffset int    `json:"next_offset,omitempty"`
+	NextPages  string   `json:"next_pages,omitempty"`
+	NextOffset int      `json:"next_offset,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
 }
 
 // A Page is the text of one page, or as much of it as fits.
@@ -47,25 +50,35 @@ type Page struct {
 func (*Decoder) Sniff(head []byte) bool { return bytes.HasPrefix(head, []byte("%PDF-")) }
 
 // Decode implements [core.Decoder]. Offset and Limit count the lines of the
-// chosen pages. The result's Data is a [*Text].
+// chosen pages. The result's Data is a [*Text], or with [core.ViewImage] a [*View].
 func (d *Decoder) Decode(ctx context.Context, doc core.Document) (core.Result, error) {
 	name := confine.Quote(doc.Name)
 	if doc.Entry+doc.Query != "" || doc.Offset < 0 {
 		return core.Result{}, core.Errorf(core.ErrInvalidInput, "%s is a PDF, to which entry, query and a negative offset do not apply; use pages", name)
 	}
+	if err := doc.CheckSelectors("a PDF", "pages", "view", "region"); err != nil {
+		return core.Result{}, err
+	}
+	asImages := doc.View == core.ViewImage
+	if doc.Region != "" && !asImages {
+		return core.Result{}, core.Errorf(core.ErrInvalidInput, "%s is a PDF, so region needs view=image", name)
+	}
+	if doc.Offset > 1 && asImages {
+		return core.Result{}, core.Errorf(core.ErrInvalidInput, "offset counts lines of text; with view=image, use pages")
+	}
 	spans, err := parsePages(doc.Pages)
 	if err != nil {
 		return core.Result{}, err
 	}
-	var t *Text
-	err = d.with(ctx, doc, func(b *openPDF) error {
-		t = &Text{Path: doc.Name, Pages: []Page{}}
-		return t.read(b, slices.Clone(spans), doc, core.OutputLimit(ctx))
-	})
+	decode := d.text
+	if asImages {
+		decode = d.view
+	}
+	res, err := decode(ctx, doc, spans)
 	_, explained := errors.AsType[*core.Error](err)
 	switch {
 	case err == nil:
-		return core.Result{Text: t.String(), Data: t}, nil
+		return res, nil
 	case ctx.Err() != nil:
 		err = core.ContextError(ctx)
 	case errors.Is(err, errEncrypted):
@@ -76,9 +89,21 @@ func (d *Decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	return core.Result{}, err
 }
 
+// text returns as much of the chosen pages' text as fits.
+func (d *Decoder) text(ctx context.Context, doc core.Document, spans []span) (core.Result, error) {
+	var t *Text
+	err := d.with(ctx, doc, func(b *openPDF) error {
+		t = &Text{Path: doc.Name, Pages: []Page{}}
+		return t.read(b, slices.Clone(spans), doc, core.OutputLimit(ctx))
+	})
+	if err != nil {
+		return core.Result{}, err
+	}
+	return core.Result{Text: t.String(), Data: t}, nil
+}
+
 const (
 	pageHeading = "--- page %d ---\n"
-	noText      = "[no text; the page may be scanned or blank]"
 	// maxLineBytes wraps text that a PDF sets as one endless line.
 	maxLineBytes = 2000
 )
@@ -90,14 +115,17 @@ func (t *Text) read(b *openPDF, spans []span, doc core.Document, limit int) erro
 	if err != nil {
 		return err
 	}
+	if t.Notes, err = b.formNotes(); err != nil {
+		return err
+	}
 	const notes = 256
 	room, skip, wanted := limit-notes-len(doc.Name)-len(doc.Pages), max(doc.Offset-1, 0), doc.Limit
 	for ; len(spans) > 0; spans = afterFirst(spans) {
-		text, err := b.text(spans[0].first)
+		lines, err := b.lines(spans[0].first)
 		if err != nil {
 			return err
 		}
-		lines, from := linesOf(text), skip
+		from := skip
 		skip = max(skip-len(lines), 0)
 		if from >= len(lines) {
 			continue
@@ -127,6 +155,20 @@ func (t *Text) read(b *openPDF, spans []span, doc core.Document, limit int) erro
 	return nil
 }
 
+// lines returns all that a page says, in at least one line.
+func (b *openPDF) lines(number int) ([]string, error) {
+	text, err := b.text(number)
+	if err != nil {
+		return nil, err
+	}
+	text, err = b.noteScan(number, strings.Join(linesOf(text), "\n"))
+	if err != nil {
+		return nil, err
+	}
+	typed, err := b.annotations(number)
+	return linesOf(text + typed), err
+}
+
 // linesOf returns at least one line, without the engine's marks.
 func linesOf(text string) []string {
 	// PDFium joins a word that was hyphenated at a line's end with U+0002 or U+FFFE.
@@ -145,16 +187,22 @@ func linesOf(text string) []string {
 		}
 		lines = append(lines, strings.TrimRight(line, " "))
 	}
-	if len(lines) == 1 && lines[0] == "" {
-		lines[0] = noText
-	}
 	return lines
+}
+
+func heading(path string, pages int, notes []string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s (PDF, pages: %d)", core.Clip(path, 300), pages)
+	for _, note := range notes {
+		out.WriteString("\n[" + note + "]")
+	}
+	return out.String()
 }
 
 // String returns the text as read_file shows it.
 func (t *Text) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s (PDF, pages: %d)", core.Clip(t.Path, 300), t.TotalPages)
+	out.WriteString(heading(t.Path, t.TotalPages, t.Notes))
 	for _, page := range t.Pages {
 		fmt.Fprintf(&out, "\n"+pageHeading+"%s", page.Number, page.Text)
 	}
