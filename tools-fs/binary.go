@@ -3,18 +3,14 @@ package fstools
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"image"
-	"image/gif"
-	"image/jpeg"
-	"image/png"
 	"io"
 	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/budget"
+	"example.com/toolports.git/tools-fs/internal/confine"
 )
 
 // A Binary describes a file that is not text.
@@ -85,30 +81,52 @@ func (b *Binary) show(ctx context.Context, readAll func(limit int64) (raw []byte
 		}
 	}
 	raw, fits, err := readAll(maxImageBytes)
-	switch {
-	case err != nil:
+	if err != nil {
 		return core.Result{}, err
-	case !fits:
-		res.Text += " is not shown: the limit for an image is " + byteSize(maxImageBytes)
-	case checkImage(b.MIMEType, raw) != nil: // a provider would reject the whole conversation
-		res.Text += " is not shown: the image is damaged"
-	default:
-		res.Images = []core.Image{{MIMEType: b.MIMEType, Data: raw}}
 	}
+	if !fits {
+		res.Text += " is not shown: the limit for an image is " + byteSize(maxImageBytes)
+		return res, nil
+	}
+	// A provider that refuses an image refuses the rest of the conversation too.
+	img := core.Image{MIMEType: b.MIMEType, Data: raw}
+	width, height, err := img.Check(ctx)
+	if refusal, ok := errors.AsType[*core.Error](err); ok && (refusal.Code == core.ErrTooLarge || refusal.Code == core.ErrInvalidInput) {
+		res.Text += " is not shown: " + refusal.Message
+		return res, nil
+	}
+	if err != nil {
+		return core.Result{}, err
+	}
+	res.Text = fmt.Sprintf("%s, %d×%d pixels)", strings.TrimSuffix(res.Text, ")"), width, height)
+	res.Images = []core.Image{img}
 	return res, nil
 }
 
-// checkImage reads an image's header, and none of its pixels.
-func checkImage(mimeType string, raw []byte) error {
-	decode, ok := map[string]func(io.Reader) (image.Config, error){
-		"image/png": png.DecodeConfig, "image/jpeg": jpeg.DecodeConfig, "image/gif": gif.DecodeConfig,
-	}[mimeType]
-	if ok {
-		_, err := decode(bytes.NewReader(raw))
-		return err
+// maxEntryImageBytes is the largest image that is unpacked from an archive for a decoder.
+const maxEntryImageBytes = 32 << 20
+
+// decodeImage gives an archive's entry to a decoder for images, which needs it in memory.
+func (b *Binary) decodeImage(ctx context.Context, images core.Decoder, content io.Reader, region string) (core.Result, error) {
+	tooLarge := core.Errorf(core.ErrTooLarge, "%s is over %s, the limit for an image in an archive", confine.Quote(b.Path), byteSize(maxEntryImageBytes))
+	size := b.Size
+	if size > maxEntryImageBytes {
+		return core.Result{}, tooLarge
 	}
-	if len(raw) < 8 || int64(binary.LittleEndian.Uint32(raw[4:])) > int64(len(raw)-8) {
-		return errors.New("the RIFF container is cut short")
+	if size < 0 {
+		size = maxEntryImageBytes
 	}
-	return nil
+	release, err := budget.Reserve(ctx, imageCopies*size) // reading it whole copies it once
+	if err != nil {
+		return core.Result{}, err
+	}
+	defer release()
+	raw, err := io.ReadAll(io.LimitReader(content, size+1))
+	if err != nil {
+		return core.Result{}, err
+	}
+	if int64(len(raw)) > size {
+		return core.Result{}, tooLarge
+	}
+	return images.Decode(ctx, core.Document{Name: b.Path, Content: bytes.NewReader(raw), Size: int64(len(raw)), Region: region})
 }

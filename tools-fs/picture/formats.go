@@ -167,20 +167,6 @@ func openPNG(raw []byte, _ string) (*source, error) {
 	return s, nil
 }
 
-// openGIF never passes the file on: some providers refuse every GIF.
-func openGIF(raw []byte, _ string) (*source, error) {
-	s, _, err := newSource(raw, gif.DecodeConfig)
-	if err != nil {
-		return nil, err
-	}
-	s.decodeBytes = 2 * s.pixels() // an interlaced frame is copied
-	// Each frame of an animation follows the end of a block and a control block with its delay.
-	if bytes.Count(raw, []byte("\x00\x21\xf9\x04")) > 1 || bytes.Contains(raw, []byte("NETSCAPE2.0")) {
-		s.notes = []string{firstFrame}
-	}
-	return s, nil
-}
-
 func openBMP(raw []byte, _ string) (*source, error) {
 	s, _, err := newSource(raw, bmp.DecodeConfig)
 	return s, err

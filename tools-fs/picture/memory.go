@@ -70,7 +70,9 @@ func (r watchedReader) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return r.data.Read(p)
+	// A few bytes of a progressive JPEG can ask for a pass over all of its pixels.
+	const step = 64
+	return r.data.Read(p[:min(len(p), step)])
 }
 
 // ReadAt saves the TIFF decoder from keeping a second copy of the file.

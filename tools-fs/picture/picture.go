@@ -22,16 +22,16 @@ import (
 	"example.com/toolports.git/tools-fs/internal/raster"
 )
 
-// defaultMemoryBytes admits a progressive JPEG of 50 megapixels, the costliest of
-// ordinary photographs, and leaves the rest of the default budget to light calls.
-const defaultMemoryBytes = 416 << 20
+// defaultMemoryBytes leaves a quarter of the default budget to the program, and to the
+// small calls that run beside a large one.
+const defaultMemoryBytes = core.DefaultMaxMemoryBytes / 4 * 3
 
 // Options configures a [Decoder].
 type Options struct {
 	// MaxBytes is the largest image to return. The default is [core.MaxImageBytes].
 	MaxBytes int
 	// MaxMemoryBytes limits one call: the file, its pixels and the result. An image
-	// that needs more is refused before it is decoded. The default is 416 MiB.
+	// that needs more is refused before it is decoded. The default is 384 MiB.
 	MaxMemoryBytes int64
 }
 
