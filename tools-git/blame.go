@@ -17,6 +17,9 @@ import (
 	"example.com/toolports.git/tools-git/internal/session"
 )
 
+// binarySniffBytes is how far git itself looks for the NUL that marks a binary file.
+const binarySniffBytes = 8000
+
 const (
 	maxBlameBytes = 16 << 20
 	// maxBlameLines is more than a page holds, and spares git the rest of a long file.
@@ -91,7 +94,7 @@ func (c call) blame(ctx context.Context, args BlameArgs) (Blame, error) {
 	}
 	first := max(args.Offset, 1)
 	switch {
-	case strings.ContainsRune(content[:min(len(content), sniffBytes)], 0):
+	case strings.ContainsRune(content[:min(len(content), binarySniffBytes)], 0):
 		return b, core.Errorf(core.ErrInvalidInput, "git takes %s for a binary file, which has no lines", quote(rel))
 	case first > max(b.TotalLines, 1):
 		return b, core.Errorf(core.ErrInvalidInput, "offset %d is past the end; the file has %s", first, count(b.TotalLines, "line"))

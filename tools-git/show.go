@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-git/internal/charset"
 	"example.com/toolports.git/tools-git/internal/patch"
 	"example.com/toolports.git/tools-git/internal/session"
-	"example.com/toolports.git/tools-git/internal/stream"
 )
 
 // ShowArgs are the arguments of git_show.
@@ -21,6 +21,9 @@ type ShowArgs struct {
 	Offset int    `json:"offset,omitempty" min:"0"`
 	Limit  int    `json:"limit,omitempty" min:"0" desc:"Lines"`
 	Stat   bool   `json:"stat,omitempty" desc:"Only count each file's changed lines"`
+	// Encoding is a label of the WHATWG Encoding Standard, UTF-32, or a code page such
+	// as "cp932". A byte order mark comes before it.
+	Encoding string `json:"encoding,omitempty" desc:"Of a file that is not Unicode"`
 }
 
 // Shown is a page of a commit, or of a file or folder as a commit has it.
@@ -37,6 +40,14 @@ type Shown struct {
 	Denied int `json:"denied,omitempty"`
 	// Unended says that the file has no newline after its last line, although Text has one.
 	Unended bool `json:"unended,omitempty"`
+	// Encoding is the one that a file was read in. Guessed says that it is "windows-1252"
+	// only because the file is not UTF-8, and nothing said what it is.
+	Encoding string `json:"encoding,omitempty"`
+	Guessed  bool   `json:"guessed,omitempty"`
+	// BOM says that the file starts with a byte order mark, and CR that its lines end in
+	// a lone carriage return. Text has neither.
+	BOM bool `json:"bom,omitempty"`
+	CR  bool `json:"cr,omitempty"`
 	Paging
 
 	isFile bool
@@ -44,7 +55,7 @@ type Shown struct {
 
 // String returns the page as git_show shows it.
 func (s *Shown) String() string {
-	text := s.Text + lossyNote(s.Text)
+	text := s.Text + lossyNote(s.Text) + s.storageNote()
 	if s.Diff != nil {
 		return text + s.Diff.String()
 	}
@@ -65,6 +76,13 @@ func (r *Repo) Show(ctx context.Context, args ShowArgs) (*Shown, error) {
 func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 	if ref, path, ok := strings.Cut(args.Ref, ":"); ok && ref != "" && args.Path == "" {
 		args.Ref, args.Path = ref, cmp.Or(path, ".")
+	}
+	encoding, err := charset.Lookup(args.Encoding)
+	if err != nil {
+		return Shown{}, err
+	}
+	if args.Path == "" && encoding.Name != "" && encoding.Name != "utf-8" {
+		return Shown{}, core.Errorf(core.ErrInvalidInput, "encoding applies to one file; give its path")
 	}
 	id, err := c.resolveCommit(ctx, args.Ref)
 	if err != nil {
@@ -89,7 +107,7 @@ func (c call) show(ctx context.Context, args ShowArgs) (Shown, error) {
 		page.line("[a submodule, at commit "+o.id+"]", 0)
 	default:
 		if err = c.checkContent(ctx, rel, id); err == nil {
-			page, err = c.showFile(ctx, o, page, &s)
+			page, err = c.showFile(ctx, o, encoding, page, &s)
 		}
 	}
 	s.Text, s.Paging = page.text.String(), page.Paging
@@ -161,17 +179,14 @@ func (c call) showFolder(ctx context.Context, o object, rel string, page *pager)
 	return hidden, err
 }
 
-func (c call) showFile(ctx context.Context, o object, page *pager, s *Shown) (*pager, error) {
-	file := &textFile{lines: stream.Records{Separator: '\n', Max: 2 * maxLineBytes, Each: page.line}}
-	decoder := decoding(file)
-	runErr := c.Run(ctx, session.Args("cat-file", "blob", o.id), decoder)
-	closeErr := decoder.Close()
+func (c call) showFile(ctx context.Context, o object, encoding charset.Encoding, page *pager, s *Shown) (*pager, error) {
+	file := &textFile{named: encoding, page: page}
+	runErr := c.Run(ctx, session.Args("cat-file", "blob", o.id), file)
+	finishErr := file.finish(s)
 	if file.binary {
 		page = newPager(ctx, 0, 1)
 		page.line(fmt.Sprintf("[a binary file of %d bytes]", o.size), 0)
 		return page, nil
 	}
-	unended := file.lines.Flush()
-	s.isFile, s.Unended = true, unended && page.NextOffset == 0
-	return page, cmp.Or(runErr, closeErr)
+	return page, cmp.Or(runErr, finishErr)
 }

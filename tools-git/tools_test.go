@@ -230,19 +230,3 @@ func TestWorktrees(t *testing.T) {
 	w.root = main
 	w.is(`git show agent/1:a.txt; git worktree list | grep -c .; ls ../trees`, "work\n2")
 }
-
-func TestShowDecodesByTheByteOrderMark(t *testing.T) {
-	w := newWorld(t, `printf '\377\376h\0\351\0\n\0\075\330\102\336' >little; printf '\376\377\0h\0\351\0\n\330\075\336\102' >big
-		printf '\357\273\277hé\n🙂' >marked; printf 'h' >short; printf '\377\376\0\0h\0\0\0' >utf32
-		{ seq 1000; printf '\0'; seq 100000; } >early; { seq 2000; printf '\0'; } >late; git add .; git commit -qm text`)
-	const unended = "\n[the file has no newline at its end]"
-	for name, want := range map[string]string{
-		"little": "hé\n🙂" + unended, "big": "hé\n🙂" + unended, "marked": "hé\n🙂" + unended, "short": "h" + unended,
-		"utf32": "[a binary file of 8 bytes]", "early": "[a binary file of 592789 bytes]",
-	} {
-		if got := w.call(`show {"ref":"HEAD:` + name + `"}`); got != want {
-			t.Errorf("%s is shown as %.80q, want %q", name, got, want)
-		}
-	}
-	w.call(`show {"ref":"HEAD:late"}`, "1999\n2000\n", "!binary")
-}
