@@ -17,7 +17,7 @@ import (
 type arguments struct {
 	Path, From, Content, Message, Branch, Body, SQL, Key, Value, Name, Action, ID string
 	NewString                                                                     string `json:"new_string"`
-	Ref                                                                           string
+	Ref, Patch                                                                    string
 	Command                                                                       string
 	To                                                                            any // a path, or for undo a number
 	Paths                                                                         []string
@@ -57,7 +57,16 @@ var effects = map[string]func(e *episode, s success) bool{
 	"ast_edit": func(e *episode, s success) bool {
 		return !isSet(s.Apply) || !isQuiet(s.Path) || !strings.Contains(s.text, s.unique) || strings.Contains(read(e.in(s.Path)), s.unique)
 	},
-	"apply_patch": func(e *episode, s success) bool { return exists(e.in("quiet/"+s.unique)) != isSet(s.DryRun) },
+	"apply_patch": func(e *episode, s success) bool {
+		added := "quiet/" + s.unique
+		_, rest, _ := strings.Cut(s.Patch, "Update File: "+added+"\n*** Move to: ")
+		to, _, _ := strings.Cut(rest, "\n")
+		if to == "" || to == added || isSet(s.DryRun) {
+			return exists(e.in(added)) != isSet(s.DryRun)
+		}
+		// The patch has moved the file that it added.
+		return !exists(e.in(added)) && (!isQuiet(to) || read(e.in(to)) == "new\n")
+	},
 	"replace_text": func(e *episode, s success) bool {
 		return !isSet(s.Apply) || !strings.Contains(s.text, "edited quiet/one.txt") || strings.Contains(read(e.in("quiet/one.txt")), s.unique)
 	},
