@@ -66,7 +66,7 @@ func (p *plan) patch(ctx context.Context, file patchfile.File) error {
 		}
 	}
 	if file.From == "" {
-		entry.Notes = append(entry.Notes, notebookNotes(to.Path, nil, state.Content)...)
+		entry.Notes = append(entry.Notes, notebookNotes(ctx, to.Path, "", file.Content())...)
 	}
 	to.New, entry.Path, entry.Size = state, to.Path, int64(len(state.Content))
 	p.note(entry)

@@ -94,8 +94,7 @@ func (f *Files) Edit(ctx context.Context, args EditArgs) (*Change, error) {
 		case args.Version != "" && args.Version != hashline.Version(d.Raw):
 			err = staleVersion(p)
 		default:
-			splices, err = f.planReplace(d, args)
-			count = len(splices)
+			splices, count, err = f.planText(ctx, d, args)
 		}
 		if err != nil {
 			return nil, err
@@ -146,7 +145,7 @@ func (f *Files) apply(ctx context.Context, d *draft, splices []text.Splice, coun
 		return nil, err
 	}
 	c := &Change{Action: Edited, Path: d.place.Path, Count: count, Size: int64(len(after.Raw))}
-	c.Notes = slices.Concat(d.notes, guessNotes(d.Document, after), notebookNotes(c.Path, d.Raw, after.Raw))
+	c.Notes = slices.Concat(d.notes, guessNotes(d.Document, after), notebookNotes(ctx, c.Path, d.Text, after.Text))
 	room := pageRoom(ctx) - len(c.Path) - len(strings.Join(c.Notes, "]\n["))
 	if !dryRun {
 		room = min(room, maxDiffBytes)

@@ -60,8 +60,8 @@ func TestPathsThatAreRefused(t *testing.T) {
 		w.fails(core.ErrDenied, "glob", fstools.GlobArgs{Pattern: path + "/*"})
 	}
 	w.fails(core.ErrDenied, "glob", fstools.GlobArgs{Pattern: "*/../../outside/*"})
-	w.gives("grep", `{"pattern":"CANARY"}`, "no matches", "[left out: 2 denied by the path policy, 9 links or special files]")
-	w.gives("glob", `{"pattern":"**"}`, "ok", "[left out: 2 denied by the path policy, 9 links or special files]")
+	w.gives("grep", `{"pattern":"CANARY"}`, "no matches", "[left out: 2 denied by the path policy, 9 links or special files (give a link as path to follow it)]")
+	w.gives("glob", `{"pattern":"**"}`, "ok", "[left out: 2 denied by the path policy, 9 links or special files (give a link as path to follow it)]")
 	w.gives("list_dir", `{"depth":5}`, "d/", "ok\t4 B", "self\tlink", "[left out: 10 denied by the path policy]")
 }
 
@@ -82,7 +82,7 @@ func TestSpellingsThatAreRefused(t *testing.T) {
 }
 
 func TestPathsThatWork(t *testing.T) {
-	odd := "[...slug].ts|v1..v2/a.txt|a b/c d|..a|caf\u00e9|cafe\u0301|-rf|.gitignore|.env.example|語/🙂|~a|%2e%2e/x"
+	odd := "[...slug].ts|v1..v2/a.txt|a b/c d|..a|caf\u00e9|the\u0301|-rf|.gitignore|.env.example|語/🙂|~a|%2e%2e/x"
 	if !onWindows { // which drops a final dot
 		odd += "|a.."
 	}

@@ -127,6 +127,9 @@ func (f *Files) render(ctx context.Context, p *confine.Place, file *confine.File
 	}
 	t := &Text{Path: p.Path, Size: file.Info.Size, anchored: f.opts.Write}
 	t.Guessed = !format.States() && (text.Stray(head) || text.Shifts(head))
+	if t.Notes, err = whyNoCells(ctx, doc, head); err != nil {
+		return core.Result{}, err
+	}
 	if err := f.readText(ctx, p, file, t, format, encoding, args); err != nil {
 		return core.Result{}, err
 	}

@@ -3,6 +3,7 @@ package fstools_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"image/gif"
@@ -103,10 +104,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, form := range forms {
 		for _, ending := range []string{"\n", "\r\n", "\r"} {
 			w := open(t, fstools.Options{}, "f="+form.bom+form.encode("Zürich €"+ending+"end"+ending))
-			header := "f (2 lines)"
-			if form.name != "utf-8" {
-				header = "f (2 lines, " + form.name + ")"
+			header := "f (2 lines, " + form.name
+			header = strings.Replace(header, ", utf-8", "", 1)
+			header = strings.Replace(header, "1252", "1252 is a guess: pass encoding if it reads wrong", 1)
+			if form.bom != "" {
+				header += ", BOM"
 			}
+			header += map[string]string{"\n": ")", "\r\n": ", CRLF)", "\r": ", CR)"}[ending]
 			w.gives("read_file", `{"path":"f"}`, header, "1\tZürich €", "2\tend")
 			w.gives("grep", `{"pattern":"^zÜrich €$|^end$","ignore_case":true}`, "f:1:Zürich €", "f:2:end")
 			w.gives("grep", `{"pattern":"rich"}`, "f:1:Zürich €")
@@ -114,7 +118,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	// Characters and line endings straddle every buffer on the way.
 	w := open(t, fstools.Options{}, "f=\xff\xfe"+utf16Text(false)(strings.Repeat("🙂é\r\n", 50_000)))
-	w.gives("read_file", `{"path":"f","offset":-1}`, "f (50000 lines, utf-16le)", "50000\t🙂é")
+	w.gives("read_file", `{"path":"f","offset":-1}`, "f (50000 lines, utf-16le, BOM, CRLF)", "50000\t🙂é")
 	w.gives("grep", `{"pattern":"^🙂é$","mode":"count"}`, "50000 matching lines in 1 files", "f:50000")
 }
 
@@ -182,5 +186,28 @@ func TestTheRightNameInTheWrongFolder(t *testing.T) {
 	w.fails(core.ErrNotFound, "list_dir", `{"path":"http"}`, `did you mean "net/http"?`)
 	for _, hidden := range []string{"config", "gen.go"} {
 		w.fails(core.ErrNotFound, "read_file", fstools.ReadArgs{Path: hidden}, "look for it with glob")
+	}
+}
+
+// selectors takes only the calls that have a query or a region, and repeats their selectors.
+type selectors struct{}
+
+func (selectors) Sniff([]byte) bool { return true }
+
+func (selectors) Decode(_ context.Context, doc core.Document) (core.Result, error) {
+	if doc.Query == "" && doc.Region == "" {
+		return core.Result{}, errors.ErrUnsupported
+	}
+	return core.Result{Text: strings.Join([]string{doc.Query, doc.Encoding, doc.View, doc.Region}, "|")}, nil
+}
+
+func TestTextIsOfferedToDecoders(t *testing.T) {
+	w := open(t, fstools.Options{Decoders: []core.Decoder{selectors{}}}, "a=x,y", "long=["+strings.Repeat("1,", 9000)+"1]")
+	w.gives("read_file", `{"path":"a","query":"q","encoding":"gbk","view":"image","region":"1,2,3,4"}`, "q|gbk|image|1,2,3,4")
+	w.gives("read_file", `{"path":"a","view":"raw"}`, "a (1 line)", "1\tx,y")
+	contains(t, w.ok("read_file", `{"path":"long"}`), "query reaches any part")
+	w = w.reopen(fstools.Options{})
+	for _, selector := range []string{`"query":"q"`, `"view":"image"`, `"region":"1,2,3,4"`} {
+		w.fails(core.ErrInvalidInput, "read_file", `{"path":"a",`+selector+`}`, "is text", "does not apply")
 	}
 }

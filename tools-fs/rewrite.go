@@ -184,7 +184,7 @@ func (p *plan) edit(ctx context.Context, c *core.FileChange, entry *Change, find
 	if bytes.Equal(after.Raw, c.New.Content) {
 		entry.Count = 0
 	}
-	entry.Notes = append(guessNotes(d.Document, after), notebookNotes(c.Path, d.Raw, after.Raw)...)
+	entry.Notes = append(guessNotes(d.Document, after), notebookNotes(ctx, c.Path, d.Text, after.Text)...)
 	c.New.Content = after.Raw
 	return p.hold(ctx, len(after.Raw))
 }

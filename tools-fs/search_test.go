@@ -271,3 +271,22 @@ func TestAPolicysPanicFailsOnlyTheCall(t *testing.T) {
 	w.fails(core.ErrFailed, "glob", `{"pattern":"**"}`, "crashed")
 	w.gives("glob", `{"pattern":"src/**"}`, "src/a")
 }
+
+func TestGrepCountsTheMatchesInALongLine(t *testing.T) {
+	for _, gap := range []int{1000, 85_000} { // the second makes a line that is streamed
+		w := open(t, fstools.Options{}, "f="+strings.Repeat(`"id":17,`+strings.Repeat(" ", gap), 59)+"end\n")
+		for _, args := range []fstools.GrepArgs{{Pattern: `"id"`}, {Pattern: `id":\d+`}, {Pattern: `ID`, IgnoreCase: true}, {Pattern: `id`, Multiline: true}} {
+			contains(t, w.ok("grep", args), "… [59 matches in this line]")
+		}
+		if once := w.ok("grep", `{"pattern":"end"}`); strings.Contains(once, "matches in") {
+			t.Errorf("one match is counted: %s", once)
+		}
+	}
+}
+
+func TestGlobCountsALinkedFolderAsLeftOut(t *testing.T) {
+	w := open(t, fstools.Options{}, "real/a.go=", "src/linked -> ../real")
+	w.gives("glob", `{"pattern":"src/**/*.go"}`, "no files match", "[left out: 1 links or special files (give a link as path to follow it)]")
+	w.gives("glob", `{"pattern":"**/*.go","path":"src/linked"}`, "src/linked/a.go")
+	w.gives("glob", `{"pattern":"src/*.go"}`, "no files match")
+}

@@ -267,7 +267,7 @@ func TestTheEndOfAHugeLogTakesLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	text := w.ok("read_file", `{"path":"log","offset":-2}`)
 	runtime.ReadMemStats(&after)
-	contains(t, text, "(10002 lines)", "\tlast")
+	contains(t, text, "(10002 lines, has NUL)", "\tlast")
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 16<<20 {
 		t.Errorf("the read allocated %d bytes", allocated)
 	}
@@ -280,7 +280,7 @@ func TestFIFOsAreRefusedAtOnce(t *testing.T) {
 	for _, use := range append(append(uses("pipe"), uses("link")...), toolCall{"delete_file", `{"path":"pipe"}`}) {
 		w.fails(core.ErrDenied, use.tool, use.args, "not a regular file")
 	}
-	w.gives("grep", `{"pattern":"x"}`, "d/g:1:x", "f:1:x", "[left out: 3 links or special files]")
+	w.gives("grep", `{"pattern":"x"}`, "d/g:1:x", "f:1:x", "[left out: 3 links or special files (give a link as path to follow it)]")
 }
 
 // Another thread keeps swapping a folder and a file for links that lead outside

@@ -25,7 +25,7 @@ type WriteArgs struct {
 // WriteFile makes data the whole content of a file, and creates the folders
 // above it. After a crash or an error the file has its old content or the new.
 func (f *Files) WriteFile(ctx context.Context, path string, data []byte) error {
-	_, err := f.overwrite(ctx, path, confine.Write, int64(len(data)), func(p *confine.Place, old []byte, known bool) (*Change, error) {
+	_, err := f.overwrite(ctx, path, confine.Write, int64(len(data)), func(_ context.Context, p *confine.Place, old []byte, known bool) (*Change, error) {
 		return f.replaceWhole(p, slices.Clone(data), known && bytes.Equal(old, data), nil) // a snapshot keeps it
 	})
 	return err
@@ -43,7 +43,7 @@ func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
 	if args.Encoding != "" {
 		size *= encodeCopies
 	}
-	return f.overwrite(ctx, args.Path, confine.Write|confine.Loose, size, func(p *confine.Place, old []byte, known bool) (*Change, error) {
+	return f.overwrite(ctx, args.Path, confine.Write|confine.Loose, size, func(ctx context.Context, p *confine.Place, old []byte, known bool) (*Change, error) {
 		doc, isText := encoding.Parse(old)
 		data, err := encoding.Encode(args.Content, doc)
 		switch {
@@ -55,6 +55,7 @@ func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
 			return nil, staleVersion(p)
 		}
 		var lines, notes []string
+		var oldText string
 		if isText && !tooManyLines(doc.Text) {
 			lines = text.Lines(doc.Text)
 		}
@@ -65,18 +66,18 @@ func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
 			if err := checkRewrite(p, args.Content, doc); err != nil {
 				return nil, err
 			}
-			notes = formatNotes(doc, args.Content, data, encoding)
+			notes, oldText = formatNotes(doc, args.Content, data, encoding), doc.Text
 		}
 		if p.Respelled {
 			notes = append(notes, "the path is stored as "+strconv.QuoteToASCII(p.Real)+", which looks the same")
 		}
-		return f.replaceWhole(p, data, false, append(notes, notebookNotes(p.Path, old, data)...))
+		return f.replaceWhole(p, data, false, append(notes, notebookNotes(ctx, p.Path, oldText, args.Content)...))
 	})
 }
 
 // overwrite locks a path, and gives do its old content, if that can be known.
 func (f *Files) overwrite(ctx context.Context, path string, intent confine.Intent, newBytes int64,
-	do func(p *confine.Place, old []byte, known bool) (*Change, error),
+	do func(ctx context.Context, p *confine.Place, old []byte, known bool) (*Change, error),
 ) (*Change, error) {
 	return at(ctx, f, path, intent, func(ctx context.Context, p *confine.Place) (*Change, error) {
 		if namesFolder(path) {
@@ -94,7 +95,7 @@ func (f *Files) overwrite(ctx context.Context, path string, intent confine.Inten
 		if err != nil {
 			return nil, err
 		}
-		return do(p, old, known)
+		return do(ctx, p, old, known)
 	})
 }
 
