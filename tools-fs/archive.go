@@ -28,12 +28,15 @@ type ArchiveOptions struct {
 	// MaxBytes is how much one pass over an archive may decompress. A call makes
 	// at most five. The default is 256 MiB.
 	MaxBytes int64
+	// Images is given the entries that are images, to scale them or show a region.
+	// Without it, an image is shown only if it can be sent as it is.
+	Images core.Decoder
 }
 
 // NewArchiveDecoder returns a decoder that lists a zip, tar or tar.gz file, shows
-// one of its entries, and shows what a plain gzip file holds. It writes nothing
-// to disk, and opens no archive inside another. Its Data is an [*ArchiveListing],
-// a [*Text] or a [*Binary].
+// one of its entries, and shows what a plain gzip file holds. A zip may follow a
+// "#!" line. It writes nothing to disk, and opens no archive inside another. Its Data
+// is an [*ArchiveListing], a [*Text], a [*Binary], or what [ArchiveOptions.Images] gives.
 func NewArchiveDecoder(opts ArchiveOptions) (core.Decoder, error) {
 	if opts.MaxBytes < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "MaxBytes cannot be negative")
@@ -47,9 +50,6 @@ type archives ArchiveOptions
 func (archives) Sniff(head []byte) bool { return archive.Sniff(head) != "" }
 
 func (d archives) Decode(ctx context.Context, doc core.Document) (core.Result, error) {
-	if doc.Query+doc.Pages != "" {
-		return core.Result{}, core.Errorf(core.ErrInvalidInput, "%s is an archive, to which query and pages do not apply", confine.Quote(doc.Name))
-	}
 	if files, ok := doc.FS.(view); ok && d.Paths == nil {
 		d.Paths = files.root
 	} else if d.Paths == nil {
@@ -62,6 +62,8 @@ func (d archives) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	}
 	switch {
 	case err != nil:
+	case a.AfterScript && isOnlyScript(a, doc):
+		return res, errors.ErrUnsupported
 	case a.Format == archive.Gzip && doc.Entry != "":
 		err = core.Errorf(core.ErrInvalidInput, "%s is one compressed file, and has no entries", confine.Quote(doc.Name))
 	case a.Format == archive.Gzip || doc.Entry != "":
@@ -76,6 +78,16 @@ func (d archives) Decode(ctx context.Context, doc core.Document) (core.Result, e
 		return res, core.Errorf(core.ErrTooLarge, "that part of %s lies beyond the %s that may be decompressed", confine.Quote(doc.Name), byteSize(d.MaxBytes))
 	}
 	return res, core.Errorf(core.ErrFailed, "%s is damaged or cut short: %w", confine.Quote(doc.Name), err)
+}
+
+// isOnlyScript reports whether the script before a zip is wanted, or no zip follows after all.
+func isOnlyScript(a *archive.Archive, doc core.Document) bool {
+	if doc.Entry != "" {
+		return false
+	}
+	_, err := a.Member(0)
+	_, explained := errors.AsType[*core.Error](err)
+	return doc.View == core.ViewRaw || err != nil && !explained
 }
 
 // entryPath is the path that an entry would get when it is unpacked.
@@ -139,6 +151,13 @@ func (d archives) find(a *archive.Archive, doc core.Document) (int, error) {
 }
 
 func (d archives) show(ctx context.Context, a *archive.Archive, doc core.Document) (core.Result, error) {
+	if err := doc.CheckSelectors("an archive", "entry", "encoding", "region"); err != nil {
+		return core.Result{}, err
+	}
+	encoding, err := text.Lookup(doc.Encoding)
+	if err != nil {
+		return core.Result{}, err
+	}
 	place, err := d.find(a, doc)
 	if err != nil {
 		return core.Result{}, err
@@ -169,15 +188,12 @@ func (d archives) show(ctx context.Context, a *archive.Archive, doc core.Documen
 	if doc.Entry != "" {
 		name += ": " + entryPath(doc.Entry)
 	}
-	format, isText := text.Detect(head)
+	format, isText := encoding.Detect(head)
 	if !isText {
-		return (&Binary{Path: name, MIMEType: mediaType(head), Size: size}).show(ctx, func(limit int64) ([]byte, bool, error) {
-			if size > limit {
-				return nil, false, nil
-			}
-			raw, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), content), limit+1))
-			return raw, int64(len(raw)) <= limit, err
-		}, defaultImageBytes)
+		return d.showBinary(ctx, doc, &Binary{Path: name, MIMEType: mediaType(head), Size: size}, head, content)
+	}
+	if err := doc.CheckSelectors("an archive with text in that entry", "entry", "encoding"); err != nil {
+		return core.Result{}, err
 	}
 	openText := func() (io.Reader, error) {
 		r, err := open()
@@ -201,6 +217,28 @@ func (d archives) show(ctx context.Context, a *archive.Archive, doc core.Documen
 	return core.Present(unlessFailed(t, err))
 }
 
+// showBinary shows an entry that is not text, whose content is head and then rest.
+func (d archives) showBinary(ctx context.Context, doc core.Document, b *Binary, head []byte, rest io.Reader) (core.Result, error) {
+	content := io.MultiReader(bytes.NewReader(head), rest)
+	if d.Images != nil && doc.View != core.ViewRaw && d.Images.Sniff(head[:min(len(head), core.SniffBytes)]) {
+		res, err := b.decodeImage(ctx, d.Images, content, doc.Region)
+		if err != errors.ErrUnsupported { //nolint:errorlint // only the bare error declines
+			return res, err
+		}
+		return core.Result{Data: b, Text: display(b.Path) + " (" + b.MIMEType + ") is a binary file, and its content is not shown"}, nil
+	}
+	if err := doc.CheckSelectors("an archive with "+b.MIMEType+" in that entry", "entry"); err != nil {
+		return core.Result{}, err
+	}
+	return b.show(ctx, func(limit int64) ([]byte, bool, error) {
+		if b.Size > limit {
+			return nil, false, nil
+		}
+		raw, err := io.ReadAll(io.LimitReader(content, limit+1))
+		return raw, int64(len(raw)) <= limit, err
+	}, defaultImageBytes)
+}
+
 // An ArchiveListing is a page of an archive's entries, in their stored order.
 type ArchiveListing struct {
 	Path string `json:"path"`
@@ -213,6 +251,9 @@ type ArchiveListing struct {
 }
 
 func (d archives) list(ctx context.Context, a *archive.Archive, doc core.Document) (*ArchiveListing, error) {
+	if err := doc.CheckSelectors("an archive"); err != nil {
+		return nil, err
+	}
 	if doc.Offset < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "an archive cannot be listed from its end")
 	}

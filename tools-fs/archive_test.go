@@ -16,6 +16,7 @@ import (
 
 	"example.com/toolports.git/core"
 	fstools "example.com/toolports.git/tools-fs"
+	"example.com/toolports.git/tools-fs/picture"
 )
 
 // Each packer takes entries such as "name=content", "link -> target" and "folder/".
@@ -88,19 +89,19 @@ func withArchives(t testing.TB, opts fstools.ArchiveOptions, entries ...string) 
 }
 
 func TestArchives(t *testing.T) {
-	var picture bytes.Buffer
-	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	var small bytes.Buffer
+	must(t, png.Encode(&small, image.NewGray(image.Rect(0, 0, 2, 2))))
 	for format, pack := range packers {
 		w := withArchives(t, fstools.ArchiveOptions{}, "a.txt="+pack(t, "./d/", "./d/notes.txt=\xff\xfeo\x00k\x00", "../up=1\r\n2\r\n3\r\n",
-			"l -> /etc/hosts", "p="+picture.String(), "in.zip="+zipOf(t, "x=y")))
+			"l -> /etc/hosts", "p="+small.String(), "in.zip="+zipOf(t, "x=y")))
 		before, header := w.tree(".."), "a.txt ("+format+" archive; pass entry to read one of its files)"
 		w.gives("read_file", `{"path":"a.txt","limit":4}`, header, "d/", "d/notes.txt\t6 B", "up\t9 B", "l\tlink",
 			"[more follow; continue with offset=5, or narrow the search]")
 		contains(t, w.ok("read_file", `{"path":"a.txt","offset":5}`), header+"\np\t")
-		w.gives("read_file", `{"path":"a.txt","entry":"d/notes.txt"}`, "a.txt: d/notes.txt (1 line, utf-16le)", "1\tok")
-		w.gives("read_file", `{"path":"a.txt","entry":"up","offset":-1}`, "a.txt: up (3 lines)", "3\t3")
+		w.gives("read_file", `{"path":"a.txt","entry":"d/notes.txt"}`, "a.txt: d/notes.txt (1 line, utf-16le, BOM)", "1\tok")
+		w.gives("read_file", `{"path":"a.txt","entry":"up","offset":-1}`, "a.txt: up (3 lines, CRLF)", "3\t3")
 		contains(t, w.ok("read_file", `{"path":"a.txt","entry":"in.zip"}`), "application/zip", "not shown")
-		if res, _ := w.call("read_file", `{"path":"a.txt","entry":"p"}`); len(res.Images) != 1 || !bytes.Equal(res.Images[0].Data, picture.Bytes()) {
+		if res, _ := w.call("read_file", `{"path":"a.txt","entry":"p"}`); len(res.Images) != 1 || !bytes.Equal(res.Images[0].Data, small.Bytes()) {
 			t.Errorf("%s: %s", format, res.Text)
 		}
 		w.fails(core.ErrInvalidInput, "read_file", `{"path":"a.txt","entry":"l"}`, "a link")
@@ -112,6 +113,47 @@ func TestArchives(t *testing.T) {
 		whole := pack(t, "f="+numbered(5000))
 		w.put("cut=" + whole[:len(whole)/2])
 		w.fails(core.ErrFailed, "read_file", `{"path":"cut","entry":"f"}`, "damaged")
+	}
+}
+
+func TestAZipAfterAScript(t *testing.T) {
+	app := zipOf(t, "__main__.py=print(1)\n")
+	for _, script := range []string{"#!/usr/bin/env python3\n", "#!/bin/sh\r\nexec java -jar \"$0\"\r\n"} {
+		w := withArchives(t, fstools.ArchiveOptions{}, "app="+script+app)
+		w.gives("read_file", `{"path":"app"}`, "app (zip archive; pass entry to read one of its files)", "__main__.py\t9 B")
+		w.gives("read_file", `{"path":"app","entry":"__main__.py"}`, "app: __main__.py (1 line)", "1\tprint(1)")
+		contains(t, w.ok("read_file", `{"path":"app","view":"raw"}`), "binary file")
+	}
+	w := withArchives(t, fstools.ArchiveOptions{}, "script=#!/bin/sh\ncat <<END\nPK\x03\x04\nEND\n")
+	contains(t, w.ok("read_file", `{"path":"script"}`), "cat <<END")
+}
+
+func TestAnEntryTakesAnEncoding(t *testing.T) {
+	w := withArchives(t, fstools.ArchiveOptions{}, "a="+zipOf(t, "f=\x95\x5c\n"))
+	contains(t, w.ok("read_file", `{"path":"a","entry":"f"}`), "is a guess")
+	contains(t, w.ok("read_file", `{"path":"a","entry":"f","encoding":"shift_jis"}`), "1\t表")
+	w.fails(core.ErrInvalidInput, "read_file", `{"path":"a","encoding":"shift_jis"}`, "encoding does not apply")
+	w.fails(core.ErrInvalidInput, "read_file", `{"path":"a","entry":"f","region":"0,0,1,1"}`, "region does not apply")
+}
+
+func TestAnImageInAnArchiveIsScaled(t *testing.T) {
+	var tall bytes.Buffer
+	must(t, png.Encode(&tall, image.NewGray(image.Rect(0, 0, 90, 9000))))
+	file := "a=" + zipOf(t, "tall="+tall.String())
+	contains(t, withArchives(t, fstools.ArchiveOptions{}, file).ok("read_file", `{"path":"a","entry":"tall"}`), "not shown")
+
+	images, err := picture.New(picture.Options{})
+	must(t, err)
+	w := withArchives(t, fstools.ArchiveOptions{Images: images}, file)
+	for region, height := range map[string]int{"": 2000, "0,100,90,50": 50} {
+		res, _ := w.call("read_file", fstools.ReadArgs{Path: "a", Entry: "tall", Region: region})
+		if len(res.Images) != 1 {
+			t.Fatalf("region %q: %s", region, res.Text)
+		}
+		sent, _, err := image.DecodeConfig(bytes.NewReader(res.Images[0].Data))
+		if err != nil || sent.Height != height {
+			t.Errorf("region %q: the height is %d, %v", region, sent.Height, err)
+		}
 	}
 }
 

@@ -42,7 +42,7 @@ var ErrBudget = errors.New("the budget is used up")
 // Sniff returns the format that starts with head, or "". It takes TarGzip for Gzip.
 func Sniff(head []byte) string {
 	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")), IsScript(head):
 		return Zip
 	case bytes.HasPrefix(head, []byte("\x1f\x8b\x08")):
 		return Gzip
@@ -52,9 +52,17 @@ func Sniff(head []byte) string {
 	return ""
 }
 
+// IsScript reports whether head is a short script that a zip follows, as in a Python
+// zipapp or a jar that runs itself.
+func IsScript(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("#!")) && bytes.Contains(head, []byte("\nPK\x03\x04"))
+}
+
 // An Archive is a file in one of the formats.
 type Archive struct {
 	Format string
+	// AfterScript says that a script stands before the zip.
+	AfterScript bool
 
 	ctx     context.Context
 	content *io.SectionReader
@@ -74,7 +82,7 @@ func (a *Archive) Close() {
 func Open(ctx context.Context, content *io.SectionReader, budget int64) (*Archive, error) {
 	a := &Archive{ctx: ctx, content: content, budget: budget, release: func() {}}
 	head, err := Head(a.raw())
-	a.Format = Sniff(head)
+	a.Format, a.AfterScript = Sniff(head), IsScript(head)
 	if a.Format != Gzip || err != nil {
 		return a, err
 	}
