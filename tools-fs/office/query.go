@@ -25,7 +25,11 @@ func (c *call) query(sheet grid.Sheet, all []grid.Sheet) (core.Result, error) {
 		for row := range sheet.Rows(1, func(string) {}) {
 			remarks.add(row)
 			cells := labels.fill(row)
-			if !c.pkg.Keep(rowBytes + packedSize(cells)) {
+			if len(cells) == 0 {
+				continue
+			}
+			width := cells[len(cells)-1].Column // the engine goes through the gaps too
+			if !c.pkg.Spend(width) || !c.pkg.Keep(rowBytes+packedSize(cells)) {
 				break
 			}
 			table = append(table, keptRow{row.Number, pack(cells)})
@@ -36,7 +40,7 @@ func (c *call) query(sheet grid.Sheet, all []grid.Sheet) (core.Result, error) {
 	}
 	about := "sheet " + confine.Quote(sheet.Name)
 	if c.doc.Entry == "" && len(all) > 1 {
-		about += fmt.Sprintf(" of %d, where entry names another", len(all))
+		about += " of " + core.Clip(c.sheetList(all), 400) + ", where entry names another"
 	}
 	return tabular.Query(c.ctx, c.opts.SQL, c.doc, tabular.Source{About: about + remarks.String(), Rows: table.rows, DecimalPoint: true})
 }

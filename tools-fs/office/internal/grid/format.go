@@ -59,6 +59,9 @@ func ParseFormat(code string) Format {
 	f.seconds = strings.Contains(symbols, "s")
 	f.HasTime = f.elapsed || strings.ContainsAny(symbols, "hs")
 	f.HasDate = strings.ContainsAny(symbols, "yd") || !f.HasTime && strings.Contains(symbols, "m")
+	if isAmount(symbols) {
+		f.HasDate, f.HasTime = false, false
+	}
 	f.percent = strings.Contains(symbols, "%")
 	_, fraction, _ := strings.Cut(symbols, ".")
 	f.decimals = strings.Count(fraction, "0") + strings.Count(fraction, "#")
@@ -67,6 +70,11 @@ func ParseFormat(code string) Format {
 		f.padded = strings.TrimSpace(pattern)
 	}
 	return f
+}
+
+// isAmount tells a code such as #,##0 USD, whose unit lacks its quotes, from a date's.
+func isAmount(symbols string) bool {
+	return strings.Contains(symbols, "#0") || strings.Contains(symbols, "0.0")
 }
 
 // split returns the characters of a code that have a meaning, and the code as a

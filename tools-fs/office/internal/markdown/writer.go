@@ -17,8 +17,8 @@ const MaxSpan = 256
 // maxWaitingBytes is how much of notes may wait for the end of a table.
 const maxWaitingBytes = 256 << 10
 
-// A Writer emits blocks. A paragraph is one line, and only tables have a blank line
-// after them, since the reader pays for each byte.
+// A Writer emits blocks. A paragraph is one line, and only tables have blank lines
+// around them, since the reader pays for each byte.
 type Writer struct {
 	emit   func(string)
 	nested bool
@@ -94,6 +94,9 @@ func (w *Writer) Table(rows iter.Seq[[]string]) {
 		for _, cell := range cells {
 			row.WriteString("|" + strings.ReplaceAll(OneLine(cell), "|", `\|`))
 		}
+		if !started {
+			w.emit("")
+		}
 		w.emit(row.String() + "|")
 		if !started {
 			w.emit(strings.Repeat("|-", len(cells)) + "|")
@@ -137,6 +140,7 @@ func Named(kind, name, detail string) string {
 
 // Comment returns a comment as it is shown.
 func Comment(author, text string) string {
+	author = strings.TrimSpace(author)
 	if author == "" {
 		return "[comment: " + text + "]"
 	}

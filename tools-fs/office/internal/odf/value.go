@@ -17,7 +17,7 @@ func value(n *parts.Node, shown string) grid.Cell {
 	kind, formula := n.Attr("value-type"), n.Attr("formula")
 	isError := formula != "" && (strings.HasPrefix(shown, "#") || strings.HasPrefix(shown, "Err:"))
 	switch {
-	case isError:
+	case isError, shown == "TRUE", shown == "FALSE": // a truth may be stored as a plain number
 	case kind == "" && formula != "" && n.Child("p") == nil:
 		_, written, _ := strings.Cut(formula, "=")
 		return grid.Cell{Text: "=" + written, Uncalculated: true}

@@ -213,7 +213,7 @@ func (s *scanner) skip() {
 	end := "/" + strings.TrimPrefix(name.Space+":"+name.Local, ":")
 	for skipped := 0; ; {
 		passed, err := s.input.ReadSlice('<')
-		skipped += len(passed)
+		skipped += len(passed) + skipDiscount // or a run of empty tags would be too cheap
 		if skipped >= stepBytes {
 			if !s.pkg.Spend(skipped / skipDiscount) {
 				return
