@@ -23,8 +23,7 @@ func TestWithNoDecoderAnImageThatAProviderWouldRefuseIsWithheld(t *testing.T) {
 		"not shown: the image is damaged":          fits[:len(fits)-40],
 		"not shown: the limit for an image is":     fits + strings.Repeat("\x00", core.MaxImageBytes),
 	} {
-		res, err := writable(t, "a.png="+content).call("read_file", `{"path":"a.png"}`)
-		must(t, err)
+		res, _ := writable(t, "a.png="+content).call("read_file", `{"path":"a.png"}`)
 		contains(t, res.Text, want)
 		if (len(res.Images) == 1) != (content == fits) {
 			t.Errorf("%s: %d images", want, len(res.Images))

@@ -222,7 +222,7 @@ func (b *builder) keep(e *open, n *html.Node, l look) {
 		b.twinOfHiddenFormula(n)
 	case e.atom == atom.Math:
 		b.formula = formulaState{kept: true}
-	case isBlock(e.atom) && !b.formula.kept:
+	case isBlock(e.atom):
 		b.formula = formulaState{}
 	}
 	b.LeftOut[omissionOf(n)]++
