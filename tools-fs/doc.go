@@ -28,10 +28,12 @@
 //
 // # Text
 //
-// UTF-16 is recognised with or without a byte order mark. Other text is read as
-// UTF-8, and each byte that is not as Windows-1252. Lines may end in LF, CRLF
-// or CR. The model sees UTF-8 and LF, and an edit is written back in the file's
-// own form without touching any byte that it does not name.
+// A byte order mark settles a file's encoding, and otherwise the call may name one.
+// With neither, text is read as UTF-8 or Latin UTF-16, and each byte that is not as
+// Windows-1252. That is reported as a guess, and an edit that rests on it is refused
+// unless the text reads as Western. Lines may end in LF, CRLF or CR. The model sees
+// UTF-8 and LF, and an edit is written back in the file's own form without touching
+// any byte that it does not name.
 //
 // An edit takes a file of up to 32 MiB and 2 million lines, and changes up to
 // 250,000 matches or 2,000 anchored places.

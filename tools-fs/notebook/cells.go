@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-fs/internal/budget"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/ipynb"
 	"example.com/toolports.git/tools-fs/internal/text"
@@ -50,11 +49,6 @@ func (j *job) showCells(ctx context.Context) error {
 	if j.cells.isOneCell() {
 		outputRoom = aloneOutputBytes
 	}
-	release, err := budget.Reserve(ctx, 4*min(int64(outputRoom), j.doc.Size))
-	if err != nil {
-		return err
-	}
-	defer release()
 	write := func(first int) (*cellWriter, error) {
 		w := &cellWriter{cells: j.cells, first: first, limit: j.doc.Limit, outputRoom: outputRoom}
 		w.room = core.OutputLimit(ctx) - notesBytes - len(j.doc.Name)

@@ -62,6 +62,7 @@ func TestAChangeThatLeavesANotebookInvalidSaysSo(t *testing.T) {
 		{`"id": "c1",`, `"id": "c1", "outputs": [],`, `cell 1 may not have "outputs"`},
 		{`"ename": "KeyError",`, ``, `cell 6 lacks "ename" in an output`},
 		{`"source": []`, `"source": [1]`, "cell 8 has a value of the wrong type"},
+		{`"id": "c2"`, `"id": 2`, `cell 2 has "id" of the wrong type`},
 		{`"nbformat": 4,`, ``, `it lacks "nbformat"`},
 		{`"cells":`, `"cell":`, "it is not a JSON object with cells"},
 	} {

@@ -14,7 +14,9 @@ package notebook
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/budget"
@@ -57,11 +59,12 @@ func (p *Page) String() string {
 	if p.Language != "" {
 		kind = p.Language + " notebook"
 	}
-	out := name + " (" + kind + ", " + plural(p.TotalCells, "cell") + ")\n" + p.Text
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s (%s, %s)\n%s", name, kind, plural(p.TotalCells, "cell"), p.Text)
 	for _, note := range p.Notes {
-		out += "[" + note + "]\n"
+		fmt.Fprintf(&out, "[%s]\n", note)
 	}
-	return out[:len(out)-1]
+	return strings.TrimSuffix(out.String(), "\n")
 }
 
 func plural(n int, noun string) string {
@@ -107,7 +110,9 @@ type job struct {
 
 // read makes one pass over the notebook, and starts the page afresh from what it finds.
 func (j *job) read(ctx context.Context, v ipynb.Visitor) error {
-	release, err := budget.Reserve(ctx, ipynb.Cost(j.doc.Size))
+	const keptCopies = 2
+	kept := keptCopies * min(j.doc.Size, aloneOutputBytes) // of one cell's outputs
+	release, err := budget.Reserve(ctx, ipynb.Cost(j.doc.Size)+kept)
 	if err != nil {
 		return err
 	}

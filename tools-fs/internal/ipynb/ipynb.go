@@ -11,6 +11,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var (
@@ -158,8 +159,7 @@ func (n *reader) notebook() error {
 		if key != "nbformat_minor" && !n.recognised {
 			return ErrOther
 		}
-		_, err := n.skip()
-		return err
+		return n.pass(key)
 	})
 	if err != nil {
 		return err
@@ -239,7 +239,7 @@ func (n *reader) cellMember(c *Cell, key string) (err error) {
 	switch key {
 	case "cell_type":
 		n.recognised = true
-		c.Type, err = n.text("")
+		c.Type, err = n.text()
 		return err
 	case "source":
 		var size int
@@ -255,10 +255,25 @@ func (n *reader) cellMember(c *Cell, key string) (err error) {
 	case "attachments":
 		return n.members(func(string) error { return n.bundle(&Output{}) })
 	}
-	kind, err := n.skip()
-	isCount := kind == 'n' || '0' <= kind && kind <= '9'
-	if err == nil && (key == "metadata" && kind != '{' || key == "execution_count" && !isCount) {
-		n.fault("has %s of the wrong type", key)
+	return n.pass(key)
+}
+
+// starts holds the bytes with which the value of a key may start, and so its types.
+var starts = map[string]string{
+	"metadata": "{", "id": `"`, "name": `"`, "traceback": "[",
+	"nbformat_minor": "0123456789", "execution_count": "0123456789n",
+}
+
+// pass skips the value of a key, and checks its type.
+func (n *reader) pass(key string) error {
+	return n.value(func(raw []byte) error {
+		n.checkType(key, raw)
+		return nil
+	})
+}
+
+func (n *reader) checkType(key string, raw []byte) {
+	if allowed, known := starts[key]; known && strings.IndexByte(allowed, raw[0]) < 0 {
+		n.fault("has %q of the wrong type", key)
 	}
-	return err
 }

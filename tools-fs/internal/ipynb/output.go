@@ -41,19 +41,23 @@ func (n *reader) output() error {
 		keys.add(key)
 		switch key {
 		case "output_type":
-			out.Type, err = n.text("")
+			out.Type, err = n.text()
 		case "text":
-			out.Text, err = n.text("")
+			out.Text, err = n.text()
 		case "traceback":
-			out.Text, err = n.text("\n")
+			err = n.value(func(raw []byte) (err error) {
+				n.checkType(key, raw)
+				out.Text, err = join(raw, "\n")
+				return err
+			})
 		case "ename":
-			name, err = n.text("")
+			name, err = n.text()
 		case "evalue":
-			value, err = n.text("")
+			value, err = n.text()
 		case "data":
 			err = n.bundle(&out)
 		default:
-			_, err = n.skip()
+			err = n.pass(key)
 		}
 		return err
 	})
@@ -82,7 +86,7 @@ func (n *reader) bundle(out *Output) error {
 		switch {
 		case !n.wanted():
 		case slices.Contains(imageTypes, mimeType):
-			data, err := n.text("")
+			data, err := n.text()
 			if err == nil && n.Image != nil && !hasImage {
 				n.Image(n.Cells, mimeType, data)
 			}
@@ -93,8 +97,7 @@ func (n *reader) bundle(out *Output) error {
 		case len(out.Others) < mostOthers:
 			out.Others = append(out.Others, core.Clip(mimeType, 80))
 		}
-		_, err := n.skip()
-		return err
+		return n.skip()
 	})
 }
 

@@ -97,24 +97,18 @@ func (v *view) UnmarshalJSON(raw []byte) error { return (*v)(raw) }
 
 func (s stream) value(look view) error { return s.Decode(&look) }
 
-// skip passes a value, and returns its first byte, which tells its type.
-func (s stream) skip() (kind byte, err error) {
-	err = s.value(func(raw []byte) error {
-		kind = raw[0]
-		return nil
-	})
-	return kind, err
-}
+func (s stream) skip() error { return s.value(func([]byte) error { return nil }) }
 
-// text reads a string, or a list of strings that are joined with a separator.
-func (s stream) text(separator string) (text string, err error) {
+// text reads a string, which may be stored as a list of its lines.
+func (s stream) text() (text string, err error) {
 	err = s.value(func(raw []byte) (err error) {
-		text, err = join(raw, separator)
+		text, err = join(raw, "")
 		return err
 	})
 	return text, err
 }
 
+// join decodes a string, or a list of strings with a separator after each.
 func join(raw []byte, separator string) (string, error) {
 	if !utf8.Valid(raw) {
 		return "", errNotUTF8
