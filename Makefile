@@ -2,6 +2,9 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF ?= .tools/apidiff-$(APIDIFF_VERSION)
+RUFF_VERSION := 0.17.8
+MYPY_VERSION := 2.5.0
+PYTHON_LINTERS := .tools/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)
 
 PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
 # The race detector needs a C compiler; the product does not.
@@ -26,7 +29,7 @@ AS_TESTED = GOFLAGS="$$GOFLAGS $(RACE)"
 # Our code is vetted by make lint. Here, vet would analyse every dependency again.
 TEST = go test -vet=off -timeout 30m
 
-.PHONY: build demo test soak conformance conformance-example lint vet-systems api api-record api-test tidy docs bench pin dist install-check
+.PHONY: build demo test soak conformance conformance-example lint lint-python vet-systems api api-record api-test tidy docs bench pin dist install-check
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
@@ -50,12 +53,19 @@ conformance-example: ## run the example that checks another tool set
 	$(AS_TESTED) GOWORK=off go -C examples/conformance run .
 
 # The shell tag is in GOFLAGS because --build-tags would start golangci-lint's cache afresh.
-lint: $(GOLANGCI_LINT) api vet-systems ## run the linters, and check the released API and the dependencies
+lint: $(GOLANGCI_LINT) api vet-systems lint-python ## run the linters, and check the released API and the dependencies
 	$(AS_TESTED) $(GOLANGCI_LINT) run $(PACKAGES)
 	GOFLAGS="$$GOFLAGS $(RACE) -tags=shell" $(GOLANGCI_LINT) run ./cmd/toolports/...
 	cd examples/conformance && $(AS_TESTED) GOWORK=off $(abspath $(GOLANGCI_LINT)) run
 	CGO_ENABLED=0 go run ./integration/onestep $(shell scripts/modules) scripts
 	scripts/check-deps
+
+# Each script is checked alone, since they share a name. The libraries that they drive are not installed.
+lint-python: $(PYTHON_LINTERS) ## lint and type-check the scripts that make test documents
+	$(PYTHON_LINTERS)/bin/ruff check --no-cache $$(git ls-files '*.py')
+	for script in $$(git ls-files '*.py'); do \
+		PYTHONPATH=$(PYTHON_LINTERS) python3 -m mypy --cache-dir .tools/mypy-cache --disallow-untyped-defs --ignore-missing-imports $$script || exit; \
+	done
 
 vet-systems: ## vet the code that golangci-lint does not see on this system
 	scripts/vet-systems
@@ -92,6 +102,9 @@ install-check: ## install and use what is committed, as a user would
 .tools/golangci-lint-%:
 	CGO_ENABLED=0 GOWORK=off GOBIN=$(CURDIR)/.tools go install -ldflags=-w github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 	mv .tools/golangci-lint $@
+
+$(PYTHON_LINTERS):
+	python3 -m pip --disable-pip-version-check --quiet install --root-user-action ignore --only-binary :all: --target $@ ruff==$(RUFF_VERSION) mypy==$(MYPY_VERSION)
 
 .tools/apidiff-%:
 	CGO_ENABLED=0 GOWORK=off GOBIN=$(CURDIR)/.tools go install -ldflags=-w golang.org/x/exp/cmd/apidiff@$*

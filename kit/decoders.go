@@ -11,6 +11,8 @@ import (
 	"example.com/toolports.git/tools-db/sqlite"
 	fstools "example.com/toolports.git/tools-fs"
 	"example.com/toolports.git/tools-fs/jq"
+	"example.com/toolports.git/tools-fs/notebook"
+	"example.com/toolports.git/tools-fs/office"
 	"example.com/toolports.git/tools-fs/pdf"
 	"example.com/toolports.git/tools-fs/picture"
 	"example.com/toolports.git/tools-fs/table"
@@ -45,8 +47,10 @@ func (s *site) openDecoders(context.Context) ([]core.ToolDefinition, error) {
 	// The first to take a document has it. An Office file is also a zip, a notebook
 	// is also JSON, and any text may be a table.
 	s.decoders = []core.Decoder{pictures, pdfs.decoder}
+	add(office.New(office.Options{SQL: sql}))
 	add(fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: s.paths}))
 	add(sqlite.NewDecoder(sqlLimits))
+	add(notebook.New(notebook.Options{Pictures: pictures}))
 	add(jq.New(jq.Options{Writable: s.writable()}))
 	add(table.New(table.Options{SQL: sql}))
 	return nil, errors.Join(failures...)

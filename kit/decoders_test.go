@@ -16,6 +16,7 @@ import (
 func TestQueriesOnDataFiles(t *testing.T) {
 	root := folder(t,
 		"stock.csv=\ufeffStock;;\r\n\r\nid;name;price\r\n007;Bolt;1.234,50\r\n;;\r\n012;Nut;0,25\r\n",
+		"brackets.csv=[id],[name]\n1,Pin\n",
 		"log.jsonl="+`{"id": 9007199254740993, "ms": 5}`+"\n"+`{"id": 2, "ms": 7}`+"\n",
 	)
 	server := httptest.NewServer(http.FileServer(http.Dir(root)))
@@ -30,6 +31,8 @@ func TestQueriesOnDataFiles(t *testing.T) {
 		query("stock.csv", "SELECT id, rowid FROM t WHERE price < 1", "\n012,6\n")
 		query("stock.csv", "SELECT 1", "separated by semicolons, header in row 3")
 		query("stock.csv", "SELECT cost FROM t", "the columns are id, name, price")
+		query("brackets.csv", `SELECT "[name]" FROM t`, "\nPin\n")
+		query("log.jsonl", "SELECT * FROM t", "query is a jq expression")
 		query("log.jsonl", "select(.ms < 6).id", "\n9007199254740993")
 		query("log.jsonl", "[., inputs] | map(.ms) | add", "\n12")
 	}

@@ -65,6 +65,7 @@ func readTable(ctx context.Context, config engine.Config, table core.Table, use 
 		if isCopied(table, config) {
 			err = c.copyTable(create, table)
 		} else {
+			//nolint:staticcheck // the method that replaces it needs Go 1.27
 			err = cmp.Or(sqlite3.CreateModule(c.Conn, "file_rows", declare, declare), c.Exec("CREATE VIRTUAL TABLE t USING file_rows"))
 		}
 		if err := cmp.Or(err, c.Exec("PRAGMA query_only=1")); err != nil {

@@ -13,6 +13,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -86,6 +87,9 @@ func (d decoder) Decode(ctx context.Context, doc core.Document) (core.Result, er
 	if err != nil {
 		return core.Result{}, err
 	}
+	if answer.BadQuery != "" && hasSyntaxError(start) {
+		return core.Result{}, errors.ErrUnsupported // such as SQL, for a table whose header is [id],[name]
+	}
 	return core.Present(results(doc, answer))
 }
 
@@ -93,6 +97,13 @@ func (d decoder) Decode(ctx context.Context, doc core.Document) (core.Result, er
 func startsAsJSON(start []byte) bool {
 	start = bytes.TrimLeft(start, " \t\r\n")
 	return len(start) > 0 && (start[0] == '{' || start[0] == '[') || bytes.HasPrefix(start, []byte("//")) || bytes.HasPrefix(start, []byte("/*"))
+}
+
+// hasSyntaxError reports whether start is not JSON however it goes on.
+func hasSyntaxError(start []byte) bool {
+	err := json.NewDecoder(bytes.NewReader(start)).Decode(new(json.RawMessage))
+	_, found := errors.AsType[*json.SyntaxError](err)
+	return found
 }
 
 // Results are a page of what an expression gave.

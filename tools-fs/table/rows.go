@@ -116,7 +116,7 @@ func (f file) lineRows(yield func(record, error) bool) {
 	for ; lines.Scan(); line++ {
 		values, ok := f.split(lines.Text())
 		if !ok {
-			yield(record{}, core.Errorf(core.ErrInvalidInput, "line %d has a quoted value that is not closed, or a quote inside it that is not doubled, "+
+			yield(record{}, core.Errorf(core.ErrInvalidInput, "the file does not start as JSON, and as a table, line %d has a quoted value that is not closed, or a quote inside it that is not doubled, "+
 				"so its columns are unclear: %q", line, core.Clip(lines.Text(), 120)))
 			return
 		}

@@ -35,7 +35,7 @@ func New(opts Options) (core.Decoder, error) {
 
 type decoder Options
 
-func (decoder) Sniff(head []byte) bool { return len(head) > 0 }
+func (decoder) Sniff([]byte) bool { return true }
 
 const guessNote = "\n[the file is not Unicode, and was read as windows-1252, which is a guess; give encoding if letters look wrong]"
 

@@ -87,6 +87,7 @@ func TestWhatIsUnclearIsStated(t *testing.T) {
 		{"a,b\nx,01/02/2024\n", `"01/02/2024"`, "are text, which neither sorts"},
 		{"a,b\nx,1\ny,2\nTotal,3\nSource: a survey\n", `{"Total", 3}`, `1 total, such as "Total" in row 4`},
 		{"a,b\nx,1\ny,2\nSource: a survey\n", `{"y", 2}`, `a footer, from "Source: a survey" in row 4`},
+		{"a,b\n,kg\nx,1\ny,2\n", `{NULL, "kg"}`, `units or a second header, from "kg" in row 2`},
 		{"a,b\nx,1\ny,2,5\nz,3\n", `{"y", 2, 5}`, `values beyond the header in 1 row, such as "5" in row 3`},
 		{"a,b\nx,1,4\ny,2,5\nz,3,6\n", `{b INTEGER} {column3 INTEGER}] {"x", 1, 4}`, "values beyond the header"},
 		{"x,1\ny,2\n", `{column2 INTEGER}] {"x", 1}`, "no header, data from row 1"},
@@ -122,6 +123,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"a,b\nx," + strings.Repeat("y", 2<<20) + "\n": "over 1 MiB",
 		strings.Repeat("a,", 3000):                    "over 1999 columns",
 		strings.Repeat(",", 30000):                    "over 20000 values",
+		"":                                            "no rows",
 		"\n\n":                                        "no rows",
 	} {
 		if _, _, err := query(t, content, core.Document{}); err == nil || !strings.Contains(err.Error(), want) {

@@ -23,6 +23,7 @@ type shape struct {
 
 	wider   sighting // rows with more values than the header has names
 	total   sighting // rows that call themselves a total
+	opening sighting // the first row, if it has no number
 	remarks sighting // rows of one value at the end of a wider table
 }
 
@@ -93,6 +94,9 @@ func (s *shape) addRow(row Row) {
 	if len(label) <= longestLabel && label != "" && !isDigit(label[0]) && totalLabel().MatchString(label) {
 		s.total.add(row.Number, label)
 	}
+	if s.rows == 1 && !slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.IsNumber || isNumeral(c.text()) }) {
+		s.opening.add(row.Number, label)
+	}
 	if len(row.Cells) == 1 && len(s.head.names) > 1 {
 		s.remarks.add(row.Number, row.Cells[0].text())
 	} else {
@@ -127,6 +131,9 @@ func (s *shape) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("values beyond the header in %s, such as %s: a separator inside a value, or a missing name, may have shifted the columns",
 			count(s.wider.count, "row"), s.wider))
 	}
+	if s.opening.count > 0 && slices.ContainsFunc(s.columns, s.opensWithText) {
+		notes = append(notes, fmt.Sprintf("t includes what may be units or a second header, from %s; rowid is the row's number, to leave it out", s.opening))
+	}
 	if s.total.count > 0 {
 		notes = append(notes, fmt.Sprintf("t includes what may be %s, such as %s; rowid is the row's number, to leave it out", count(s.total.count, "total"), s.total))
 	}
@@ -134,6 +141,11 @@ func (s *shape) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("t includes what may be a footer, from %s; rowid is the row's number, to leave it out", s.remarks))
 	}
 	return notes
+}
+
+// opensWithText reports whether a column of numbers has something else in the first row.
+func (s *shape) opensWithText(c *column) bool {
+	return c.sqlType != typeText && c.readings[c.mark].other.row == s.opening.row
 }
 
 func (s *shape) table() core.Table {
