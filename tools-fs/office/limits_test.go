@@ -1,7 +1,9 @@
 package office_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,13 +14,28 @@ import (
 	"example.com/toolports.git/tools-fs/office"
 )
 
+// claimSize makes the last part of a zip say that it is longer by this much, which spares
+// packing a real bomb.
+func claimSize(raw []byte, more int) []byte {
+	const sizeField = 24
+	field := raw[bytes.LastIndex(raw, []byte("PK\x01\x02"))+sizeField:]
+	binary.LittleEndian.PutUint32(field, binary.LittleEndian.Uint32(field)+uint32(more))
+	return raw
+}
+
+func TestAPartCannotExceedItsStatedSize(t *testing.T) {
+	raw := docxOf(t, strings.Repeat(paragraph("a"), 1000))
+	read(t, raw, core.Document{})
+	fails(t, claimSize(raw, -10_000), core.Document{}, core.ErrFailed, "damaged")
+}
+
 func TestBombsAreRefused(t *testing.T) {
 	// Each is made at a size that is read, and at one that is not.
 	for message, bomb := range map[string]struct {
 		make         func(n int) []byte
 		small, large int
 	}{
-		"zip bomb":      {func(n int) []byte { return docxOf(t, strings.Repeat(" ", n)) }, 1 << 20, 33 << 20},
+		"zip bomb":      {func(n int) []byte { return claimSize(docxOf(t, paragraph("a")), n) }, 0, 33 << 20},
 		"unbroken text": {func(n int) []byte { return docxOf(t, paragraph(strings.Repeat("a", n))) }, 1 << 16, 4<<20 + 1<<16},
 		"levels deep":   {func(n int) []byte { return docxOf(t, strings.Repeat("<sdt>", n)+strings.Repeat("</sdt>", n)) }, 200, 300},
 		"MiB of memory": {func(n int) []byte {

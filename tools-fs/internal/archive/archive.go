@@ -105,6 +105,8 @@ type Member struct {
 	Type fs.FileMode
 	// Size is what the archive claims, or -1.
 	Size int64
+	// PackedSize is what a zip claims to store for it.
+	PackedSize int64
 	// Open starts its content. In a tar it works once, before the next member.
 	Open func() (io.Reader, error)
 }
@@ -266,7 +268,9 @@ func (a *Archive) zipMembers(yield func(Member) bool) error {
 			}
 			return &meter{a.ctx, content, a.budget}, err
 		}
-		if !yield(Member{Name: f.Name, Type: f.Mode().Type(), Size: int64(min(f.UncompressedSize64, math.MaxInt64)), Open: open}) {
+		m := Member{Name: f.Name, Type: f.Mode().Type(), Open: open}
+		m.Size, m.PackedSize = int64(min(f.UncompressedSize64, math.MaxInt64)), int64(min(f.CompressedSize64, math.MaxInt64))
+		if !yield(m) {
 			break
 		}
 	}

@@ -108,7 +108,7 @@ def formats() -> None:
     sheet.title = "Formats"
     cases: list[tuple[str, str | float | dt.date | dt.time | dt.timedelta, str]] = [
         ("date", dt.date(2024, 2, 29), "dd/mm/yyyy"),
-        ("moment", dt.datetime(2024, 2, 29, 13, 5, 9), "yyyy-mm-dd hh:mm:ss"),  # noqa: DTZ001
+        ("moment", dt.datetime(2024, 2, 29, 13, 5, 9), "yyyy-mm-dd hh:mm:ss"),
         ("time", dt.time(8, 30), "hh:mm"),
         ("elapsed", dt.timedelta(hours=30, minutes=15), "[h]:mm:ss"),
         ("percent", 0.1234, "0.0%"),

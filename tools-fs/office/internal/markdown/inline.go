@@ -89,7 +89,11 @@ func render(runs []run, layer int) string {
 				break
 			}
 		}
-		out.WriteString(surround(render(runs[:alike], layer+1), before, after))
+		text := surround(render(runs[:alike], layer+1), before, after)
+		if alike == len(runs) && out.Len() == 0 { // most layers are unused, and need no copy
+			return text
+		}
+		out.WriteString(text)
 		runs = runs[alike:]
 	}
 	return out.String()

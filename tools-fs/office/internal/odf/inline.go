@@ -25,7 +25,9 @@ func (r *reader) inlines(parent *parts.Node, text *markdown.Inline, look markdow
 		}
 		look.Change = r.change
 		switch n.Name {
-		case "", "s", "tab", "line-break":
+		case "s":
+			text.Add(r.pkg.Kept(characters(n)), look)
+		case "", "tab", "line-break":
 			text.Add(characters(n), look)
 		case "span":
 			r.inlines(n, text, r.styles.resolve("text", n.Attr("style-name")).over(look))

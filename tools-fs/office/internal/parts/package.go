@@ -22,7 +22,7 @@ const (
 	MaxMemoryBytes = 128 << 20
 	// freeBytes needs no reservation, so that small documents never queue.
 	freeBytes = 256 << 10
-	// A part is a bomb if it is over bombBytes, and bombRatio times the whole file.
+	// A part is a bomb if it is over bombBytes, and bombRatio times its packed size.
 	// Real parts stay well below that, and deflate itself ends near 1,000.
 	bombBytes = 32 << 20
 	bombRatio = 500
@@ -170,8 +170,8 @@ func (p *Package) Start(name string) (root *Node, done func()) {
 		p.Fail(fmt.Errorf("its part %q is missing", core.Clip(name, 100)))
 		return nil, done
 	}
-	if m.Size > bombBytes && m.Size/bombRatio > p.fileSize {
-		p.Fail(LimitError(fmt.Sprintf("has a part that unpacks to over %d times the file's size, as only a zip bomb does", bombRatio)))
+	if m.Size > bombBytes && m.Size/bombRatio > min(m.PackedSize, p.fileSize) {
+		p.Fail(LimitError(fmt.Sprintf("has a part that unpacks to over %d times its size, as only a zip bomb does", bombRatio)))
 		return nil, done
 	}
 	content, err := m.Open()

@@ -28,10 +28,13 @@ const (
 	// skipDiscount is how much cheaper it is to skip bytes than to parse them.
 	skipDiscount = 8
 
+	// leastTagBytes is what a shorter start tag counts as, since it is no quicker to parse.
+	leastTagBytes = 16
+
 	nodeBytes = 128
 	attrBytes = 64
-	// textCopies is a text in its node, in its paragraph and in its line.
-	textCopies = 3
+	// textCopies is a text in its node, its paragraph, its cell and its line.
+	textCopies = 4
 )
 
 // A scanner reads one part. It compares local names only: that makes the strict and
@@ -145,6 +148,7 @@ func (s *scanner) push(t xml.StartElement) {
 	if len(s.open) == MaxDepth {
 		s.pkg.Fail(LimitError(fmt.Sprintf("nests its XML over %d levels deep", MaxDepth)))
 	}
+	s.unspent += max(leastTagBytes-s.tokenBytes, 0)
 	size := nodeBytes + attrBytes*cap(t.Attr) + s.tokenBytes
 	s.open = append(s.open, openElement{t.Name, size})
 	s.pkg.Keep(size)
@@ -194,7 +198,8 @@ func (s *scanner) load(n *Node) {
 			s.load(child)
 		case xml.CharData:
 			n.Content = append(n.Content, &Node{Data: string(t)})
-			s.hold(nodeBytes + textCopies*len(t))
+			breaks := bytes.Count(t, []byte("\n")) * len("<br>") // as a cell has them
+			s.hold(nodeBytes + textCopies*(len(t)+breaks))
 		}
 	}
 }
