@@ -23,10 +23,10 @@ func TestWithNoDecoderAnImageThatAProviderWouldRefuseIsWithheld(t *testing.T) {
 		"not shown: the image is damaged":          fits[:len(fits)-40],
 		"not shown: the limit for an image is":     fits + strings.Repeat("\x00", core.MaxImageBytes),
 	} {
-		res, _ := writable(t, "a.png="+content).call("read_file", `{"path":"a.png"}`)
+		res, code := writable(t, "a.png="+content).call("read_file", `{"path":"a.png"}`)
 		contains(t, res.Text, want)
-		if (len(res.Images) == 1) != (content == fits) {
-			t.Errorf("%s: %d images", want, len(res.Images))
+		if code != "" || (len(res.Images) == 1) != (content == fits) {
+			t.Errorf("%s: %d images, and the code %q", want, len(res.Images), code)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 func (t *transport) chainCookies(req *http.Request, leftOrigin bool) []*http.Cookie {
 	var chain []*http.Response
 	for r := req; previous(r) != nil; r = previous(r) {
-		chain = append(chain, r.Response)
+		chain = append(chain, r.Response) //nolint:bodyclose // the client has closed it
 	}
 	if len(chain) == 0 {
 		return nil

@@ -30,9 +30,9 @@ func (w *Web) decode(ctx context.Context, d *document, p Page, s Part) (*Page, e
 	switch {
 	case err != nil && d.failure == nil:
 		return nil, w.explain(ctx, err)
-	case err != nil: // the status matters more than the body
+	case err != nil:
 		p.note("the body could not be decoded")
-		return &p, nil
+		return &p, nil //nolint:nilerr // the status matters more than the body
 	case page != nil:
 		return page, nil
 	case !s.hasSelector() || d.failure != nil:
@@ -84,7 +84,7 @@ func (w *Web) offer(ctx context.Context, d *document, p Page, s Part) (*Page, er
 	case d.raw != nil:
 		doc.Content, doc.Size = bytes.NewReader(d.raw), int64(len(d.raw))
 	case d.kind != content.Text || p.Text == "" || p.Truncated || d.failure != nil:
-		return nil, nil
+		return nil, nil //nolint:nilerr // the caller reports an error status, with the text as it came
 	default:
 		text := p.Text
 		if s.hasSelector() {

@@ -2,7 +2,9 @@ package pdf
 
 import (
 	"bytes"
+	"compress/zlib"
 	"errors"
+	"fmt"
 	"image"
 	"image/color"
 	"os"
@@ -124,6 +126,26 @@ func TestPagesOfAnyShapeAreUprightOnWhite(t *testing.T) {
 	}
 	for _, box := range []string{"0 0 14400 14400", "0 0 3 14400", "0 0 0 0", "0 0 0.1 0.1"} {
 		viewOf(t, onePage("", "/MediaBox["+box+"]", ""), core.Document{})
+	}
+}
+
+func TestAPictureThatDoesNotFitIsNoBlankPage(t *testing.T) {
+	black := func(side int) []byte {
+		var packed bytes.Buffer
+		w, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
+		_, _ = w.Write(make([]byte, side*side))
+		w.Close()
+		page := onePage("", "/MediaBox[0 0 9 9]/Resources<</XObject<</I 5 0 R>>>>", "9 0 0 9 0 0 cm /I Do")
+		picture := fmt.Sprintf("5 0 obj <</Subtype/Image/Width %d/Height %[1]d/ColorSpace/DeviceGray/BitsPerComponent 8"+
+			"/Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream endobj\ntrailer", side, packed.Len(), &packed)
+		return bytes.Replace(page, []byte("trailer"), []byte(picture), 1)
+	}
+	if _, images := viewOf(t, black(100), core.Document{}); grey(images[0], 9, 9) != 0 {
+		t.Error("a small picture is not drawn")
+	}
+	res, err := decode(t.Context(), black(7700), core.Document{View: core.ViewImage})
+	if err == nil || !strings.Contains(err.Error(), "needs more memory") {
+		t.Errorf("got %q, %v", res.Text, err)
 	}
 }
 

@@ -91,7 +91,7 @@ func (b *openPDF) closeForm() {
 func (b *openPDF) annotation(page requests.Page, index int) (string, error) {
 	opened, err := b.engine.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: index})
 	if err != nil {
-		return "", nil //nolint:nilerr // writers leave null in the place of one that was deleted
+		return "", nil // writers leave null in the place of one that was deleted
 	}
 	a := opened.Annotation
 	defer b.engine.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: a}) //nolint:errcheck // the next call fails too

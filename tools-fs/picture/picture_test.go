@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,7 +55,7 @@ func decode(ctx context.Context, opts Options, raw []byte, doc core.Document) (c
 func accepted(t testing.TB, sent core.Image) image.Image {
 	t.Helper()
 	f := formatOf(sent.Data[:min(len(sent.Data), core.SniffBytes)])
-	if f == nil || f.mimeType != sent.MIMEType || !strings.Contains("image/png image/jpeg image/webp", sent.MIMEType) {
+	if f == nil || f.mimeType != sent.MIMEType || !slices.Contains([]string{"image/png", "image/jpeg", "image/webp"}, sent.MIMEType) {
 		t.Fatalf("it is sent as %s", sent.MIMEType)
 	}
 	img, err := f.decode(bytes.NewReader(sent.Data))

@@ -32,9 +32,10 @@ func (s *shape) read(property, value string) {
 			s.mark = atom.Del
 		}
 	case "vertical-align":
-		if value == "super" {
+		switch value {
+		case "super":
 			s.mark = atom.Sup
-		} else if value == "sub" {
+		case "sub":
 			s.mark = atom.Sub
 		}
 	case "white-space":
