@@ -193,3 +193,16 @@ func TestASourceFileWithANUL(t *testing.T) {
 	w.holds("a.js", "const sep = '\x00';\ngo();\n")
 	contains(t, w.ok("write_file", fstools.WriteArgs{Path: "a.js", Content: "x\n"}), "a NUL")
 }
+
+func TestTextIsNotWrittenBackOverADocument(t *testing.T) {
+	for _, old := range []string{"PK\x03\x04\x14\x00\x00\x00", "\x1f\x8b\x08\x00\x00\x00", "%PDF-1.4\n", "SQLite format 3\x00"} {
+		w := writable(t, "f="+old)
+		w.fails(core.ErrInvalidInput, "write_file", fstools.WriteArgs{Path: "f", Content: "# Contract\n"}, "would destroy it")
+		w.holds("f", old)
+		w.ok("write_file", fstools.WriteArgs{Path: "f"})
+		w.holds("f", "")
+	}
+	w := writable(t, "f=%PDF-1.4\n")
+	w.ok("write_file", fstools.WriteArgs{Path: "f", Content: "%PDF-1.7\n"})
+	w.holds("f", "%PDF-1.7\n")
+}

@@ -54,6 +54,9 @@ func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
 		case args.Version != "" && (!known || hashline.Version(old) != args.Version):
 			return nil, staleVersion(p)
 		}
+		if err := checkOverwrite(p, old, data); err != nil {
+			return nil, err
+		}
 		var lines, notes []string
 		var oldText string
 		if isText && !tooManyLines(doc.Text) {
@@ -73,6 +76,20 @@ func (f *Files) Write(ctx context.Context, args WriteArgs) (*Change, error) {
 		}
 		return f.replaceWhole(p, data, false, append(notes, notebookNotes(ctx, p.Path, oldText, args.Content)...))
 	})
+}
+
+// shownAsText are the binary formats that read_file gives as text. An Office file is a zip.
+var shownAsText = []string{"application/zip", "application/gzip", "application/pdf", "application/vnd.sqlite3"}
+
+// checkOverwrite refuses text in place of such a file. A model that has read one may
+// take it for a text file, and destroy it by writing back a changed copy.
+func checkOverwrite(p *confine.Place, old, data []byte) error {
+	format := mediaType(old)
+	if len(data) == 0 || !slices.Contains(shownAsText, format) || mediaType(data) == format {
+		return nil
+	}
+	return core.Errorf(core.ErrInvalidInput, "%s was not changed: it is a binary file (%s) that read_file only shows as text, and text in its place would destroy it. "+
+		"Change it with a program, write to another path, or delete it first", confine.Quote(p.Path), format)
 }
 
 // overwrite locks a path, and gives do its old content, if that can be known.
