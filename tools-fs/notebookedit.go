@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,7 +68,12 @@ func planCells(d *draft, cells []ipynb.Cell, old string, args EditArgs) ([]text.
 			max(count, 2), d.name(), cellNumbers(cells))
 	}
 	// Text that is the same in the JSON may have been copied from there, with a new_string to suit.
-	if meant, ok := ipynb.Unescape(replacement); ok && meant != replacement && strings.Contains(d.Text, old) {
+	meant, isJSON := ipynb.Unescape(replacement)
+	switch {
+	case !isJSON || meant == replacement || !strings.Contains(d.Text, old):
+	case ownBackslash.MatchString(strings.ReplaceAll(replacement, `\\`, "")) || breaksAQuote(meant):
+		d.notes = append(d.notes, `each \ in new_string was kept as a backslash in the cell`)
+	default:
 		replacement = meant
 		d.notes = append(d.notes, `each \ in new_string was taken as a JSON escape; write \\ for a backslash in the cell`)
 	}
@@ -89,6 +95,26 @@ func planCells(d *draft, cells []ipynb.Cell, old string, args EditArgs) ([]text.
 	}
 	d.notes = append(d.notes, note)
 	return splices, nil
+}
+
+// ownBackslash finds escapes that are valid in JSON but far more likely to be LaTeX or a
+// string's own, as in \beta, \frac, \rho, \theta and '\t'. A tab that indents a line is not one.
+var ownBackslash = regexp.MustCompile(`\\[bf]|\\r[^\\]|(?:[^nt]|[^\\][nt])\\t[a-z']`)
+
+// breaksAQuote reports whether a line ends inside '…' or $…$ and the next one closes it,
+// as when the \n of print('a\nb') or $\nu$ is taken for a line break.
+func breaksAQuote(source string) bool {
+	previous := ""
+	for line := range strings.Lines(source) {
+		for _, quote := range []string{"'", "$"} {
+			isOpen := strings.Count(strings.ReplaceAll(previous, "'''", ""), quote)%2 == 1
+			if isOpen && (strings.Count(line, quote)%2 == 1 || line == "\n") {
+				return true
+			}
+		}
+		previous = line
+	}
+	return false
 }
 
 func cellNumbers(cells []ipynb.Cell) string {

@@ -22,6 +22,13 @@ func TestTextFromTheCellsCanBeEdited(t *testing.T) {
 		{"draw()", "draw(\"x\")\nsave()\n", `"draw()"`, `"draw(\"x\")\n",` + "\n" + `    "save()\n"`, "cell 5"},
 		{"train(df)", `train(\"x\")`, "train(df)", `train(\"x\")`, "JSON escape"},
 		{"train(df)", `match("\d")`, "train(df)", `match(\"\\d\")`, "!JSON escape"},
+		{"train(df)", `print('a\nb')`, "train(df)", `print('a\\nb')`, "kept as a backslash"},
+		{"train(df)", `print('a\n\nb')`, "train(df)", `print('a\\n\\nb')`, "kept as a backslash"},
+		{"train(df)", `split('\t')`, "train(df)", `split('\\t')`, "kept as a backslash"},
+		{"train(df)", `# $\theta$`, "train(df)", `# $\\theta$`, "kept as a backslash"},
+		{"train(df)", `# $\nu$`, "train(df)", `# $\\nu$`, "kept as a backslash"},
+		{"train(df)", `# \frac{a}{b}`, "train(df)", `# \\frac{a}{b}`, "kept as a backslash"},
+		{"train(df)", `match('\\b')`, "train(df)", `match('\\b')`, "JSON escape"},
 		{"sales.csv", `a", "b`, "sales.csv", `a\", \"b`, "cell 2"},
 		{"Zürich", "Bern", "in Zürich", "in Bern", "cell 1"}, // and not the output that has it too
 		{`"name": "python"`, `"name": "julia"`, `"name": "python"`, `"name": "julia"`, "!source"},
