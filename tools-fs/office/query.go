@@ -46,7 +46,7 @@ func (c *call) query(sheet grid.Sheet, all []grid.Sheet) (core.Result, error) {
 }
 
 // tableRemarks has the first cell or row of each kind that could mislead a query.
-type tableRemarks struct{ hidden, merged, uncalculated, time string }
+type tableRemarks struct{ hidden, merged, uncalculated, time, struck string }
 
 func (r *tableRemarks) add(row grid.Row) {
 	if row.Hidden && r.hidden == "" {
@@ -60,13 +60,18 @@ func (r *tableRemarks) add(row grid.Row) {
 		if r.uncalculated == "" && cell.Uncalculated {
 			r.uncalculated = ", formulas saved with no value such as " + address() + " are NULL"
 		}
+		if r.struck == "" && cell.Struck != "" {
+			r.struck = ", struck-out cells such as " + address() + " included"
+		}
 		if r.time == "" && cell.IsTime {
 			r.time = ", times such as " + address() + " are text that sum() cannot add"
 		}
 	}
 }
 
-func (r *tableRemarks) String() string { return r.hidden + r.merged + r.uncalculated + r.time }
+func (r *tableRemarks) String() string {
+	return r.hidden + r.struck + r.merged + r.uncalculated + r.time
+}
 
 func lastMergedRow(cell grid.Cell) int {
 	if cell.MergedTo == "" {

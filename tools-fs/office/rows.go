@@ -169,6 +169,13 @@ func rowLine(row grid.Row, room int) string {
 
 func cellText(cell grid.Cell) string {
 	text := cell.Text
+	switch cell.Struck {
+	case "":
+	case cell.Text:
+		text += " [struck out]"
+	default:
+		text += " [struck out: " + cell.Struck + "]"
+	}
 	if cell.MergedTo != "" {
 		text += " [merged to " + cell.MergedTo + "]"
 	}

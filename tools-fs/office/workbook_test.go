@@ -65,6 +65,37 @@ func TestWhatExcelItselfWrites(t *testing.T) {
 	gives(t, xlsxOf(t, rows, shared), core.Document{}, "## S", "1|東京<br>|inline||2024-03-01|12345678901234567890|0.0012")
 }
 
+func TestStruckCellsAreMarked(t *testing.T) {
+	shared := `<si><r><rPr><strike/></rPr><t>80</t></r><r><t> 70</t></r></si><si><r><t>old</t></r><r><rPr/><t> new</t></r></si>`
+	rows := `<row><c t="s"><v>0</v></c><c t="s" s="1"><v>1</v></c><c s="1"><v>5</v></c><c t="s"><v>1</v></c></row>`
+	excel := partsOf(t, xlsxOf(t, rows, shared))
+	excel["_rels/b.xml.rels"] = relations("worksheet", "s.xml", "sharedStrings", "t.xml", "styles", "y.xml")
+	excel["y.xml"] = `<styleSheet><fonts><font><strike val="0"/></font><font><strike/></font></fonts><cellXfs><xf/><xf fontId="1"/></cellXfs></styleSheet>`
+
+	open := partsOf(t, odfOf(t, "spreadsheet", `<table name="S"><table-column number-columns-repeated="2"/><table-column default-cell-style-name="cell"/><table-row>`+
+		`<table-cell><p><span style-name="on">80</span> 70</p></table-cell><table-cell style-name="cell"><p>old<span style-name="off"> new</span></p></table-cell>`+
+		`<table-cell value-type="float" value="5"><p>5,00</p></table-cell><table-cell><p>old new</p></table-cell></table-row></table>`))
+	styles := `<style family="table-cell" name="cell"><text-properties text-line-through-style="solid"/></style>` +
+		`<style family="text" name="on"><text-properties text-line-through-style="solid"/></style>` +
+		`<style family="text" name="off"><text-properties text-line-through-style="none"/></style>`
+	open["content.xml"] = strings.Replace(open["content.xml"], "<body>", "<automatic-styles>"+styles+"</automatic-styles><body>", 1)
+
+	for _, book := range [][]byte{zipOf(t, excel), zipOf(t, open)} {
+		gives(t, book, core.Document{}, "## S", "1|80 70 [struck out: 80]|old new [struck out: old]|5 [struck out]|old new")
+		res, err := decodeWith(t.Context(), office.Options{SQL: tablePrinter{}}, book, core.Document{Query: "select * from t"})
+		must(t, err)
+		contains(t, res.Text, "struck-out cells such as A1 included")
+	}
+}
+
+func TestUnitsInOpenDocument(t *testing.T) {
+	cell := func(value, shown string) string {
+		return `<table-cell value-type="float" value="` + value + `"><p>` + shown + `</p></table-cell>`
+	}
+	row := cell("1234.5", "1.234,50 kg") + cell("1234567", "1.2 M") + cell("12000", "1.20E+04") + cell("-5", "(5)")
+	gives(t, odfOf(t, "spreadsheet", `<table name="S"><table-row>`+row+`</table-row></table>`), core.Document{}, "## S", "1|1234.5 kg|1234567|12000|-5")
+}
+
 func TestRepeatsInOpenDocument(t *testing.T) {
 	sheet := `<table name="S"><table-row number-rows-repeated="5"><table-cell number-columns-repeated="16384"/></table-row>` +
 		`<table-row number-rows-repeated="2"><table-cell/><table-cell number-columns-repeated="2" value-type="boolean" boolean-value="true"/></table-row>` +

@@ -3,6 +3,7 @@ package grid
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type Format struct {
 	percent  bool
 	decimals int
 	currency string
+	// unit is the text after the number, such as "kg" or "EUR".
+	unit string
 	// padded is a pattern such as "000-00", with a NUL for each digit's place.
 	padded string
 }
@@ -69,7 +72,31 @@ func ParseFormat(code string) Format {
 	if isCode || strings.Count(symbols, "0") == 1 && strings.HasPrefix(pattern, "0") {
 		f.padded = strings.TrimSpace(pattern)
 	}
+	if f.currency == "" {
+		f.unit = unitOf(code)
+	}
 	return f
+}
+
+// codeWithUnit matches one section of a code that is a plain number and then quoted text.
+// A comma after the last digit scales the number, so that the unit is not the stored value's.
+var codeWithUnit = regexp.MustCompile(`^(?:\[[A-Za-z]+\]|[_*].|\\?[-( ])*(?i:general|[#0,.]*[#0])((?: |\\.|"[^"]*")+)(?:_.)*$`)
+
+// unitOf returns the text that a code puts after both positive and negative numbers.
+func unitOf(code string) string {
+	sections := strings.Split(code, ";")
+	var units []string
+	for _, section := range sections[:min(len(sections), 2)] {
+		match := codeWithUnit.FindStringSubmatch(section)
+		if match == nil {
+			return ""
+		}
+		units = append(units, strings.Trim(strings.NewReplacer(`"`, "", `\`, "").Replace(match[1]), " )"))
+	}
+	if units[0] != units[len(units)-1] { // such as Cr and Dr
+		return ""
+	}
+	return units[0]
 }
 
 // isAmount tells a code such as #,##0 USD, whose unit lacks its quotes, from a date's.
@@ -165,7 +192,7 @@ func (f Format) Cell(stored string, from1904 bool) Cell {
 	case f.padded != "" && f.currency == "" && value >= 0 && value < 1e15 && value == math.Trunc(value):
 		return Cell{Text: pad(strconv.FormatFloat(value, 'f', 0, 64), f.padded)}
 	}
-	return Quantity(stored, value, f.currency)
+	return Quantity(stored, value, f.currency).WithUnit(f.unit)
 }
 
 // Percentage returns the cell of a fraction that is shown in hundredths.

@@ -44,6 +44,8 @@ type Cell struct {
 	IsTime bool
 	// Uncalculated says that Text is a formula, for which no value was stored.
 	Uncalculated bool
+	// Struck is the part of Text that is struck out.
+	Struck string
 	// MergedTo names the last cell of the range that this one covers.
 	MergedTo string
 	// Remark has its link, comments and pictures.
@@ -52,6 +54,18 @@ type Cell struct {
 
 // IsEmpty reports whether there is nothing to show.
 func (c Cell) IsEmpty() bool { return c.Text == "" && c.Remark == "" }
+
+// WithUnit returns a quantity with the text that its format puts after it.
+func (c Cell) WithUnit(unit string) Cell {
+	switch {
+	case unit == "" || !c.IsNumber:
+	case unit == "%":
+		c.Text += unit
+	default:
+		c.Text += " " + unit
+	}
+	return c
+}
 
 // ColumnName returns "A" for 0.
 func ColumnName(column int) string {

@@ -3,6 +3,7 @@ package odf
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"example.com/toolports.git/tools-fs/office/internal/grid"
@@ -84,6 +85,8 @@ type sheetPass struct {
 	columns, rows int // how many have been passed
 	hidden        grid.HiddenColumns
 	cells         []grid.Cell
+	// struckColumns says, by column, whether a cell that names no style is struck out.
+	struckColumns []bool
 }
 
 // read reports whether more rows are wanted.
@@ -104,6 +107,10 @@ func (s *sheetPass) read(parent *parts.Node) bool {
 				s.hidden.Add(s.columns, s.columns+count-1)
 			}
 			s.columns = min(s.columns+count, grid.MaxColumns)
+			struck := s.strikes("table-cell", n.Attr("default-cell-style-name"), false)
+			for len(s.struckColumns) < s.columns {
+				s.struckColumns = append(s.struckColumns, struck)
+			}
 		case "table-row":
 			more = s.row(n)
 		case "table-columns", "table-header-columns", "table-column-group", "table-rows", "table-header-rows", "table-row-group":
@@ -157,7 +164,7 @@ func (s *sheetPass) readCells(row *parts.Node, number int) {
 	column := 0
 	for n := range row.Children() {
 		count := repeats(n, "number-columns-repeated")
-		cell := s.cell(n)
+		cell := s.cell(n, column)
 		if !cell.IsEmpty() {
 			if column+count > grid.MaxColumns {
 				s.pkg.Fail(fmt.Errorf("row %d has over %d cells", number, grid.MaxColumns))
@@ -178,13 +185,17 @@ func (s *sheetPass) readCells(row *parts.Node, number int) {
 }
 
 // cell returns a value with its links, comments and pictures.
-func (s *sheetPass) cell(n *parts.Node) grid.Cell {
-	var lines, remarks []string
+func (s *sheetPass) cell(n *parts.Node, column int) grid.Cell {
+	var lines, struckLines, remarks []string
+	struck := column < len(s.struckColumns) && s.struckColumns[column]
+	if name := n.Attr("style-name"); name != "" {
+		struck = s.strikes("table-cell", name, false)
+	}
 	for child := range n.Children() {
 		switch {
 		case child.Name == "p":
 			line := plainText(child)
-			lines = append(lines, line)
+			lines, struckLines = append(lines, line), append(struckLines, s.struckText(child, struck))
 			for link := range child.All("a") {
 				if address := outsideAddress(link); address != "" && address != line {
 					remarks = append(remarks, markdown.Named("link", address, ""))
@@ -199,7 +210,31 @@ func (s *sheetPass) cell(n *parts.Node) grid.Cell {
 	}
 	cell := value(n, strings.Join(lines, "\n"))
 	cell.Remark = strings.Join(remarks, "")
+	cell.Struck = strings.TrimSpace(strings.Join(struckLines, "\n"))
+	if cell.Struck != "" && slices.Equal(lines, struckLines) { // a value is not shown as it was saved
+		cell.Struck = cell.Text
+	}
 	return cell
+}
+
+// strikes reports whether text in a style is struck out, inside text that is or is not.
+func (s *sheetPass) strikes(family, name string, outer bool) bool {
+	return s.styles.resolve(family, name).over(markdown.Style{Struck: outer}).Struck
+}
+
+// struckText is the part of plainText that is struck out.
+func (s *sheetPass) struckText(n *parts.Node, struck bool) string {
+	if n.Name == "span" {
+		struck = s.strikes("text", n.Attr("style-name"), struck)
+	}
+	if len(n.Content) == 0 && struck {
+		return characters(n)
+	}
+	var text strings.Builder
+	for _, child := range n.Content {
+		text.WriteString(s.struckText(child, struck))
+	}
+	return text.String()
 }
 
 func plainText(n *parts.Node) string {

@@ -2,6 +2,7 @@ package odf
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,7 +55,32 @@ func quantity(n *parts.Node, shown string) grid.Cell {
 	if affix := strings.Trim(shown, digits+".,-()' \u00a0\u202f"); strings.ContainsFunc(affix, grid.IsCurrencySign) {
 		currency = affix
 	}
-	return grid.Quantity(stored, number, cmp.Or(currency, n.Attr("currency")))
+	currency = cmp.Or(currency, n.Attr("currency"))
+	if currency != "" {
+		return grid.Quantity(stored, number, currency)
+	}
+	return grid.Quantity(stored, number, "").WithUnit(unitOf(shown, number))
+}
+
+// unitOf returns the text after a shown number, if that number is the stored one. In
+// "1.2 M" it is not.
+func unitOf(shown string, number float64) string {
+	const maxDecimals = 6
+	unit := strings.TrimLeft(shown, digits+".,-' \u00a0\u202f")
+	figures := onlyDigits(strings.TrimSuffix(shown, unit))
+	if strings.ContainsAny(unit, digits) { // an exponent or a fraction
+		return ""
+	}
+	for decimals := range maxDecimals + 1 {
+		if figures == onlyDigits(strconv.FormatFloat(number, 'f', decimals, 64)) {
+			return strings.TrimSpace(unit)
+		}
+	}
+	return ""
+}
+
+func onlyDigits(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), "")
 }
 
 // isPadded reports whether a whole number is shown as a code, such as 00123 or 012-345.

@@ -19,14 +19,17 @@ type workbook struct {
 	// stale says that the writer asked for every formula to be worked out on opening.
 	stale   bool
 	formats []grid.Format // by style
+	struck  map[int]bool  // the styles whose font is struck out
 
 	strings     []string    // the shared ones, as far as a cell has needed them
 	moreStrings *parts.Node // the rest of their part
+	// strikes has, by index, the shared strings whose runs have fonts of their own.
+	strikes map[int]strike
 }
 
 // Sheets returns the sheets of a workbook, in the order of their tabs.
 func Sheets(pkg *parts.Package, main string) []grid.Sheet {
-	b := &workbook{pkg: pkg, rels: relationsOf(pkg, main)}
+	b := &workbook{pkg: pkg, rels: relationsOf(pkg, main), struck: map[int]bool{}, strikes: map[int]strike{}}
 	var sheets []grid.Sheet
 	pkg.Read(main, func(root *parts.Node) {
 		for n := range root.Children() {
@@ -63,6 +66,7 @@ func (b *workbook) sheet(n *parts.Node) grid.Sheet {
 func (b *workbook) readFormats() {
 	const formatBytes = 128
 	defined := map[int]grid.Format{}
+	var struckFonts []bool
 	b.pkg.Read(b.rels.part("styles"), func(root *parts.Node) {
 		for section := range root.Children() {
 			switch section.Name {
@@ -70,6 +74,11 @@ func (b *workbook) readFormats() {
 				for n := range section.Named("numFmt") {
 					b.pkg.Keep(formatBytes)
 					defined[n.Int("numFmtId", 0)] = grid.ParseFormat(b.pkg.Kept(n.Attr("formatCode")))
+				}
+			case "fonts":
+				for n := range section.Named("font") {
+					b.pkg.Keep(formatBytes)
+					struckFonts = append(struckFonts, isStruck(n))
 				}
 			case "cellXfs":
 				for n := range section.Named("xf") {
@@ -79,6 +88,9 @@ func (b *workbook) readFormats() {
 						format = grid.BuiltinFormat(id)
 					}
 					b.pkg.Keep(formatBytes)
+					if font := n.Int("fontId", 0); font >= 0 && font < len(struckFonts) && struckFonts[font] {
+						b.struck[len(b.formats)] = true
+					}
 					b.formats = append(b.formats, format)
 				}
 			}
@@ -103,6 +115,7 @@ func (b *workbook) sharedString(stored string) string {
 			break
 		}
 		if item.Name == "si" {
+			b.noteStrike(len(b.strings), item)
 			b.strings = append(b.strings, b.pkg.Kept(richText(item)))
 		}
 	}

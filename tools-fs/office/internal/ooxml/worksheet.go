@@ -87,7 +87,7 @@ func (s *worksheet) row(n *parts.Node, previous grid.Row) grid.Row {
 			break
 		}
 		cell := s.cell(c)
-		cell.Column = column
+		cell.Column, cell.Struck = column, s.struckPart(c, cell.Text)
 		if !cell.IsEmpty() {
 			row.Cells = append(row.Cells, cell)
 		}
