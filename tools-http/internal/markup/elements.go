@@ -58,7 +58,7 @@ func isBlock(a atom.Atom) bool {
 func isUnseen(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script, atom.Style, atom.Title, atom.Template, atom.Svg, atom.Canvas, atom.Iframe, atom.Noembed, atom.Noframes, atom.Audio, atom.Video,
-		atom.Select, atom.Datalist, atom.Meta, atom.Link, atom.Annotation, atom.AnnotationXml:
+		atom.Select, atom.Datalist, atom.Meta, atom.Link, atom.Annotation, atom.AnnotationXml, atom.Rp:
 		return true
 	case atom.Dialog:
 		return !hasAttr(n, "open")

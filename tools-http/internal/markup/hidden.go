@@ -14,7 +14,7 @@ import (
 const maxAttrBytes = 8 << 10
 
 // A look is what an element's own attributes say about whether it can be seen.
-// Style sheets are not applied.
+// Style sheets are not applied here.
 type look struct {
 	hidden bool
 	// unspoken is aria-hidden. It may be on the screen, and is often said again nearby.

@@ -22,17 +22,19 @@ const (
 	recording
 	embedded
 	choiceList
+	possibleStrike
 	omissionKinds
 )
 
 var omissionNames = [omissionKinds]struct{ one, many string }{
-	hiddenText:    {"part marked as hidden", "parts marked as hidden"},
-	hiddenFormula: {"hidden formula", "hidden formulas"},
-	plainImage:    {"image with no description", "images with no description"},
-	drawing:       {"drawing", "drawings"},
-	recording:     {"video or sound", "videos or sounds"},
-	embedded:      {"embedded page", "embedded pages"},
-	choiceList:    {"list of choices", "lists of choices"},
+	hiddenText:     {"part marked as hidden", "parts marked as hidden"},
+	hiddenFormula:  {"hidden formula", "hidden formulas"},
+	plainImage:     {"image with no description", "images with no description"},
+	drawing:        {"drawing", "drawings"},
+	recording:      {"video or sound", "videos or sounds"},
+	embedded:       {"embedded page", "embedded pages"},
+	choiceList:     {"list of choices", "lists of choices"},
+	possibleStrike: {"possible strike-through", "possible strike-throughs"},
 }
 
 // LeftOut counts the omissions of each kind.

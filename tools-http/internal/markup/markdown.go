@@ -154,6 +154,8 @@ func (r *renderer) inline(n *html.Node) {
 		r.marked("<sup>", "</sup>", content)
 	case atom.Sub:
 		r.marked("<sub>", "</sub>", content)
+	case atom.Rt: // a reading, set above its word
+		r.marked("(", ")", content)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
 		switch {
 		case contains(n, atom.Pre, atom.A, atom.P, atom.Li, atom.Table, atom.H1, atom.H2, atom.H3):

@@ -72,6 +72,7 @@ type builder struct {
 	// excess counts the open elements, by name, that were too deep for the stack.
 	excess  map[string]int
 	formula formulaState
+	struck  sheet
 	// tabLists holds the tabs whose panels have not come yet, the innermost list last.
 	tabLists [][]*html.Node
 }
@@ -93,7 +94,7 @@ func Parse(ctx context.Context, source string, base *url.URL) (*Tree, error) {
 	root, top, body := &html.Node{Type: html.DocumentNode}, element(atom.Html), element(atom.Body)
 	root.AppendChild(top)
 	top.AppendChild(body)
-	b := &builder{Tree: &Tree{Root: root, NoScript: element(atom.Div), base: base}, stack: []open{{atom: atom.Body, node: body}}, excess: map[string]int{}}
+	b := &builder{Tree: &Tree{Root: root, NoScript: element(atom.Div), base: base}, stack: []open{{atom: atom.Body, node: body}}, excess: map[string]int{}, struck: sheet{}}
 	z := html.NewTokenizer(strings.NewReader(source))
 	for ctx.Err() == nil {
 		b.Cut = b.nodes >= maxNodes || b.steps >= maxSteps
@@ -134,6 +135,8 @@ func (b *builder) text(z *html.Tokenizer) {
 	case top.atom == atom.Title && b.Title == "" && b.find(isSVG, never) == 0:
 		text := z.Text()
 		b.Title = strings.Join(strings.Fields(visible(string(text[:min(len(text), 4096)]))), " ")
+	case top.atom == atom.Style:
+		b.struck.read(string(z.Text()))
 	case top.tex:
 		b.addTeX(visible(string(z.Text())))
 	case top.node != nil && !top.mute:
@@ -230,6 +233,11 @@ func (b *builder) keep(e *open, n *html.Node, l look) {
 	e.node = n
 	e.mute = l.mute || b.top().mute && !l.sized && !isBlock(e.atom) && attr(n, "class") == ""
 	b.noteTab(n)
+	if surely, maybe := b.struck.strikes(n); surely {
+		l.shape.mark = atom.Del
+	} else if maybe && l.shape.mark != atom.Del {
+		b.LeftOut[possibleStrike]++
+	}
 	b.applyShape(e, l.shape)
 }
 

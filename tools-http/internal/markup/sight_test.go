@@ -26,9 +26,20 @@ var sights = map[string][3]string{
 	},
 	"a formula with no twin": {`a <math style="display:none"><mi>x</mi></math> b <img src=c alt=cat>`, "a b ![cat](https://a.test/c)", "1 hidden formula"},
 
-	"a picture for the eye only":  {`<span aria-hidden=true><img src=c alt=cat></span><span hidden><img aria-hidden=true src=d alt=dog></span>`, "![cat](https://a.test/c)"},
-	"words for the eye only":      {`a<i aria-hidden=true>★</i><i aria-hidden=true>new <b>now</b></i>`, "a", "1 part marked as hidden"},
-	"a struck price":              {`<span style="text-decoration: red line-through">80</span> <span>70</span> <i class="x line-through">9</i>`, "~~80~~ 70 *~~9~~*"},
+	"a picture for the eye only": {`<span aria-hidden=true><img src=c alt=cat></span><span hidden><img aria-hidden=true src=d alt=dog></span>`, "![cat](https://a.test/c)"},
+	"words for the eye only":     {`a<i aria-hidden=true>★</i><i aria-hidden=true>new <b>now</b></i>`, "a", "1 part marked as hidden"},
+	"a struck price":             {`<span style="text-decoration: red line-through">80</span> <span>70</span> <i class="x line-through">9</i>`, "~~80~~ 70 *~~9~~*"},
+	"struck by the page's sheet": {
+		`<style>@charset "x"; .was, /* .now */ b.gone { color: red; text-decoration: line-through } @media print { .now { color: red } } .old{text-decoration:line-through}</style>` +
+			`<span class="price was">80</span> <span class=now>70</span> <i class=gone>a</i> <b class=gone>b</b> <span class=old>c</span>`,
+		"~~80~~ 70 *a* **~~b~~** ~~c~~",
+	},
+	"struck on a condition": {
+		`<style>.done > .task, .a.b, .c:hover {text-decoration:line-through} @media print { .x {color:red} .d {text-decoration:line-through} }</style>` +
+			`<span class=task>1</span> <span class=b>2</span> <span class=c>3</span> <span class=d>4</span>`,
+		"1 2 3 4", "3 possible strike-throughs",
+	},
+	"readings":                    {`<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp>字<rt>ji</rt></ruby>`, "漢(kan)字(ji)"},
 	"a struck row":                {`<table><tr><td>a<td>b<tr style="text-decoration-line:line-through"><td>c<td style="vertical-align:sub">d</table>`, "| a | b |\n| --- | --- |\n| ~~c~~ | ~~d~~ |"},
 	"a raised digit":              {`10<span style="vertical-align:super">3</span>`, "10<sup>3</sup>"},
 	"boxes":                       {`<p style="display:flex"><span>80</span><span>70</span></p>a<span style="display:block">b</span>c`, "80 70\n\na\nb\nc"},
