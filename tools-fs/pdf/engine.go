@@ -23,8 +23,7 @@ import (
 
 const (
 	// maxInstances bounds the calls that run at once, and with them the memory.
-	maxInstances  = 2
-	wasmPageBytes = 64 << 10
+	maxInstances = 2
 	// firstTryBytes is enough for ordinary documents. One that needs more is read
 	// again with the whole limit, so that only it has to wait for that much.
 	firstTryBytes = 64 << 20
@@ -107,7 +106,8 @@ func (d *Decoder) compile() {
 	}()
 }
 
-// newPool returns an engine that stops when ctx ends.
+// newPool returns an engine that stops when ctx ends. Its limit is that of the [memory]
+// in ctx. One in the runtime would refuse first, and nobody would learn of it.
 func (d *Decoder) newPool(ctx context.Context) (pdfium.Pool, error) {
 	return webassembly.Init(webassembly.Config{
 		Context: ctx, MaxTotal: 1,
@@ -116,7 +116,6 @@ func (d *Decoder) newPool(ctx context.Context) (pdfium.Pool, error) {
 		RuntimeConfig: wazero.NewRuntimeConfig().
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 			WithCompilationCache(d.cache).
-			WithMemoryLimitPages(uint32(d.opts.MaxMemoryBytes / wasmPageBytes)).
 			WithCloseOnContextDone(true),
 	})
 }

@@ -140,10 +140,12 @@ func TestAPictureThatDoesNotFitIsNoBlankPage(t *testing.T) {
 			"/Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream endobj\ntrailer", side, packed.Len(), &packed)
 		return bytes.Replace(page, []byte("trailer"), []byte(picture), 1)
 	}
+	decoder.opts.MaxMemoryBytes = 40 << 20
+	defer func() { decoder.opts.MaxMemoryBytes = firstTryBytes }()
 	if _, images := viewOf(t, black(100), core.Document{}); grey(images[0], 9, 9) != 0 {
 		t.Error("a small picture is not drawn")
 	}
-	res, err := decode(t.Context(), black(7700), core.Document{View: core.ViewImage})
+	res, err := decode(t.Context(), black(7000), core.Document{View: core.ViewImage})
 	if err == nil || !strings.Contains(err.Error(), "needs more memory") {
 		t.Errorf("got %q, %v", res.Text, err)
 	}
