@@ -3,7 +3,7 @@ module example.com/toolports.git/tools-fs
 go 1.26.0
 
 require (
-	example.com/toolports.git/core v0.0.0-20261229043813-a0d2aafe6a0f
+	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/git-pkgs/gitignore v1.4.0
