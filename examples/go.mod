@@ -5,19 +5,19 @@ go 1.26.0
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261229043813-a0d2aafe6a0f
+	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-exec v0.0.0-20261229050353-5c48138f28d2
-	example.com/toolports.git/tools-fs v0.0.0-20261229050357-56c5f24293af
+	example.com/toolports.git/tools-exec v0.0.0-20261230060520-173a128df396
+	example.com/toolports.git/tools-fs v0.0.0-20261230060529-7563dd7b0238
 )
 
 require (
 	codeberg.org/readeck/go-readability/v2 v2.1.3 // indirect
-	example.com/toolports.git/tools-agent v0.0.0-20261229050349-a692319b9bcb // indirect
-	example.com/toolports.git/tools-db v0.0.0-20261229050351-d08c6ccb8ff8 // indirect
-	example.com/toolports.git/tools-git v0.0.0-20261229050358-331f89fe786c // indirect
-	example.com/toolports.git/tools-http v0.0.0-20261229050400-70f16d70109c // indirect
-	example.com/toolports.git/tools-search v0.0.0-20261229050401-68bfa22b6893 // indirect
+	example.com/toolports.git/tools-agent v0.0.0-20261230060515-96be309dee67 // indirect
+	example.com/toolports.git/tools-db v0.0.0-20261230060518-43b34e7d8fac // indirect
+	example.com/toolports.git/tools-git v0.0.0-20261230060529-7ed77e816486 // indirect
+	example.com/toolports.git/tools-http v0.0.0-20261230060532-6c5ea05f736b // indirect
+	example.com/toolports.git/tools-search v0.0.0-20261230060532-20b90987e3e9 // indirect
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/andybalholm/cascadia v1.3.3 // indirect
 	github.com/charmbracelet/colorprofile v0.4.2 // indirect
