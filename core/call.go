@@ -28,6 +28,10 @@ type Call struct {
 	// Namespace tells apart the tenants that share a store, whatever their
 	// conversations are called. A [Toolset] sets it from [Options.Namespace].
 	Namespace string
+	// MaxOutputBytes, if positive, takes the place of every other limit on the
+	// result's text. It is for a caller that is a program, such as a cell of eval,
+	// and so can use more than one page.
+	MaxOutputBytes int
 }
 
 // A Result is what a call produced.

@@ -23,7 +23,12 @@ type catalog struct {
 
 // Tools returns the definitions, to be advertised to a model. Run them with
 // [Toolset.Call]: their own Execute knows nothing of the set's policy.
-func (s *Toolset) Tools() []ToolDefinition { return slices.Clone(s.catalog.current()) }
+func (s *Toolset) Tools() []ToolDefinition {
+	return slices.DeleteFunc(s.AllTools(), func(def ToolDefinition) bool { return def.Unlisted })
+}
+
+// AllTools is [Toolset.Tools] with the unlisted ones.
+func (s *Toolset) AllTools() []ToolDefinition { return slices.Clone(s.catalog.current()) }
 
 // Add adds all of the tools or none. A name that is taken is [ErrConflict].
 func (s *Toolset) Add(tools ...ToolDefinition) error {

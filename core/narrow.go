@@ -14,7 +14,7 @@ func (s *Toolset) Narrow(keep func(ToolDefinition) bool, policy Policy) *Toolset
 	forward := func(ctx context.Context, call Call) (Result, error) {
 		return s.run(s.prepare(ctx, call, cmp.Or(ToolsetFrom(ctx), narrow)))
 	}
-	for _, def := range s.Tools() {
+	for _, def := range s.AllTools() {
 		if keep(def) {
 			def.Execute = forward
 			def.RequiresConfirmation = false // s asks

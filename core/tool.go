@@ -38,6 +38,9 @@ type ToolDefinition struct {
 	// MaxOutputBytes caps the text of a result. Zero means the Toolset's
 	// limit, or else [DefaultMaxOutputBytes].
 	MaxOutputBytes int
+	// Unlisted leaves the tool out of [Toolset.Tools], to save the model's context.
+	// It is no guard: whoever knows the name can call it.
+	Unlisted bool
 
 	// Forget, if set, frees what the tool holds for a conversation that has ended,
 	// such as its processes. [Toolset.Forget] calls it, perhaps more than once.
@@ -164,7 +167,7 @@ func (t *typedTool[In]) effectsOf(ctx context.Context, call Call) Effects {
 }
 
 func (t *typedTool[In]) execute(ctx context.Context, call Call) (Result, error) {
-	r := &running{Context: ctx, call: call, limit: cmp.Or(t.spec.MaxOutputBytes, DefaultMaxOutputBytes)}
+	r := &running{Context: ctx, call: call, limit: cmp.Or(max(call.MaxOutputBytes, 0), t.spec.MaxOutputBytes, DefaultMaxOutputBytes)}
 	if outer, ok := ctx.Value(runningKey{}).(*running); ok {
 		r.limit, r.caller = outer.limit, outer.caller
 	}

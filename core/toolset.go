@@ -126,7 +126,7 @@ func (s *Toolset) prepare(ctx context.Context, call Call, caller *Toolset) *atte
 	if a.invalid != nil {
 		return a
 	}
-	a.limit = cmp.Or(a.def.MaxOutputBytes, a.limit)
+	a.limit = cmp.Or(max(call.MaxOutputBytes, 0), a.def.MaxOutputBytes, a.limit)
 	a.call.Root = cmp.Or(call.Root, a.def.Root, s.catalog.root())
 	effects, err := a.inspect()
 	if err != nil {
