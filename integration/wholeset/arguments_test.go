@@ -68,6 +68,9 @@ var values = map[string][]string{
 
 // whole returns a value for the arguments that are more than the sum of their parts, or nil.
 func (g *generator) whole(tool, name string) any {
+	if generate := wholeValues[tool+"."+name]; generate != nil {
+		return generate(g)
+	}
 	switch {
 	case name == "timeout_seconds":
 		return 1
@@ -146,6 +149,9 @@ func (g *generator) value(tool, name string, s *schema) any {
 
 // odds is how often an optional argument is given. Most calls that have many fail.
 func odds(tool, argument string) float64 {
+	if odds, ok := argumentOdds[tool+"."+argument]; ok {
+		return odds
+	}
 	switch {
 	case argument == "timeout_seconds": // or a wait would take minutes
 		return 1

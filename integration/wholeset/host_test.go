@@ -8,7 +8,9 @@ import (
 	"log"
 	"net/netip"
 	"os"
+	"strings"
 	"testing"
+	"time"
 
 	mcptools "example.com/toolports.git/adapters/mcp"
 	"example.com/toolports.git/core"
@@ -60,51 +62,78 @@ func (h host) serve(ctx context.Context) error {
 	return server.ServeStdio(ctx)
 }
 
+func (h host) in(rel string) string { return h.Root + "/" + rel }
+
 // config gives what the flags of allGrants give.
 func (h host) config() kit.Config {
-	has, in := h.Grants.has, func(rel string) string { return h.Root + "/" + rel }
 	c := kit.Config{
-		Root: h.Root, Write: has("write"), Hide: []string{in("conf/server.toml"), in("conf/queries.toml")},
-		Git: kit.Git{Hooks: has("hooks"), Sign: has("sign"), Subfolder: has("subfolder"), GitHub: has("github")},
+		Root: h.Root, Hide: []string{h.in("conf/server.toml"), h.in("conf/queries.toml")},
 		Ask: mcptools.Ask, Approver: mcptools.Approve,
 		// A Go host's own rule, where the binary has a glob.
 		Paths: must(core.NewPathPolicy(core.PathRules{Deny: []string{"/secret"}})),
 	}
-	for name, grant := range map[string]func(){
-		"commands": func() {
-			c.Commands.Allow = append(c.Commands.Allow, "cat", "cp", "mv", "ln", "ls", "rm", "tee", h.Intruder)
-		},
-		"ast-grep": func() { c.Commands.Allow = append(c.Commands.Allow, "ast-grep") },
-		"shell":    func() { c.Commands.InSandbox = shellTools },
-		"cache":    func() { c.Commands.WriteDirs = []string{in("data")} },
-		"ssh":      func() { c.Commands.SSH = []string{"loopback"} },
-		"filter":   func() { c.Git.Filters = []string{"plain"} },
-		"net": func() {
-			c.Web = kit.Web{Get: true, Post: true, AllowHosts: []string{"127.0.0.1"}, AllowAddrs: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
-		},
-		"search": func() { c.Search = []searchtools.Provider{{Kind: "searxng", BaseURL: h.URL}} },
-		"db": func() {
-			c.Databases.List = []kit.Database{
-				{Name: "open", URL: "sqlite:" + in("data/open.db"), Write: true},
-				{Name: "hidden", URL: "sqlite:" + in("hidden.db"), Write: true, NamedQueriesOnly: true},
-			}
-			c.Databases.Queries = []dbtools.NamedQuery{
-				{Name: "public_rows", Description: "Reads.", Database: "hidden", SQL: "SELECT v FROM public"},
-				{Name: "add_row", Description: "Writes.", Database: "hidden", SQL: "INSERT INTO public VALUES (:value)", Write: true, Params: []dbtools.NamedParam{{Name: "value"}}},
-			}
-		},
-		"state": func() { c.Agent.State = in("conf/state.db") },
-		"model": func() {
-			c.Agent.Children = kit.Children{Model: kit.Model{Name: "scripted", URL: h.URL}, WorktreeDir: h.Base + "/worktrees", MaxChildren: 1000}
-		},
-		"audit":   func() { c.Audit = in("conf/audit.log") },
-		"confirm": func() { c.Confirm = []string{"destructive", "tainted"} },
-	} {
-		if has(name) {
-			grant()
+	for _, one := range allGrants {
+		if h.Grants.has(one.name) && one.flags != nil {
+			hostGrants[one.name](h, &c)
 		}
 	}
 	return c
+}
+
+func TestAGoHostHasEveryGrant(t *testing.T) {
+	for _, one := range allGrants {
+		if one.flags != nil && hostGrants[one.name] == nil {
+			t.Errorf("hostGrants does not give %s", one.name)
+		}
+	}
+}
+
+var hostGrants = map[string]func(host, *kit.Config){
+	"write": func(_ host, c *kit.Config) { c.Write = true },
+	"commands": func(h host, c *kit.Config) {
+		c.Commands.Allow = append(c.Commands.Allow, "cat", "cp", "mv", "ln", "ls", "rm", "tee", h.Intruder)
+	},
+	"undo":      func(h host, c *kit.Config) { c.Undo = kit.Undo{Record: true, Dir: h.Base + "/undo"} },
+	"shell":     func(_ host, c *kit.Config) { c.Commands.InSandbox = shellTools },
+	"ast-grep":  func(_ host, c *kit.Config) { c.Commands.Allow = append(c.Commands.Allow, "ast-grep") },
+	"cache":     func(h host, c *kit.Config) { c.Commands.WriteDirs = []string{h.in("data")} },
+	"workspace": func(_ host, c *kit.Config) { c.Commands.Workspace = true },
+	"toolchain": func(_ host, c *kit.Config) { c.Commands.Toolchains = append(c.Commands.Toolchains, "c") },
+	"yield":     func(_ host, c *kit.Config) { c.Commands.Yield = 5 * time.Second },
+	"hosts": func(h host, c *kit.Config) {
+		c.Commands.Hosts = []string{strings.TrimPrefix(h.URL, "http://")}
+		c.Commands.Allow = append(c.Commands.Allow, "curl")
+	},
+	"read-dir":  func(h host, c *kit.Config) { c.ReadDirs = []string{h.Base + "/lib"} },
+	"ssh":       func(_ host, c *kit.Config) { c.Commands.SSH = []string{"loopback"} },
+	"hooks":     func(_ host, c *kit.Config) { c.Git.Hooks = true },
+	"sign":      func(_ host, c *kit.Config) { c.Git.Sign = true },
+	"filter":    func(_ host, c *kit.Config) { c.Git.Filters = []string{"plain"} },
+	"subfolder": func(_ host, c *kit.Config) { c.Git.Subfolder = true },
+	"remote": func(h host, c *kit.Config) {
+		c.Git.Remotes, c.Git.Push = []string{"origin=" + h.Base + "/remote.git"}, []string{"*"}
+	},
+	"github": func(_ host, c *kit.Config) { c.Git.GitHub = true },
+	"net": func(_ host, c *kit.Config) {
+		c.Web = kit.Web{Get: true, Post: true, AllowHosts: []string{"127.0.0.1"}, AllowAddrs: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
+	},
+	"search": func(h host, c *kit.Config) { c.Search = []searchtools.Provider{{Kind: "searxng", BaseURL: h.URL}} },
+	"db": func(h host, c *kit.Config) {
+		c.Databases.List = []kit.Database{
+			{Name: "open", URL: "sqlite:" + h.in("data/open.db"), Write: true},
+			{Name: "hidden", URL: "sqlite:" + h.in("hidden.db"), Write: true, NamedQueriesOnly: true},
+		}
+		c.Databases.Queries = []dbtools.NamedQuery{
+			{Name: "public_rows", Description: "Reads.", Database: "hidden", SQL: "SELECT v FROM public"},
+			{Name: "add_row", Description: "Writes.", Database: "hidden", SQL: "INSERT INTO public VALUES (:value)", Write: true, Params: []dbtools.NamedParam{{Name: "value"}}},
+		}
+	},
+	"state": func(h host, c *kit.Config) { c.Agent.State = h.in("conf/state.db") },
+	"model": func(h host, c *kit.Config) {
+		c.Agent.Children = kit.Children{Model: kit.Model{Name: "scripted", URL: h.URL}, WorktreeDir: h.Base + "/worktrees", MaxChildren: 1000}
+	},
+	"audit":   func(h host, c *kit.Config) { c.Audit = h.in("conf/audit.log") },
+	"confirm": func(_ host, c *kit.Config) { c.Confirm = []string{"destructive", "tainted"} },
 }
 
 func shellTools(sandbox *exectools.Sandbox) ([]core.ToolDefinition, error) {

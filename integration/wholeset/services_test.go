@@ -110,16 +110,6 @@ func prepareSSH() {
 	put(tools.dir+"/bin/ssh", fill("#!/bin/sh\nexec "+ssh+" -F DIR/ssh_config \"$@\"\n"))
 }
 
-// missing returns the grants whose programs are not installed.
-func missing() (names grants) {
-	for name, program := range map[string]string{"ast-grep": "ast-grep", "github": "gh", "ssh": "/usr/sbin/sshd"} {
-		if _, err := exec.LookPath(program); err != nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 func (w *world) environment() []string {
 	return []string{
 		"PATH=" + tools.dir + "/bin:" + os.Getenv("PATH"), "HOME=" + w.home, "TMPDIR=" + w.temp, "GORACE=halt_on_error=1 atexit_sleep_ms=0",

@@ -96,7 +96,6 @@ func exerciseEveryTool(t *testing.T) {
 		violation := ""
 		for range rounds {
 			untried = slices.DeleteFunc(gen.names(), func(name string) bool { return succeeded[name] > 0 })
-			// Some tools need what another makes: a change to stage, an id to delete.
 			for _, name := range slices.Concat(untried, providers(untried)) {
 				violation = cmp.Or(violation, e.run(step{calls: []call{gen.call(name)}}))
 			}
@@ -117,17 +116,6 @@ func exerciseEveryTool(t *testing.T) {
 			t.Errorf("the manual has the tool %s, and everyTool in grants_test.go does not give it", heading[1])
 		}
 	}
-}
-
-func providers(tools []string) (names []string) {
-	needs := map[string][]string{
-		"git_commit": {"write_file", "git_add"}, "undo": {"write_file"}, "cron_delete": {"cron_set"}, "delete_user_tool": {"create_tool"},
-		"memory_recall": {"memory_store"}, "memory_forget": {"memory_store"},
-	}
-	for _, tool := range tools {
-		names = append(names, needs[tool]...)
-	}
-	return names
 }
 
 // explore runs one random episode, and returns how many calls it made.
