@@ -14,7 +14,7 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # them again for each new set of flags. So every go command below, and every one
 # that a test starts, gets the same flags. CONTRIBUTING.md explains them.
 SDKS := github.com/anthropics github.com/openai google.golang.org
-ENGINES := github.com/ncruces/go-sqlite3-wasm github.com/tetratelabs/wazero/internal/engine
+ENGINES := github.com/ncruces/go-sqlite3-wasm github.com/tetratelabs/wazero/internal/engine modernc.org
 # Any package may supply the program's one copy of a generic function, such as sync.Map's.
 # With its atomic operations inlined, the detector would miss them and report false races.
 NO_RACE := -race=false -d=ssa/intrinsics/off

@@ -23,7 +23,13 @@ replace example.com/toolports.git/kit => ../kit
 
 replace example.com/toolports.git/tools-agent => ../tools-agent
 
+replace example.com/toolports.git/tools-browser => ../tools-browser
+
+replace example.com/toolports.git/tools-code => ../tools-code
+
 replace example.com/toolports.git/tools-db => ../tools-db
+
+replace example.com/toolports.git/tools-eval => ../tools-eval
 
 replace example.com/toolports.git/tools-exec => ../tools-exec
 
@@ -32,6 +38,8 @@ replace example.com/toolports.git/tools-fs => ../tools-fs
 replace example.com/toolports.git/tools-git => ../tools-git
 
 replace example.com/toolports.git/tools-http => ../tools-http
+
+replace example.com/toolports.git/tools-media => ../tools-media
 
 replace example.com/toolports.git/tools-search => ../tools-search
 

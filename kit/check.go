@@ -41,7 +41,7 @@ func Check(ctx context.Context, config Config) []Finding {
 		return append(findings, problem("grants", err))
 	}
 	defer k.Close()
-	return append(findings, Finding{"grants", OK, fmt.Sprint(len(k.Toolset().Tools()), " tools")})
+	return append(findings, Finding{"grants", OK, fmt.Sprint(len(k.Toolset().AllTools()), " tools")})
 }
 
 func problem(topic string, err error) Finding { return Finding{topic, Problem, message(err)} }

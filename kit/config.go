@@ -34,6 +34,10 @@ type Config struct {
 	Web       Web
 	Commands  Commands
 	Databases Databases
+	Code      Code
+	Eval      Eval
+	Browser   Browser
+	Media     Media
 	Agent     Agent
 	// Search gives web_search, which tries these in order (--search).
 	Search []searchtools.Provider

@@ -48,7 +48,7 @@ func (s *site) openDiagnostics(context.Context) ([]core.ToolDefinition, error) {
 // reportTools lists the caller's, which for a child agent are fewer than the kit's.
 func (s *site) reportTools(ctx context.Context) (string, error) {
 	var names []string
-	for _, def := range cmp.Or(core.ToolsetFrom(ctx), s.set).Tools() {
+	for _, def := range cmp.Or(core.ToolsetFrom(ctx), s.set).AllTools() {
 		names = append(names, def.Name)
 	}
 	return strings.Join(names, " "), nil

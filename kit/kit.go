@@ -64,6 +64,7 @@ type site struct {
 	repo         *gittools.Repo
 	sandbox      *exectools.Sandbox
 	astGrepLevel exectools.Level
+	code         codeTools
 	children     *child.Children
 	// reports are the families' lines in get_diagnostics.
 	reports []status.Probe
@@ -103,7 +104,7 @@ func (s *site) open(ctx context.Context) (err error) {
 	config := s.config
 	s.published = config.Commands.Publish
 	s.options = core.Options{
-		Approver: config.Approver, Around: s.recording(config.Around), Namespace: config.Agent.Namespace,
+		Approver: config.Approver, Around: s.recording(s.diagnosing(config.Around)), Namespace: config.Agent.Namespace,
 		EventContent: config.EventContent, MaxOutputBytes: config.MaxOutputBytes, TextOnly: config.TextOnly,
 		Budget: cmp.Or(config.Budget, core.NewBudget(core.DefaultMaxMemoryBytes)),
 	}
@@ -143,6 +144,7 @@ func (s *site) openFamily(ctx context.Context, f family) error {
 			s.writers = append(s.writers, def.Name)
 		}
 		def.Root = s.physical
+		def.Unlisted = def.Unlisted || s.config.Eval.unlists(def.Name)
 		offered = append(offered, def)
 	}
 	return s.set.Add(offered...)

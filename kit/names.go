@@ -32,7 +32,7 @@ func (s *site) checkNames() error {
 			}
 		}
 	}
-	if len(s.set.Tools()) == 0 {
+	if len(s.set.AllTools()) == 0 {
 		return invalid("--only and --without leave no tool; a tool also needs its grant, such as --write or --allow-cmd")
 	}
 	known = append(known, confirmDestructive, confirmTainted)

@@ -26,7 +26,7 @@ func (s *site) openWorktree(ctx context.Context, id string) (child.Worktree, err
 		decoders: s.decoders, web: s.web, egress: s.egress, toolchains: s.toolchains,
 	}
 	there.own = slices.DeleteFunc(slices.Clone(s.own), func(file string) bool { return slices.Contains(worktreeFiles(s.config), file) })
-	there.options.Around = there.markingCalls(there.recording(s.config.Around))
+	there.options.Around = there.markingCalls(there.recording(there.diagnosing(s.config.Around)))
 	if err := there.openBeside(ctx, s, tree.Root); err != nil {
 		there.Close()
 		return child.Worktree{}, err
@@ -56,7 +56,7 @@ func (s *site) openBeside(ctx context.Context, home *site, root string) (err err
 	isRooted := func(def core.ToolDefinition) bool {
 		return slices.Contains(home.rooted, def.Name) || slices.Contains(s.rooted, def.Name)
 	}
-	return s.set.Add(slices.DeleteFunc(home.set.Tools(), isRooted)...)
+	return s.set.Add(slices.DeleteFunc(home.set.AllTools(), isRooted)...)
 }
 
 // addWorktree names the folder after the child. Another workspace's child can have the

@@ -51,7 +51,7 @@ func (m *Macros) checkName(name string) error {
 		return core.Errorf(core.ErrDenied, "the host offers no tool of that name")
 	}
 	taken := append([]string{createTool, listTool, deleteTool}, m.opts.Reserved...)
-	for _, def := range m.set.Tools() {
+	for _, def := range m.set.AllTools() {
 		if !m.isMacro(def.Name) {
 			taken = append(taken, def.Name)
 		}

@@ -20,7 +20,7 @@ func Toolset(ctx context.Context, hosts *core.Toolset) *core.Toolset {
 
 // Find returns the tool of that name in set.
 func Find(set *core.Toolset, name string) (core.ToolDefinition, bool) {
-	for _, def := range set.Tools() {
+	for _, def := range set.AllTools() {
 		if def.Name == name {
 			return def, true
 		}

@@ -19,6 +19,10 @@ type Flags struct {
 	Search    searchFlags    `embed:"" group:"Web"`
 	Exec      execFlags      `embed:"" group:"Commands"`
 	DB        dbFlags        `embed:"" group:"Databases"`
+	Code      codeFlags      `embed:"" group:"Code"`
+	Eval      evalFlags      `embed:"" group:"Code"`
+	Browser   browserFlags   `embed:"" group:"Browser and media"`
+	Media     mediaFlags     `embed:"" group:"Browser and media"`
 	Agent     agentFlags     `embed:"" group:"Agent"`
 	Oversight oversightFlags `embed:"" group:"Oversight"`
 }
@@ -30,7 +34,8 @@ type Getenv func(name string) string
 // Config returns what the flags say. It checks their syntax, and [kit.Open] the rest.
 func (f *Flags) Config(getenv Getenv) (config kit.Config, _ error) {
 	for _, apply := range []func(*kit.Config, Getenv) error{
-		f.Workspace.apply, f.Git.apply, f.Exec.apply, f.Web.apply, f.Search.apply, f.DB.apply, f.Agent.apply, f.Oversight.apply,
+		f.Workspace.apply, f.Git.apply, f.Exec.apply, f.Web.apply, f.Search.apply, f.DB.apply,
+		f.Code.apply, f.Eval.apply, f.Browser.apply, f.Media.apply, f.Agent.apply, f.Oversight.apply,
 	} {
 		if err := apply(&config, getenv); err != nil {
 			return config, err
