@@ -59,7 +59,7 @@ type Adapter[M any] struct {
 }
 
 // ChildRunner returns a [Children.Runner] on any adapter's model. It saves a child
-// after each step, and resumes it from there.
+// after each step, and resumes it from there. The child has checkpoint and rewind.
 func ChildRunner[M any](adapter Adapter[M]) child.Runner {
 	return func(ctx context.Context, task child.Task) (err error) {
 		messages := adapter.Start(childInstructions, task.Prompt)
@@ -76,7 +76,8 @@ func ChildRunner[M any](adapter Adapter[M]) child.Runner {
 			}
 			return task.Save(ctx, child.Checkpoint{Transcript: transcript, Steps: soFar.Steps, Text: soFar.Text, Stop: soFar.Stop})
 		}
-		_, err = adapter.Run(ctx, task.Tools, messages, agentloop.Options[M]{MaxSteps: task.MaxSteps, Conversation: task.Conversation, Tainted: task.Tainted, Save: save})
+		opts := agentloop.Options[M]{MaxSteps: task.MaxSteps, Conversation: task.Conversation, Tainted: task.Tainted, Save: save, Checkpoints: true}
+		_, err = adapter.Run(ctx, task.Tools, messages, opts)
 		return err
 	}
 }

@@ -185,3 +185,10 @@ func TestRunnerOverlapsOnlyParallelSafeCalls(t *testing.T) {
 	}
 	runToEnd(t, set, twice("safe"), twice("unsafe"), looptest.Step{Reply: reply("end_turn", bye)})
 }
+
+func TestRewind(t *testing.T) {
+	adapter.CheckRewind(t, func(id, tool, arguments string) string {
+		return reply("tool_use", `{"type":"thinking","thinking":"hm","signature":"sig-`+id+`"},
+			{"type":"tool_use","id":"`+id+`","name":"`+tool+`","input":`+arguments+`}`)
+	}, reply("end_turn", bye))
+}

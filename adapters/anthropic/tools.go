@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,7 +18,7 @@ import (
 type Message = anthropic.MessageParam
 
 var (
-	codec      = agentloop.Model[Message]{Read: read, Results: results}
+	codec      = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
 	imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 )
 
@@ -89,6 +90,13 @@ func read(message Message) (calls []core.Call, answered []string) {
 		}
 	}
 	return calls, answered
+}
+
+func fromUser(message Message) bool {
+	if message.OfUser == nil {
+		return message.OfAssistant == nil
+	}
+	return slices.ContainsFunc(message.OfUser.Content, func(block anthropic.ContentBlockParamUnion) bool { return block.OfToolResult == nil })
 }
 
 // canonical encodes input the same way whether it is the reply's own JSON or the

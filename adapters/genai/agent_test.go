@@ -76,3 +76,9 @@ func TestGIFBecomesANote(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestRewind(t *testing.T) {
+	adapter.CheckRewind(t, func(id, tool, arguments string) string {
+		return reply("STOP", `{"functionCall":{"id":"`+id+`","name":"`+tool+`","args":`+arguments+`},"thoughtSignature":"c2ln"}`)
+	}, reply("STOP", bye))
+}

@@ -3,6 +3,7 @@ package genaitools
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
@@ -12,7 +13,7 @@ import (
 // A Message is one entry in a transcript.
 type Message = *genai.Content
 
-var codec = agentloop.Model[Message]{Read: read, Results: results}
+var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
 
 // Tools returns the tools in set, for a configuration's Tools.
 func Tools(set *core.Toolset) []*genai.Tool { return declare(set.Tools()) }
@@ -63,6 +64,11 @@ func read(message Message) (calls []core.Call, answered []string) {
 		}
 	}
 	return calls, answered
+}
+
+func fromUser(message Message) bool {
+	isWords := func(part *genai.Part) bool { return part.FunctionResponse == nil }
+	return slices.ContainsFunc(partsOf(message), isWords) && message.Role != genai.RoleModel
 }
 
 func partsOf(message Message) (parts []*genai.Part) {

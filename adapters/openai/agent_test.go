@@ -3,6 +3,7 @@ package openaitools
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -86,4 +87,11 @@ func TestCompatibleServers(t *testing.T) {
 	if err != nil || res.Text != "bye" {
 		t.Errorf("got %q, %v", res.Text, err)
 	}
+}
+
+func TestRewind(t *testing.T) {
+	adapter.CheckRewind(t, func(id, tool, arguments string) string {
+		return reply("tool_calls", `{"reasoning_content":"hm","tool_calls":[{"id":"`+id+`","type":"function",
+			"function":{"name":"`+tool+`","arguments":`+strconv.Quote(arguments)+`}}]}`)
+	}, reply("stop", bye))
 }

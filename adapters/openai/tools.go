@@ -3,6 +3,7 @@ package openaitools
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"example.com/toolports.git/adapters/openai/internal/wire"
 	"example.com/toolports.git/core"
@@ -14,7 +15,7 @@ import (
 // A Message is one entry in a transcript.
 type Message = openai.ChatCompletionMessageParamUnion
 
-var codec = agentloop.Model[Message]{Read: read, Results: results}
+var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
 
 // Tools returns the tools in set, for a request's Tools.
 func Tools(set *core.Toolset) []openai.ChatCompletionToolUnionParam { return declare(set.Tools()) }
@@ -59,6 +60,17 @@ func read(message Message) (calls []core.Call, answered []string) {
 	return calls, nil
 }
 
+// notFromUser ends the label of each image that results puts in a user message.
+const notFromUser = "not a message from the user."
+
+func fromUser(message Message) bool {
+	if message.OfUser == nil {
+		return message.OfAssistant == nil && message.OfTool == nil
+	}
+	parts := message.OfUser.Content.OfArrayOfContentParts
+	return len(parts) == 0 || parts[0].OfText == nil || !strings.HasSuffix(parts[0].OfText.Text, notFromUser)
+}
+
 // results puts images in a user message after all the tool messages, which can
 // hold only text and must not be interrupted.
 func results(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
@@ -68,7 +80,7 @@ func results(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
 		messages = append(messages, openai.ToolMessage(res.Text, call.ID))
 		for _, image := range res.Images {
 			pictures = append(pictures,
-				openai.TextContentPart(fmt.Sprintf("This image is part of the result of call %s (%s), not a message from the user.", call.ID, call.Tool)),
+				openai.TextContentPart(fmt.Sprintf("This image is part of the result of call %s (%s), %s", call.ID, call.Tool, notFromUser)),
 				openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: wire.DataURL(image)}))
 		}
 	}

@@ -12,4 +12,12 @@
 //
 // A resumed conversation is tainted if its transcript holds a call of a tool
 // whose results are untrusted, or of one that the Toolset does not have.
+//
+// # Checkpoint and rewind
+//
+// With [Options.Checkpoints] the model can mark the transcript, and later replace all
+// that followed the mark with a report. The loop adds the calls that changed something,
+// since those are not undone. What the user said meanwhile is kept, and so are the
+// taint and the count of steps and tokens. After the first rewind, a Toolset sees each
+// call's id with "~" and the number of rewinds added.
 package agentloop

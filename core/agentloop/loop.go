@@ -25,10 +25,16 @@ type Options[M any] struct {
 	Tainted bool
 	// TextOnly replaces each image with a note, for a model that cannot see.
 	TextOnly bool
-	// Save gets the run so far whenever the transcript has grown. Its Stop is
+	// Save gets the run so far whenever the transcript has changed. Its Stop is
 	// empty unless the model has finished. Its context is not canceled with the
 	// run's, so the results of a canceled step are kept. An error ends the run.
 	Save func(ctx context.Context, soFar Result[M]) error
+	// Checkpoints gives the model the tools checkpoint and rewind, unless the Toolset
+	// has one of those names. Set it again when the transcript is resumed.
+	Checkpoints bool
+	// OnRewind gets the messages that a rewind is about to drop. After a crash it may
+	// get them again. An error ends the run, and nothing is dropped.
+	OnRewind func(ctx context.Context, dropped []M) error
 }
 
 // A Stop is why a run ended.
@@ -66,7 +72,7 @@ type Usage struct {
 // Run takes the transcript forward until the model stops or a limit is reached.
 // A failed call does not end the run: the model reads the error.
 func Run[M any](ctx context.Context, model Model[M], set *core.Toolset, transcript []M, opts Options[M]) (Result[M], error) {
-	r := &run[M]{model: model, set: set, opts: opts, ids: map[string]bool{}}
+	r := &run[M]{model: model, set: set, opts: opts, ids: map[string]bool{}, failures: map[string]error{}}
 	r.Messages = slices.Clone(transcript)
 	err := r.loop(ctx)
 	if err != nil {
@@ -84,11 +90,20 @@ type run[M any] struct {
 	set   *core.Toolset
 	opts  Options[M]
 	ids   map[string]bool // of every call in the transcript
+	// failures holds the error, or nil, of each call that this run made.
+	failures map[string]error
+	// own holds checkpoint and rewind, if they are offered.
+	own *core.Toolset
+	// rewinds is how many the transcript has had.
+	rewinds int
 }
 
 func (r *run[M]) loop(ctx context.Context) error {
 	if r.opts.MaxSteps < 0 {
 		return core.Errorf(core.ErrInvalidInput, "MaxSteps is negative")
+	}
+	if err := r.offerCheckpoints(); err != nil {
+		return err
 	}
 	calls, at := r.review(ctx)
 	for r.Stop == "" {
@@ -110,7 +125,7 @@ func (r *run[M]) loop(ctx context.Context) error {
 
 // ask adds the model's next reply, and returns the calls to run.
 func (r *run[M]) ask(ctx context.Context) ([]core.Call, error) {
-	reply, err := r.model.Ask(ctx, Request[M]{Messages: slices.Clip(r.Messages), Tools: r.set.Tools(), CallID: r.uniqueID})
+	reply, err := r.model.Ask(ctx, Request[M]{Messages: slices.Clip(r.Messages), Tools: r.tools(), CallID: r.uniqueID})
 	if err != nil {
 		return nil, fmt.Errorf("asking the model: %w", err)
 	}
@@ -134,8 +149,38 @@ func (r *run[M]) answer(ctx context.Context, calls []core.Call, at int) error {
 	if len(calls) == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	results := r.model.run(ctx, r.set, calls, CallOptions{Conversation: r.opts.Conversation, Tainted: r.opts.Tainted, TextOnly: r.opts.TextOnly})
-	r.Messages = slices.Concat(r.Messages[:at], results, r.Messages[at:])
+	if len(calls) == 1 && calls[0].Tool == rewindTool && r.own != nil {
+		return r.rewind(ctx, calls[0], at)
+	}
+	return r.record(ctx, calls, r.call(ctx, calls), at)
+}
+
+// call runs a reply's calls, each in the set that serves it.
+func (r *run[M]) call(ctx context.Context, calls []core.Call) []core.Outcome {
+	outcomes := make([]core.Outcome, len(calls))
+	var hosts []core.Call
+	var places []int
+	for i, call := range calls {
+		if r.setFor(call) == r.own {
+			outcomes[i].Result, outcomes[i].Err = r.own.Call(ctx, call)
+			continue
+		}
+		call.ID = r.journalID(call.ID)
+		hosts, places = append(hosts, call), append(places, i)
+	}
+	opts := CallOptions{Conversation: r.opts.Conversation, Tainted: r.opts.Tainted, TextOnly: r.opts.TextOnly}
+	for i, outcome := range callAll(ctx, r.set, hosts, opts) {
+		outcomes[places[i]] = outcome
+	}
+	return outcomes
+}
+
+// record puts the calls' results at the given place in the transcript, and saves it.
+func (r *run[M]) record(ctx context.Context, calls []core.Call, outcomes []core.Outcome, at int) error {
+	for i, call := range calls {
+		r.failures[call.ID] = outcomes[i].Err
+	}
+	r.Messages = slices.Concat(r.Messages[:at], r.model.Results(calls, outcomes), r.Messages[at:])
 	return cmp.Or(r.save(ctx), ctx.Err())
 }
 

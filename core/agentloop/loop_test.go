@@ -11,7 +11,7 @@ import (
 	"example.com/toolports.git/core"
 )
 
-// Messages here are strings: "call ID TOOL", "result ID TEXT", or anything else.
+// Messages here are strings: "call ID TOOL [INPUT]", "result ID TEXT", "user: WORDS", or anything else.
 func scripted(replies ...Reply[string]) Model[string] {
 	return Model[string]{
 		Ask: func(_ context.Context, req Request[string]) (Reply[string], error) {
@@ -22,7 +22,7 @@ func scripted(replies ...Reply[string]) Model[string] {
 			replies, reply.Messages = replies[1:], slices.Clone(reply.Messages)
 			for i, m := range reply.Messages {
 				if f := strings.Split(m, " "); f[0] == "call" {
-					reply.Messages[i] = "call " + req.CallID(f[1]) + " " + f[2]
+					reply.Messages[i] = "call " + req.CallID(f[1]) + " " + strings.Join(f[2:], " ")
 				}
 			}
 			return reply, nil
@@ -30,12 +30,13 @@ func scripted(replies ...Reply[string]) Model[string] {
 		Read: func(m string) ([]core.Call, []string) {
 			switch f := strings.Split(m, " "); f[0] {
 			case "call":
-				return []core.Call{{ID: f[1], Tool: f[2]}}, nil
+				return []core.Call{{ID: f[1], Tool: f[2], Input: []byte(strings.Join(f[3:], " "))}}, nil
 			case "result":
 				return nil, f[1:2]
 			}
 			return nil, nil
 		},
+		FromUser: func(m string) bool { return strings.HasPrefix(m, "user:") },
 		Results: func(calls []core.Call, outcomes []core.Outcome) (messages []string) {
 			for i, o := range outcomes {
 				messages = append(messages, "result "+calls[i].ID+" "+o.Result.Text+strings.Repeat(" +image", len(o.Result.Images)))

@@ -19,6 +19,9 @@ type Model[M any] struct {
 	Read func(message M) (calls []core.Call, answered []string)
 	// Results returns the messages that answer calls.
 	Results func(calls []core.Call, outcomes []core.Outcome) []M
+	// FromUser reports whether a message holds words of the user or the host, which a
+	// rewind keeps. What Results made does not. Only [Options.Checkpoints] needs it.
+	FromUser func(message M) bool
 }
 
 // A Request asks for one reply.
@@ -63,12 +66,12 @@ func (m Model[M]) Call(ctx context.Context, set *core.Toolset, reply Reply[M], o
 	case reply.endedEarly():
 		return m.decline(calls, reply.Stop)
 	}
-	return m.run(ctx, set, calls, opts)
+	return m.Results(calls, callAll(ctx, set, calls, opts))
 }
 
 func (r Reply[M]) endedEarly() bool { return r.Stop != Done && r.Stop != "" }
 
-func (m Model[M]) run(ctx context.Context, set *core.Toolset, calls []core.Call, opts CallOptions) []M {
+func callAll(ctx context.Context, set *core.Toolset, calls []core.Call, opts CallOptions) []core.Outcome {
 	for i := range calls {
 		calls[i].Conversation, calls[i].Tainted = opts.Conversation, opts.Tainted
 	}
@@ -78,15 +81,19 @@ func (m Model[M]) run(ctx context.Context, set *core.Toolset, calls []core.Call,
 			outcomes[i].Result = KeepImages(outcomes[i].Result)
 		}
 	}
-	return m.Results(calls, outcomes)
+	return outcomes
+}
+
+// failed is the outcome of a call that the loop itself refuses.
+func failed(err error) core.Outcome {
+	return core.Outcome{Result: core.Result{Text: err.Error()}, Err: err}
 }
 
 // decline answers calls whose arguments may be cut short. They must not run, now
 // or on resuming, and providers insist that each has a result all the same.
 func (m Model[M]) decline(calls []core.Call, why Stop) []M {
 	err := core.Errorf(core.ErrCanceled, "this call did not run, because its reply ended early (%s)", why)
-	unrun := core.Outcome{Result: core.Result{Text: err.Error()}, Err: err}
-	return m.Results(calls, slices.Repeat([]core.Outcome{unrun}, len(calls)))
+	return m.Results(calls, slices.Repeat([]core.Outcome{failed(err)}, len(calls)))
 }
 
 func (m Model[M]) callsIn(messages []M) (all []core.Call) {

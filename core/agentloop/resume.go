@@ -22,12 +22,18 @@ func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
 		}
 		for _, id := range answered {
 			if j := slices.IndexFunc(pending, func(c core.Call) bool { return c.ID == id }); j >= 0 {
-				r.opts.Tainted = r.opts.Tainted || !trusted(ctx, r.set, pending[j])
+				r.opts.Tainted = r.opts.Tainted || !trusted(ctx, r.setFor(pending[j]), pending[j])
 				pending = slices.Delete(pending, j, j+1)
 			}
 		}
 		if len(calls)+len(answered) > 0 {
 			at = i + 1
+		}
+	}
+	for _, mark := range r.marks(ctx) {
+		r.opts.Tainted = r.opts.Tainted || mark.tainted
+		if mark.rewound {
+			r.rewinds++
 		}
 	}
 	return pending, at
@@ -37,11 +43,16 @@ func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
 // from strangers. A Toolset remembers that only for as long as its process lives.
 func trusted(ctx context.Context, set *core.Toolset, call core.Call) bool {
 	req, err := set.Inspect(ctx, call)
-	if errors.Is(err, core.ErrInvalidInput) || errors.Is(err, core.ErrTooLarge) {
-		return true // it never ran
+	if neverRan(err) {
+		return true
 	}
 	// A tool that has gone, or that panics on this input, vouches for nothing.
 	return err == nil && req.Effects.Trusted
+}
+
+// neverRan reports whether an error refuses a call's input.
+func neverRan(err error) bool {
+	return errors.Is(err, core.ErrInvalidInput) || errors.Is(err, core.ErrTooLarge)
 }
 
 func (r *run[M]) uniqueID(id string) string {

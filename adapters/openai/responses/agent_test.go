@@ -3,6 +3,7 @@ package responsestools
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -77,4 +78,11 @@ func TestStoredConversationIsRefused(t *testing.T) {
 	if res, err := RunAgent(t.Context(), client, looptest.NewToolset(core.Options{}), params, Options{}); err == nil || res.Stop != agentloop.Failed {
 		t.Errorf("got %q, %v", res.Stop, err)
 	}
+}
+
+func TestRewind(t *testing.T) {
+	adapter.CheckRewind(t, func(id, tool, arguments string) string {
+		return reply("completed", `{"type":"reasoning","id":"rs-`+id+`","summary":[],"encrypted_content":"e"},
+			{"type":"function_call","call_id":"`+id+`","name":"`+tool+`","arguments":`+strconv.Quote(arguments)+`}`)
+	}, reply("completed", bye))
 }

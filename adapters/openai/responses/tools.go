@@ -19,7 +19,7 @@ const (
 	typeOutput = "function_call_output"
 )
 
-var codec = agentloop.Model[Message]{Read: read, Results: results}
+var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
 
 // Tools returns the tools in set, for a request's Tools.
 func Tools(set *core.Toolset) []responses.ToolUnionParam { return declare(set.Tools()) }
@@ -61,17 +61,30 @@ func declare(defs []core.ToolDefinition) (tools []responses.ToolUnionParam) {
 	return tools
 }
 
-// read goes through JSON, because an item may hold nothing but its encoding.
-func read(message Message) (calls []core.Call, answered []string) {
-	var item struct {
-		Type      string `json:"type"`
-		CallID    string `json:"call_id"`
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
-	}
+// A summary is what the loop needs of any item.
+type summary struct {
+	Type      string `json:"type"`
+	Role      string `json:"role"`
+	CallID    string `json:"call_id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// summarize goes through JSON, because an item may hold nothing but its encoding.
+func summarize(message Message) (item summary) {
 	if data, err := json.Marshal(message); err != nil || json.Unmarshal(data, &item) != nil {
-		return nil, nil // not a function's item
+		return summary{} // neither a function's item nor a message
 	}
+	return item
+}
+
+func fromUser(message Message) bool {
+	role := summarize(message).Role
+	return role != "" && role != "assistant"
+}
+
+func read(message Message) (calls []core.Call, answered []string) {
+	item := summarize(message)
 	switch item.Type {
 	case typeCall:
 		calls = []core.Call{{ID: item.CallID, Tool: item.Name, Input: []byte(item.Arguments)}}

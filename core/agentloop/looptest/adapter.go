@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -107,4 +109,52 @@ func (a Adapter[M]) CheckCancel(t *testing.T) {
 	if res.Stop != agentloop.Canceled || !errors.Is(err, context.Canceled) || len(res.Messages) != len(a.Prompt) {
 		t.Errorf("a canceled run gave %+v, %v", res, err)
 	}
+}
+
+// CheckRewind plays a checkpoint, two steps that are then dropped, and a rewind. The
+// run is saved and loaded before the rewind, with a.Prompt said again. calling returns the
+// body of a reply that makes one call, best with the provider's signed reasoning, and done
+// the body of an answer.
+func (a Adapter[M]) CheckRewind(t *testing.T, calling func(id, tool, arguments string) string, done string) {
+	t.Helper()
+	var dropped []M
+	opts := agentloop.Options[M]{Checkpoints: true, OnRewind: func(_ context.Context, messages []M) error {
+		dropped = messages
+		return nil
+	}}
+	play := func(start []M, steps ...Step) []M {
+		opts.MaxSteps = len(steps)
+		res, err := a.Run(t.Context(), Serve(t, steps...), NewToolset(core.Options{}), start, opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		loaded, err := a.Decode([]byte(encode(res.Messages)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return loaded
+	}
+	marked := play(a.Prompt, Step{Want: []string{`"checkpoint"`, `"rewind"`}, Reply: calling("a", "checkpoint", `{"goal":"see"}`)})
+	explored := play(marked, Step{Reply: calling("b", "look", `{}`)}, Step{Reply: calling("c", "write", `{}`)})
+	rewound := play(slices.Concat(explored, a.Prompt),
+		Step{Reply: calling("d", "rewind", `{"report":"it is round"}`)},
+		Step{Want: []string{`it is round`, `- write {}`}, Reply: done})
+
+	result := len(marked) - 1
+	if got, want := encode(rewound[:result]), encode(marked[:result]); got != want {
+		t.Errorf("before the mark, the transcript is %s, and was %s", got, want)
+	}
+	if got := encode(rewound[len(marked):][:len(a.Prompt)]); got != encode(a.Prompt) {
+		t.Errorf("the report is followed by %s, not by what the user said", got)
+	}
+	for _, gone := range []string{"a dot", "UE5H", "read-only", `"rewind"`} {
+		if strings.Contains(encode(rewound), gone) || !strings.Contains(encode(dropped), gone) {
+			t.Errorf("%s was not moved from %s to %s", gone, encode(rewound), encode(dropped))
+		}
+	}
+}
+
+func encode(value any) string {
+	data, _ := json.Marshal(value) // a failure gives nothing, which fails the check
+	return canonical(string(data))
 }

@@ -37,7 +37,7 @@ type Endpoint struct {
 // Run takes a transcript forward. Its errors never quote the address or the
 // server's words, since either may hold the key.
 func (e Endpoint) Run(ctx context.Context, set *core.Toolset, transcript []Message, opts agentloop.Options[Message]) (agentloop.Result[Message], error) {
-	return agentloop.Run(ctx, agentloop.Model[Message]{Ask: e.ask, Read: Message.read, Results: answers}, set, transcript, opts)
+	return agentloop.Run(ctx, agentloop.Model[Message]{Ask: e.ask, Read: Message.read, Results: answers, FromUser: Message.fromUser}, set, transcript, opts)
 }
 
 func (e Endpoint) ask(ctx context.Context, req agentloop.Request[Message]) (none agentloop.Reply[Message], _ error) {

@@ -8,6 +8,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -176,4 +177,11 @@ func TestFailuresNameTheirCause(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func TestRewind(t *testing.T) {
+	client.CheckRewind(t, func(id, tool, arguments string) string {
+		return completion("tool_calls", `{"reasoning_content":"hm","tool_calls":[{"id":"`+id+`","type":"function",
+			"function":{"name":"`+tool+`","arguments":`+strconv.Quote(arguments)+`}}]}`)
+	}, completion("stop", `{"content":"bye"}`))
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
@@ -81,6 +82,13 @@ func (m Message) read() (calls []core.Call, answered []string) {
 	return calls, nil
 }
 
+// notFromUser ends the label of each image that answers puts in a user message.
+const notFromUser = "The user did not send it."
+
+func (m Message) fromUser() bool {
+	return m.Role != "assistant" && m.Role != "tool" && !strings.HasSuffix(m.text(), notFromUser)
+}
+
 // answers gives a tool message for each call. Those hold only text, so one user
 // message after them carries the images.
 func answers(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
@@ -91,7 +99,7 @@ func answers(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
 		for _, image := range res.Images {
 			picture := part{Type: "image_url"}
 			picture.Image.URL = "data:" + image.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-			parts = append(parts, part{Type: "text", Text: fmt.Sprintf("%s returned this image to call %s. The user did not send it.", call.Tool, call.ID)}, picture)
+			parts = append(parts, part{Type: "text", Text: fmt.Sprintf("%s returned this image to call %s. %s", call.Tool, call.ID, notFromUser)}, picture)
 		}
 	}
 	if parts != nil {
