@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // a static binary may run where the system has no zones
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/bank"
 	"example.com/toolports.git/tools-agent/cron"
 	"example.com/toolports.git/tools-agent/macro"
 	"example.com/toolports.git/tools-agent/memory"
@@ -61,7 +62,7 @@ func (a *Agent) zone() (*time.Location, error) {
 // isNamed is false for a zone that means something else on each host.
 func isNamed(zone *time.Location) bool { return zone != time.Local && zone.String() != "localtime" }
 
-// openRecords gives memory, the plan and schedules.
+// openRecords gives memory, the bank, the plan and schedules.
 func (s *site) openRecords(context.Context) ([]core.ToolDefinition, error) {
 	if s.store == nil {
 		s.report("state", fixed("none, so no journal, memory or schedules"))
@@ -73,18 +74,20 @@ func (s *site) openRecords(context.Context) ([]core.ToolDefinition, error) {
 	}
 	namespace := s.config.Agent.Namespace
 	facts, memoryErr := memory.New(s.store, memory.Options{Namespace: namespace})
+	memories, bankErr := bank.New(s.store, bank.Options{Namespace: namespace})
 	plans, todoErr := todo.New(s.store, todo.Options{})
 	schedules, cronErr := cron.New(s.store, cron.Options{Namespace: namespace, Timezone: zone.String()})
-	if err := errors.Join(memoryErr, todoErr, cronErr); err != nil {
+	if err := errors.Join(memoryErr, bankErr, todoErr, cronErr); err != nil {
 		return nil, err
 	}
 	s.report("state", s.reportStore)
 	s.report("memory", func(ctx context.Context) (string, error) {
 		all, err := facts.List(ctx, memory.ListArgs{})
-		return fmt.Sprint("facts: ", len(all)), err
+		held, countErr := memories.Count(ctx)
+		return fmt.Sprintf("facts: %d; retained: %d", len(all), held), errors.Join(err, countErr)
 	})
 	s.report("schedules", func(ctx context.Context) (string, error) { return reportSchedules(ctx, schedules, zone) })
-	return slices.Concat(facts.Tools(), plans.Tools(), schedules.Tools()), nil
+	return slices.Concat(facts.Tools(), memories.Tools(), plans.Tools(), schedules.Tools()), nil
 }
 
 func (s *site) reportStore(ctx context.Context) (string, error) {

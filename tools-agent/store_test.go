@@ -64,12 +64,12 @@ func TestANewerStoreIsRefused(t *testing.T) {
 		st := p.open(t)
 		m := newModel(t, core.Options{}, must(memory.New(st, memory.Options{})).Tools())
 		m.expect("memory_store", `{"key":"a","value":"kept"}`, "stored")
-		p.exec(t, "UPDATE toolports_schema SET version = 2")
-		m.expect("memory_store", `{"key":"a","value":"lost"}`, "unavailable: version 2")
+		p.exec(t, "UPDATE toolports_schema SET version = 3")
+		m.expect("memory_store", `{"key":"a","value":"lost"}`, "unavailable: version 3")
 		check(t, st.Close())
-		p.expectRefusal(t, "version 2")
+		p.expectRefusal(t, "version 3")
 
-		p.exec(t, "UPDATE toolports_schema SET version = 1")
+		p.exec(t, "UPDATE toolports_schema SET version = 2")
 		fact, err := must(memory.New(p.open(t), memory.Options{})).Recall(t.Context(), "a")
 		check(t, err)
 		equal(t, "the fact", fact.Value, "kept")
@@ -77,7 +77,7 @@ func TestANewerStoreIsRefused(t *testing.T) {
 }
 
 func TestADamagedStoreIsRefused(t *testing.T) {
-	for _, damage := range []string{"DELETE FROM toolports_schema", "DROP TABLE toolports_records", "UPDATE toolports_schema SET version = 0"} {
+	for _, damage := range []string{"DELETE FROM toolports_schema", "DROP TABLE toolports_records", "DROP TABLE toolports_memories", "UPDATE toolports_schema SET version = 0"} {
 		t.Run(damage[:4], func(t *testing.T) {
 			eachStore(t, func(t *testing.T, p place) {
 				check(t, p.open(t).Close())

@@ -1,4 +1,4 @@
-// Package records keeps JSON records in one SQL table, in transactions that are
+// Package records keeps JSON records in SQL tables, in transactions that are
 // the same on every engine. All that tools-agent stores goes through it.
 package records
 
@@ -35,6 +35,8 @@ type Conn interface {
 	Announce(owner string) error
 	// Alive reports whether some open engine has announced owner.
 	Alive(owner string) (bool, error)
+	// Words returns the engine's full-text index.
+	Words() (WordIndex, error)
 }
 
 const (
@@ -117,6 +119,12 @@ func (tx *Tx) Alive(owner string) (bool, error) {
 	return tx.conn.Alive(owner)
 }
 
+// Query is [Conn.Query], for the tables that hold no [Kind].
+func (tx *Tx) Query(sql string, args ...any) ([]string, error) { return tx.conn.Query(sql, args...) }
+
+// Words returns the full-text index.
+func (tx *Tx) Words() (WordIndex, error) { return tx.conn.Words() }
+
 // Expiry returns when a temporary record that is written now may be pruned.
 func (tx *Tx) Expiry() time.Time { return tx.Now.Add(tx.db.retention) }
 
@@ -139,6 +147,10 @@ func (db *DB) Update(ctx context.Context, lock string, f func(*Tx) error) error 
 
 func prune(tx *Tx) error {
 	_, err := tx.conn.Query(`DELETE FROM toolports_records WHERE expires < $1`, tx.Now.Unix())
+	if err != nil {
+		return err
+	}
+	_, err = tx.conn.Query(`DELETE FROM toolports_taints WHERE expires < $1`, tx.Now.Unix())
 	return err
 }
 

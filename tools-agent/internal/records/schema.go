@@ -1,6 +1,8 @@
 package records
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 
 	"example.com/toolports.git/core"
@@ -21,7 +23,25 @@ var migrations = [][]string{{
 		expires BIGINT,
 		PRIMARY KEY (kind, scope, name))`,
 	`CREATE INDEX toolports_records_expires ON toolports_records (expires) WHERE expires IS NOT NULL`,
+}, {
+	`CREATE TABLE toolports_memories (
+		number BIGINT NOT NULL PRIMARY KEY,
+		digest TEXT NOT NULL UNIQUE,
+		value TEXT NOT NULL)`,
+	createWordIndex,
+	`CREATE TABLE toolports_taints (
+		namespace TEXT NOT NULL,
+		conversation TEXT NOT NULL,
+		since BIGINT NOT NULL,
+		expires BIGINT,
+		PRIMARY KEY (namespace, conversation))`,
 }}
+
+// createWordIndex stands for [WordIndex.Create], for which the engines share no SQL.
+const createWordIndex = "the word index"
+
+// tables[i] are those that came with version i+1.
+var tables = [][]string{{"toolports_records"}, {"toolports_memories", "toolports_words", "toolports_taints"}}
 
 // Damaged returns the error for a store that cannot be trusted.
 func Damaged(why string) error {
@@ -57,7 +77,7 @@ func migrate(c Conn, steps [][]string) error {
 	}
 	for _, step := range steps[at:] {
 		for _, statement := range step {
-			if _, err := c.Query(statement); err != nil {
+			if err := apply(c, statement); err != nil {
 				return err
 			}
 		}
@@ -66,17 +86,39 @@ func migrate(c Conn, steps [][]string) error {
 	return err
 }
 
-func startingVersion(c Conn, newest int) (at int, err error) {
-	versioned, err := c.HasTable("toolports_schema")
-	if err == nil && versioned {
-		at, err = version(c, newest)
+func apply(c Conn, statement string) error {
+	if statement != createWordIndex {
+		_, err := c.Query(statement)
+		return err
 	}
+	words, err := c.Words()
+	if err != nil {
+		return err
+	}
+	return words.Create()
+}
+
+func startingVersion(c Conn, newest int) (int, error) {
+	versioned, err := c.HasTable("toolports_schema")
 	if err != nil {
 		return 0, err
 	}
-	filled, err := c.HasTable("toolports_records")
-	if err == nil && filled != versioned {
-		err = Damaged("a table is missing")
+	if !versioned {
+		filled, err := c.HasTable("toolports_records")
+		if filled {
+			err = Damaged("a table is missing")
+		}
+		return 0, err
 	}
-	return at, err
+	at, err := version(c, newest)
+	if err != nil {
+		return 0, err
+	}
+	for _, table := range slices.Concat(tables[:at]...) {
+		found, err := c.HasTable(table)
+		if !found {
+			return 0, cmp.Or(err, Damaged("a table is missing"))
+		}
+	}
+	return at, nil
 }

@@ -28,8 +28,8 @@ type Marks struct {
 // maxKey keeps a primary key within what PostgreSQL can index.
 const maxKey = 512
 
-// key returns text as it is if every engine can hold it, and else its digest.
-func key(text string) string {
+// Key returns text as it is if every engine can hold it, and else its digest.
+func Key(text string) string {
 	if len(text) <= maxKey && utf8.ValidString(text) && !strings.Contains(text, "\x00") && !strings.HasPrefix(text, "#") {
 		return text
 	}
@@ -39,7 +39,7 @@ func key(text string) string {
 
 // Get returns a record, or nil.
 func (k Kind[T]) Get(tx *Tx, scope, name string) (*T, error) {
-	found, err := k.decode(tx.conn.Query(`SELECT value FROM toolports_records WHERE kind = $1 AND scope = $2 AND name = $3`, string(k), key(scope), key(name)))
+	found, err := k.decode(tx.conn.Query(`SELECT value FROM toolports_records WHERE kind = $1 AND scope = $2 AND name = $3`, string(k), Key(scope), Key(name)))
 	if len(found) == 0 {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (k Kind[T]) Get(tx *Tx, scope, name string) (*T, error) {
 
 // List returns the records of a scope, in no order.
 func (k Kind[T]) List(tx *Tx, scope string) ([]T, error) {
-	return k.decode(tx.conn.Query(`SELECT value FROM toolports_records WHERE kind = $1 AND scope = $2`, string(k), key(scope)))
+	return k.decode(tx.conn.Query(`SELECT value FROM toolports_records WHERE kind = $1 AND scope = $2`, string(k), Key(scope)))
 }
 
 // All returns the records of every scope, in no order.
@@ -67,7 +67,7 @@ func (k Kind[T]) Load(ctx context.Context, db *DB, scope string) (all []T, err e
 
 // Count returns how many records a scope has.
 func (k Kind[T]) Count(tx *Tx, scope string) (int, error) {
-	rows, err := tx.conn.Query(`SELECT CAST(count(*) AS TEXT) FROM toolports_records WHERE kind = $1 AND scope = $2`, string(k), key(scope))
+	rows, err := tx.conn.Query(`SELECT CAST(count(*) AS TEXT) FROM toolports_records WHERE kind = $1 AND scope = $2`, string(k), Key(scope))
 	if err != nil {
 		return 0, err
 	}
@@ -90,13 +90,13 @@ func (k Kind[T]) Put(tx *Tx, scope, name string, value T, marks Marks) error {
 	}
 	_, err = tx.conn.Query(`INSERT INTO toolports_records (kind, scope, name, value, tainted, expires) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (kind, scope, name) DO UPDATE SET value = excluded.value, tainted = excluded.tainted, expires = excluded.expires`,
-		string(k), key(scope), key(name), strings.ToValidUTF8(string(data), "\ufffd"), tainted, expires)
+		string(k), Key(scope), Key(name), strings.ToValidUTF8(string(data), "\ufffd"), tainted, expires)
 	return err
 }
 
 // Delete removes a record, and reports whether there was one.
 func (k Kind[T]) Delete(tx *Tx, scope, name string) (bool, error) {
-	rows, err := tx.conn.Query(`DELETE FROM toolports_records WHERE kind = $1 AND scope = $2 AND name = $3 RETURNING kind`, string(k), key(scope), key(name))
+	rows, err := tx.conn.Query(`DELETE FROM toolports_records WHERE kind = $1 AND scope = $2 AND name = $3 RETURNING kind`, string(k), Key(scope), Key(name))
 	return len(rows) > 0, err
 }
 
@@ -131,7 +131,7 @@ func (k Kind[T]) Showing(db *DB, def core.ToolDefinition, which func(context.Con
 		scope, name := which(ctx, call)
 		var rows []string
 		err := db.View(ctx, func(tx *Tx) (err error) {
-			rows, err = tx.conn.Query(`SELECT kind FROM toolports_records WHERE kind = $1 AND scope = $2 AND tainted = 1 AND ($3 = '' OR name = $3) LIMIT 1`, string(k), key(scope), key(name))
+			rows, err = tx.conn.Query(`SELECT kind FROM toolports_records WHERE kind = $1 AND scope = $2 AND tainted = 1 AND ($3 = '' OR name = $3) LIMIT 1`, string(k), Key(scope), Key(name))
 			return err
 		})
 		effects.Trusted = effects.Trusted && err == nil && len(rows) == 0

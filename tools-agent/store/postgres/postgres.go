@@ -1,5 +1,5 @@
-// Package postgres keeps a store in PostgreSQL, for several hosts. It makes two
-// tables, toolports_schema and toolports_records, in the first schema of the
+// Package postgres keeps a store in PostgreSQL, for several hosts. It makes its
+// tables, whose names start with toolports_, in the first schema of the
 // role's search path, and takes the time from the server.
 //
 // Each open store holds one session for as long as it lives, by which the others

@@ -19,6 +19,8 @@ type engine struct {
 	turn   chan struct{}
 	conn   *sqlite3.Conn // nil once closed
 	owners owners
+	// hasFTS says that the connection has loaded the full-text extension.
+	hasFTS bool
 }
 
 func (e *engine) Transact(ctx context.Context, lock string, f func(records.Conn) error) error {
