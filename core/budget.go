@@ -61,10 +61,7 @@ func Reserve(ctx context.Context, bytes int64) (release func(), err error) {
 	r := &reservation{account: a, bytes: bytes, granted: make(chan struct{})}
 	release = func() { b.change(r.end) }
 	b.change(r.join)
-	for c := clockOf(ctx); c != nil; c = clockOf(c.Context) { // one family may work inside another
-		c.stop()
-		defer c.resume()
-	}
+	defer stopClocks(ctx)()
 	select {
 	case <-r.granted:
 		return release, nil

@@ -187,3 +187,28 @@ func TestWaitingForMemoryIsNotWork(t *testing.T) {
 		}
 	})
 }
+
+func TestWaitingForAPersonIsNotWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slowPerson := func(context.Context, core.Request, string) (bool, error) {
+			time.Sleep(time.Hour)
+			return true, nil
+		}
+		tool := new(gauge).tool()
+		tool.RequiresConfirmation = true
+		set, err := core.NewToolset(core.Options{Approver: slowPerson}, []core.ToolDefinition{tool})
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := core.WithWorkLimit(t.Context(), time.Minute)
+		defer cancel()
+		if _, err := set.Call(ctx, use("1")); err != nil {
+			t.Errorf("under a limit on work: %v", err)
+		}
+		ctx, cancel = context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if _, err := set.Call(ctx, use("1")); !errors.Is(err, core.ErrTimeout) {
+			t.Errorf("under the caller's deadline: %v", err)
+		}
+	})
+}

@@ -8,8 +8,8 @@ import (
 )
 
 // WithWorkLimit is [context.WithTimeout] for a family's own limit on a call. Its
-// clock stops while [Reserve] waits, so that the time is not spent in a queue. The
-// caller's own deadline still covers both.
+// clock stops while [Reserve] waits, and while a person is asked about a call made under
+// it, so that the time is not spent in a queue. The caller's own deadline covers all.
 func WithWorkLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	ended, end := context.WithCancelCause(ctx)
 	c := &clock{Context: ctx, ended: ended, due: time.Now().Add(limit)}
@@ -42,6 +42,20 @@ type clockKey struct{}
 func clockOf(ctx context.Context) *clock {
 	c, _ := ctx.Value(clockKey{}).(*clock)
 	return c
+}
+
+// stopClocks stops every clock of ctx, since one family may work inside another.
+func stopClocks(ctx context.Context) (resume func()) {
+	var stopped []*clock
+	for c := clockOf(ctx); c != nil; c = clockOf(c.Context) {
+		c.stop()
+		stopped = append(stopped, c)
+	}
+	return func() {
+		for _, c := range stopped {
+			c.resume()
+		}
+	}
 }
 
 var errTimeUp = errors.New("the time is up")

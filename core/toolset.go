@@ -228,6 +228,7 @@ func (s *Toolset) approve(ctx context.Context, req Request, reason string) error
 	if s.opts.Approver == nil {
 		return Errorf(ErrDenied, "%s, but there is nobody to ask", reason)
 	}
+	defer stopClocks(ctx)()
 	approved, err := s.opts.Approver(ctx, req, reason)
 	switch {
 	case ctx.Err() != nil:
