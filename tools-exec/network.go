@@ -133,6 +133,25 @@ func (s *Sandbox) DialContext(ctx context.Context, _, address string) (net.Conn,
 	return nil, nobody
 }
 
+// Listen returns a listener on a free port of the commands' 127.0.0.1, at which the host
+// can serve them. Any command can connect to it. With Network that is the host's own
+// loopback, and otherwise it needs [Full].
+func (s *Sandbox) Listen() (net.Listener, error) {
+	anyPort := netip.AddrPortFrom(gateway.Loopbacks[0], 0)
+	if s.opts.Network {
+		return net.Listen("tcp", anyPort.String())
+	}
+	if err := s.enter(); err != nil {
+		return nil, err
+	}
+	defer s.running.Done()
+	listener, err := s.jail.Listen(anyPort)
+	if err != nil {
+		return nil, core.Errorf(core.ErrUnavailable, "cannot listen in the sandbox: %w", err)
+	}
+	return listener, nil
+}
+
 // publish takes the host's ports. It is tried before each job, since another server may
 // have held one for a while.
 func (s *Sandbox) publish() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
 
@@ -49,6 +50,29 @@ type Sandbox struct {
 // a like sandbox. The level and the user are fixed from here on: a command that
 // cannot have them fails.
 func NewSandbox(dir string, opts SandboxOptions) (*Sandbox, error) {
+	return newSandbox(dir, privateName(), opts)
+}
+
+// NewEmptySandbox is [NewSandbox] for a program that must see no workspace, such as a
+// browser. Its Root is a new, empty folder, which is removed with the private ones.
+// If the real workspace may lie in a system folder such as /usr/src, name it in Hide.
+func NewEmptySandbox(opts SandboxOptions) (*Sandbox, error) {
+	private := privateName()
+	if err := os.Mkdir(private, 0o700); err != nil {
+		return nil, core.Errorf(core.ErrUnavailable, "cannot make the sandbox's private folder: %w", errors.Unwrap(err))
+	}
+	empty := filepath.Join(private, "empty")
+	_ = os.Mkdir(empty, 0o700) // without it, the next step fails
+	s, err := newSandbox(empty, private, opts)
+	if err != nil {
+		_ = helper.RemoveAll(private) // the refusal matters more
+	}
+	return s, err
+}
+
+func privateName() string { return jail.PrivateName(place.Real(absolute(os.TempDir()))) }
+
+func newSandbox(dir, private string, opts SandboxOptions) (*Sandbox, error) {
 	s := &Sandbox{opts: opts}
 	config, err := s.configure(dir)
 	if err != nil {
@@ -58,7 +82,7 @@ func NewSandbox(dir string, opts SandboxOptions) (*Sandbox, error) {
 	if err != nil {
 		return nil, core.Errorf(core.ErrUnavailable, "cannot look at the workspace: %w", errors.Unwrap(err))
 	}
-	config.Private = jail.PrivateName(place.Real(absolute(os.TempDir())))
+	config.Private = private
 	if err := s.openJail(config); err != nil {
 		return nil, err
 	}
@@ -100,6 +124,10 @@ func (s *Sandbox) TempDirs() map[string]string {
 	}
 	return dirs
 }
+
+// TempDir returns the commands' $TMPDIR, which has the same path on the host. It does
+// not exist before the first command. Whatever is in it is as hostile as they are.
+func (s *Sandbox) TempDir() string { return s.jail.Temp() }
 
 // Options returns the options in use, with the defaults filled in. Its slices
 // must not be changed.

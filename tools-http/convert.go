@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/toolports.git/core"
@@ -125,7 +126,7 @@ func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url
 		// Some sites that need scripts keep a plain copy for those without.
 		text, cut = tree.Markdown(ctx, tree.NoScript)
 		if len(text) < minProseBytes {
-			p.note("the page has no readable text; it may need JavaScript")
+			p.note("the page has no readable text; it may need JavaScript" + w.scriptsHint())
 		}
 	} else if format == FormatArticle {
 		// An extractor can mistake one section for the whole, so a small share is not believed.
@@ -138,6 +139,9 @@ func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url
 			p.note("no main text stood out, so this is the whole page")
 		}
 	}
+	if len(text) < minProseBytes && asksForScripts(ctx, tree, text) {
+		p.note("the page has little text, and asks for JavaScript" + w.scriptsHint())
+	}
 	if missing := tree.LeftOut.String(); missing != "" {
 		p.note("left out: " + missing + "; format=raw gives the source")
 	}
@@ -147,4 +151,18 @@ func (w *Web) convertHTML(ctx context.Context, p *Page, source string, base *url
 	}
 	p.Title, p.Text = tree.Title, text
 	return core.ContextError(ctx)
+}
+
+// asksForScripts reports whether, beside its text, a page has a notice for those who
+// have scripts turned off.
+func asksForScripts(ctx context.Context, tree *markup.Tree, text string) bool {
+	notice, _ := tree.Markdown(ctx, tree.NoScript)
+	return notice != text && strings.Contains(strings.ToLower(notice), "javascript")
+}
+
+func (w *Web) scriptsHint() string {
+	if w.opts.ScriptsHint == "" {
+		return ""
+	}
+	return "; " + w.opts.ScriptsHint
 }

@@ -203,3 +203,17 @@ func TestAnErrorStatusOutlivesItsDecoder(t *testing.T) {
 	w, _ = serve(t, opts, reply("application/pdf", "%PDF-1.4"))
 	get(t, w, "http://a.test", core.ErrFailed, "damaged")
 }
+
+func TestAPageThatNeedsScriptsSaysWhatToUse(t *testing.T) {
+	for page, hinted := range map[string]bool{
+		`<div id="root"></div><script src="/app.js"></script>`:                   true,
+		`<p>Loading…</p><noscript>Please turn JavaScript on.</noscript>`:         true,
+		`<p>A short page about JavaScript.</p><script src="/count.js"></script>`: false,
+	} {
+		w, _ := serve(t, Options{ScriptsHint: "try the browser"}, reply("text/html", page))
+		text := get(t, w, "http://a.test", "").Text
+		if strings.Contains(text, "JavaScript; try the browser") != hinted {
+			t.Errorf("%s gave:\n%s", page, text)
+		}
+	}
+}

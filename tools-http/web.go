@@ -58,6 +58,8 @@ type Options struct {
 	// there is none. The package article has one. The default takes the page's
 	// own main or article element.
 	Article func(page *html.Node, base *url.URL) *html.Node
+	// ScriptsHint follows the note that a page needs JavaScript, and says what to use instead.
+	ScriptsHint string
 	// UserAgent is sent by the tools. The default is "toolports".
 	UserAgent string
 

@@ -3,6 +3,7 @@
 package jail
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -152,3 +153,5 @@ func MergeEnv(base, more []string) []string {
 
 // NeedsOwnNetwork is why a gateway that leads out rules out the lower levels.
 const NeedsOwnNetwork = "named hosts and published ports (--exec-host, --exec-ask-hosts, --exec-publish) need the full level, which gives commands a network of their own"
+
+var errNoOwnNetwork = errors.New("below the full level, commands have no network of their own")

@@ -127,3 +127,6 @@ func (*Jail) OwnTemp() string { return "" }
 func (*Jail) Dial(context.Context, netip.AddrPort) (net.Conn, error) {
 	return nil, syscall.ECONNREFUSED
 }
+
+// Listen fails, for the same reason.
+func (*Jail) Listen(netip.AddrPort) (net.Listener, error) { return nil, errNoOwnNetwork }

@@ -90,6 +90,22 @@ func (k *keeper) bound(kind byte, addr netip.AddrPort) (*os.File, error) {
 	return os.NewFile(uintptr(fd), "sandbox"), nil
 }
 
+// Listen makes a listener in the commands' network, which it starts if need be.
+func (j *Jail) Listen(addr netip.AddrPort) (_ net.Listener, err error) {
+	if j.level != Full {
+		return nil, errNoOwnNetwork
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.keeper == nil {
+		j.keeper, err = j.startKeeper()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return j.keeper.Listen(addr)
+}
+
 // Dial connects to an address of the commands' network. If they have none, or none
 // has run yet, nothing listens there.
 func (j *Jail) Dial(ctx context.Context, addr netip.AddrPort) (net.Conn, error) {
