@@ -1,0 +1,95 @@
+package evaltools
+
+// This file is the guard of eval. The code is the model's, so a kernel is taken to be
+// hostile, and all that it can do to the world is ask for a call.
+//
+//  1. A kernel reaches nothing by itself. JavaScript has no bindings, and a seccomp filter
+//     (internal/jschild/confine_linux.go). Python has a sandbox of its own for each
+//     conversation, which the host makes read-only and keeps off the network.
+//  2. A call goes through the Toolset that eval was called through (newCaller), in the
+//     same conversation. The kernel chooses only the tool and its input.
+//  3. A call that can change something is logged before it is made (calls.go), and has an
+//     id that follows from the cell's, for the journal.
+//  4. A replay is given no Toolset (replay.go).
+//  5. Eval promises only what every tool that its caller has promises (effectsOf).
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-eval/internal/kernel"
+)
+
+// maxResultBytes is the output limit of a cell's calls.
+const maxResultBytes = 8 << 20
+
+// A caller makes calls with the rights of whoever called eval.
+type caller struct {
+	set  *core.Toolset
+	call core.Call
+}
+
+func newCaller(ctx context.Context) caller {
+	set := core.ToolsetFrom(ctx)
+	if set == nil {
+		set, _ = core.NewToolset(core.Options{}) // an empty set cannot fail
+	}
+	return caller{set, core.CallFrom(ctx)}
+}
+
+// tools returns those that a cell can call.
+func (c caller) tools() []core.ToolDefinition {
+	return slices.DeleteFunc(c.set.AllTools(), func(def core.ToolDefinition) bool { return def.Name == toolName })
+}
+
+// nested returns a cell's nth call.
+func (c caller) nested(n int, event kernel.Event) core.Call {
+	call := c.call
+	call.Tool, call.Input, call.MaxOutputBytes = event.Tool, json.RawMessage(event.Input), maxResultBytes
+	if call.ID != "" {
+		sum := sha256.Sum256([]byte(call.ID))
+		call.ID = fmt.Sprintf("cell_%x_%d", sum[:16], n)
+	}
+	return call
+}
+
+// A cellKey marks the context of a running cell's calls.
+type cellKey struct{ conversation string }
+
+// enterCell refuses a cell within a cell, even by way of a user tool. It would wait for
+// itself, or escape its limits. A child agent has another conversation, and may have cells.
+func enterCell(ctx context.Context) (context.Context, error) {
+	key := cellKey{core.CallFrom(ctx).Conversation}
+	if ctx.Value(key) != nil {
+		return nil, core.Errorf(core.ErrDenied, "a cell cannot run another cell")
+	}
+	return context.WithValue(ctx, key, true), nil
+}
+
+// effectsOf cannot know which tools the code will call, so it assumes all. Only Trusted is
+// left to the calls themselves, each of which taints the conversation as it would alone.
+func (c *Cells) effectsOf(ctx context.Context, call core.Call) core.Effects {
+	var args struct{ Language string }
+	_ = json.Unmarshal(call.Input, &args) // it has been validated
+	spec := c.language(languageName(args.Language))
+	if spec == nil {
+		return core.Effects{ReadOnly: true, Local: true, Trusted: true} // it will be refused
+	}
+	if !spec.Confined {
+		return core.Effects{}
+	}
+	effects := core.Effects{ReadOnly: true, Local: true, Trusted: true}
+	for _, def := range newCaller(ctx).tools() {
+		effects.ReadOnly = effects.ReadOnly && def.Effects.ReadOnly
+		effects.Local = effects.Local && def.Effects.Local
+	}
+	if c.opts.Log != nil { // the state may come from a process whose taint this one never saw
+		tainted, err := c.opts.Log.Tainted(ctx, call, spec.Name)
+		effects.Trusted = err == nil && !tainted
+	}
+	return effects
+}
