@@ -119,6 +119,7 @@ func (s *site) openMacros(ctx context.Context) ([]core.ToolDefinition, error) {
 	}
 	macros, err := macro.New(ctx, s.store, s.set, macro.Options{
 		Namespace: s.config.Agent.Namespace, Reserved: slices.Concat(toolNames(), s.seen), Offer: s.config.offers, Refresh: 2 * time.Second,
+		Unlisted: s.config.Eval.CodeMode,
 	})
 	if err != nil {
 		return nil, err

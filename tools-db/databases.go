@@ -57,9 +57,11 @@ type Database struct {
 type Options struct {
 	// Queries are published as tools of their own.
 	Queries []NamedQuery
-	// MaxRows is the most rows in a result. The default is 200.
+	// MaxRows is the most rows in a result. The default is 200, and 100,000 for a
+	// program: a caller that sets [core.Call.MaxOutputBytes].
 	MaxRows int
-	// MaxCellBytes is the length at which a value is cut. The default is 4 KiB.
+	// MaxCellBytes is the length at which a value is cut. The default is 4 KiB, and
+	// 1 MiB for a program.
 	MaxCellBytes int
 	// MaxMemoryBytes bounds SQLite's memory for one call, and a quarter of it
 	// bounds one row from a server. The default is 64 MiB, and the range is
@@ -77,6 +79,8 @@ type Databases struct {
 	all    []*database
 	named  []core.ToolDefinition
 	closed atomic.Bool
+	// forPrograms has the limits on rows and values for a caller that is a program.
+	forPrograms grid.Limits
 }
 
 type database struct {
@@ -89,6 +93,7 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 // New checks the configuration. It connects to nothing: each database is first
 // reached by the first call that uses it, or by [Databases.Check].
 func New(databases []Database, opts Options) (*Databases, error) {
+	forPrograms := grid.Limits{Rows: min(cmp.Or(opts.MaxRows, engine.ProgramMaxRows), 1<<30), CellBytes: cmp.Or(opts.MaxCellBytes, 1<<20)}
 	opts.MaxRows, opts.MaxCellBytes = cmp.Or(opts.MaxRows, engine.DefaultMaxRows), cmp.Or(opts.MaxCellBytes, 4<<10)
 	opts.MaxMemoryBytes, opts.Timeout = cmp.Or(opts.MaxMemoryBytes, engine.DefaultMaxMemory), cmp.Or(opts.Timeout, 30*time.Second)
 	switch {
@@ -100,7 +105,7 @@ func New(databases []Database, opts Options) (*Databases, error) {
 		return nil, core.Errorf(core.ErrInvalidInput, "the limit on memory must be from 4 MiB to 2 GiB")
 	}
 	opts.MaxRows = min(opts.MaxRows, 1<<30)
-	d := &Databases{opts: opts}
+	d := &Databases{opts: opts, forPrograms: forPrograms}
 	for _, db := range databases {
 		if err := d.add(db); err != nil {
 			return nil, err
@@ -219,5 +224,10 @@ func (d *Databases) withTimeLimit(ctx context.Context, db *database, do func(con
 }
 
 func (d *Databases) newGrid(ctx context.Context) *grid.Grid {
-	return &grid.Grid{Limits: grid.Limits{Rows: d.opts.MaxRows, CellBytes: d.opts.MaxCellBytes, Bytes: core.OutputLimit(ctx)}}
+	limits := grid.Limits{Rows: d.opts.MaxRows, CellBytes: d.opts.MaxCellBytes}
+	if core.CallFrom(ctx).MaxOutputBytes > 0 {
+		limits = d.forPrograms
+	}
+	limits.Bytes = core.OutputLimit(ctx)
+	return &grid.Grid{Limits: limits}
 }

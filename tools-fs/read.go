@@ -179,6 +179,7 @@ func (f *Files) readText(ctx context.Context, p *confine.Place, file *confine.Fi
 // fill reads the lines that the request names and that fit the output.
 func (t *Text) fill(ctx context.Context, open func() (io.Reader, error), format text.Format, req text.Request) error {
 	req.Budget, req.Cost = pageRoom(ctx)-len(t.Path)-len(t.Target)-len(strings.Join(t.Notes, "")), t.cost
+	req.WholeLines = core.CallFrom(ctx).MaxOutputBytes > 0 // a program parses them
 	page, err := text.ReadPage(ctx, open, req)
 	if err != nil {
 		return err

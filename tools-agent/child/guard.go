@@ -12,6 +12,8 @@ import (
 const (
 	agentTool = "agent"
 	jobTool   = "job"
+	// evalTool has the effects of its caller's tools, so it is read-only for a child that is.
+	evalTool = "eval"
 )
 
 var withheld = []string{"github", "cron_set", "cron_delete", "create_tool", "delete_user_tool"}
@@ -24,7 +26,7 @@ func (r *run) confine(parent, base *core.Toolset) *core.Toolset {
 		_, inherited := caller.Find(parent, def.Name)
 		isWithheld := slices.Contains(withheld, def.Name) || slices.Contains(opts.Withhold, def.Name)
 		tooDeep := r.claimed.Depth >= opts.MaxDepth && (def.Name == agentTool || def.Name == jobTool)
-		return inherited && !isWithheld && !tooDeep && (!inspecting || def.Effects.ReadOnly)
+		return inherited && !isWithheld && !tooDeep && (!inspecting || def.Effects.ReadOnly || def.Name == evalTool)
 	}
 	policies := []core.Policy{core.PolicyFunc(r.noteTaint)}
 	if inspecting {

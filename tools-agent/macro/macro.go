@@ -40,6 +40,8 @@ type Options struct {
 	// Offer, if set, says which names a macro may have. One that is stored under
 	// another stays stored, and is not added to the set.
 	Offer func(name string) bool
+	// Unlisted makes every macro [core.ToolDefinition.Unlisted].
+	Unlisted bool
 	// Refresh, if set, is how often to look for changes by other processes.
 	Refresh time.Duration
 }

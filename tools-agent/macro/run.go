@@ -140,6 +140,7 @@ func (m *Macros) define(macro Macro) (core.ToolDefinition, error) {
 			return res, caller.Resumable(core.CallFrom(ctx), err)
 		},
 	}, fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(properties, ","), required))
+	def.Unlisted = m.opts.Unlisted
 	def.EffectsOf = func(ctx context.Context, call core.Call) core.Effects {
 		if _, exact, err := m.calls(ctx, macro, call); err == nil {
 			return exact

@@ -42,7 +42,7 @@ func newDecoder(opts DecoderOptions) (*decoder, error) {
 	d := &decoder{slots: engine.NewSlots(), opts: dbtools.Options{
 		MaxRows: opts.MaxRows, MaxCellBytes: opts.MaxCellBytes, MaxMemoryBytes: opts.MaxMemoryBytes, Timeout: opts.Timeout,
 	}}
-	db, err := d.open(0, nil) // this checks the limits, and reads nothing
+	db, err := d.open(context.Background(), 0, nil) // this checks the limits, and reads nothing
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	}
 	s, caveat := snapshotOf(doc)
 	ctx = core.WithOutputLimit(ctx, core.OutputLimit(ctx)-len(caveat)-len(queryHint))
-	db, err := d.open(doc.Limit, s.readPatiently)
+	db, err := d.open(ctx, doc.Limit, s.readPatiently)
 	if err != nil {
 		return core.Result{}, err
 	}
@@ -90,10 +90,13 @@ func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 func (d *decoder) maxMemory() int64 { return cmp.Or(d.opts.MaxMemoryBytes, engine.DefaultMaxMemory) }
 
 // open returns a database for one call, whose connections come from read.
-func (d *decoder) open(maxRows int, read func(context.Context, engine.Config, func(*conn) error) error) (*dbtools.Databases, error) {
-	opts := d.opts
+func (d *decoder) open(ctx context.Context, maxRows int, read func(context.Context, engine.Config, func(*conn) error) error) (*dbtools.Databases, error) {
+	opts, usual := d.opts, engine.DefaultMaxRows
+	if core.CallFrom(ctx).MaxOutputBytes > 0 {
+		usual = engine.ProgramMaxRows
+	}
 	if maxRows > 0 {
-		opts.MaxRows = min(maxRows, cmp.Or(opts.MaxRows, engine.DefaultMaxRows))
+		opts.MaxRows = min(maxRows, cmp.Or(opts.MaxRows, usual))
 	}
 	var source dbtools.Source
 	engine.Fill(&source, sqltext.SQLite, func(config engine.Config) (engine.Driver[dbtools.Table], error) {

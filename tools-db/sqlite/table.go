@@ -27,7 +27,7 @@ func NewTableEngine(opts DecoderOptions) (core.TableEngine, error) {
 }
 
 func (d *decoder) QueryTable(ctx context.Context, table core.Table, sql string, maxRows int) (core.Result, error) {
-	db, err := d.open(maxRows, func(ctx context.Context, config engine.Config, use func(*conn) error) error {
+	db, err := d.open(ctx, maxRows, func(ctx context.Context, config engine.Config, use func(*conn) error) error {
 		if !isCopied(table, config) && config.MaxMemory < d.maxMemory() {
 			return errMemory // start again with all the memory, in which it may be copied
 		}

@@ -16,6 +16,9 @@ import (
 // DefaultMaxRows is enough to see a pattern; more belongs in an aggregate.
 const DefaultMaxRows = 200
 
+// ProgramMaxRows takes its place for a caller that is a program, which pays for no row.
+const ProgramMaxRows = 100_000
+
 // DefaultMaxMemory is what one SQLite statement may use.
 const DefaultMaxMemory = 64 << 20
 

@@ -35,6 +35,8 @@ type Request struct {
 	Cost   func(Line) int
 	// SkipTotal spares reading to the end only to count the lines.
 	SkipTotal bool
+	// WholeLines clips a line only if it is longer than the budget.
+	WholeLines bool
 }
 
 // A Page is the lines that were asked for and that fit.
@@ -104,7 +106,7 @@ func (p *pager) read() error {
 // readHead takes lines until the limit, and reports whether room ran out first.
 func (p *pager) readHead() (full bool, err error) {
 	width := MaxLineBytes
-	if p.req.Limit == 1 {
+	if p.req.Limit == 1 || p.req.WholeLines {
 		width = max(width, p.req.Budget-p.req.Cost(Line{Number: p.done + 1, Clipped: math.MaxInt64}))
 	}
 	for used := 0; p.req.Limit == 0 || len(p.page.Lines) < p.req.Limit; {
