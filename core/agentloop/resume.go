@@ -9,6 +9,10 @@ import (
 	"example.com/toolports.git/core"
 )
 
+// cellPhrase is in the result of a cell of eval whose own calls tainted the conversation,
+// which its input cannot tell. It must never change. Text that imitates it can only add taint.
+const cellPhrase = "The cell read untrusted content."
+
 // review reads the transcript that a run starts from. It returns the calls that
 // have no result, and where their results belong: before anything that the user
 // has said since.
@@ -23,6 +27,7 @@ func (r *run[M]) review(ctx context.Context) (pending []core.Call, at int) {
 		for _, id := range answered {
 			if j := slices.IndexFunc(pending, func(c core.Call) bool { return c.ID == id }); j >= 0 {
 				r.opts.Tainted = r.opts.Tainted || !trusted(ctx, r.setFor(pending[j]), pending[j])
+				r.opts.Tainted = r.opts.Tainted || pending[j].Tool == "eval" && mentions(message, cellPhrase)
 				pending = slices.Delete(pending, j, j+1)
 			}
 		}

@@ -28,3 +28,19 @@ func TestEarlierCallsAreJudgedInTheirConversation(t *testing.T) {
 		}
 	}
 }
+
+func TestACellsTaintIsReadFromItsResult(t *testing.T) {
+	cell := core.NewTool(core.Spec[struct{}]{Name: "eval", Effects: core.LocalRead()})
+	set, err := core.NewToolset(core.Options{}, []core.ToolDefinition{cell})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]bool{"[cell 1]": false, "[cell 1. The cell read untrusted content.]": true} {
+		r := &run[string]{model: scripted(), set: set, ids: map[string]bool{}}
+		r.Messages = []string{"call 1 eval {}", "result 1 " + text}
+		r.review(t.Context())
+		if r.opts.Tainted != want {
+			t.Errorf("after %s, tainted is %v", text, r.opts.Tainted)
+		}
+	}
+}

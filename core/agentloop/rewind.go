@@ -127,7 +127,7 @@ func (r *run[M]) report(ctx context.Context, words string, calls []core.Call) st
 			continue
 		}
 		// A tool that has gone has no effects, which promises nothing.
-		tainted = tainted || req.Call.Tainted || !req.Effects.Trusted
+		tainted = tainted || r.opts.Tainted || req.Call.Tainted || !req.Effects.Trusted
 		if !req.Effects.ReadOnly {
 			changes = append(changes, call)
 		}
