@@ -51,7 +51,7 @@ func (c *callCommand) Run(ctx context.Context, con *console) error {
 	defer k.Close()
 	// Background children end first. On a signal, Close leaves them resumable.
 	defer k.Drain(ctx) //nolint:errcheck // its only error is that signal
-	input, err := c.input(con.in, k.Toolset().Tools())
+	input, err := c.input(con.in, k.Toolset().AllTools())
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (c *callCommand) Run(ctx context.Context, con *console) error {
 		return err
 	case code == core.ErrDenied:
 		return &exit{code: exitDenied}
-	case !slices.ContainsFunc(k.Toolset().Tools(), named(c.Tool)):
+	case !slices.ContainsFunc(k.Toolset().AllTools(), named(c.Tool)):
 		fmt.Fprintln(con.err, "toolports: a tool exists only with its grant, such as --write; see toolports call --help")
 	}
 	return &exit{code: exitFailed}
