@@ -23,7 +23,7 @@ func (s *site) openWorktree(ctx context.Context, id string) (child.Worktree, err
 	// It shares the grants, the path rules, the oversight, the engines and the toolchains' caches.
 	there := &site{
 		isWorktree: true, config: s.config, paths: s.paths, redact: s.redact, forCommands: s.forCommands, options: s.options,
-		audit: s.audit, decoders: s.decoders, web: s.web, egress: s.egress, toolchains: s.toolchains,
+		audit: s.audit, decoders: s.decoders, web: s.web, egress: s.egress, toolchains: s.toolchains, store: s.store,
 	}
 	there.own = slices.DeleteFunc(slices.Clone(s.own), func(file string) bool { return slices.Contains(worktreeFiles(s.config), file) })
 	there.options.Around = there.markingCalls(there.recording(there.diagnosing(s.config.Around)))
