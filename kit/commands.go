@@ -149,7 +149,7 @@ func (s *site) openSandbox() (_ []core.ToolDefinition, err error) {
 	switch {
 	case grant.givesExec():
 		commands, err := exectools.New(s.root, exectools.Allow(s.execPrograms()...), exectools.Options{
-			Sandbox: s.sandboxOptions(), WorkspacePrograms: grant.Workspace || s.toolchains != nil, NoProcessTool: !s.config.offers("process"),
+			Sandbox: s.sandboxOptions(), WorkspacePrograms: grant.Workspace || len(grant.Toolchains) > 0, NoProcessTool: !s.config.offers("process"),
 		})
 		if err != nil {
 			return nil, err

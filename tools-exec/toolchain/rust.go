@@ -63,6 +63,10 @@ func (f *finder) findRust() error {
 		cargo = filepath.Join(sysroot, "bin", "cargo")
 	}
 	f.install(cargo, "cargo", "rustc", "rustfmt")
+	if library := os.Getenv("RUST_SRC_PATH"); f.exists(library) { // where rustup did not install it
+		f.lendSource(library)
+		f.setenv("RUST_SRC_PATH", library)
+	}
 
 	settings := f.cargoSettings(home)
 	text, err := toml.Marshal(settings)

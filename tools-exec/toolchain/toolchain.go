@@ -48,6 +48,9 @@ type Options struct {
 	// Writable are the folders, besides the workspace, that commands can change.
 	// Nothing in them is run or lent.
 	Writable []string
+	// Tools are more programs to lend where they are installed, such as a debugger, and
+	// Supporting the toolchains that those need. Neither adds to [Set.Programs].
+	Tools, Supporting []string
 }
 
 // A Set is the toolchains of one workspace. It is safe for concurrent use.
@@ -92,7 +95,10 @@ func Find(ctx context.Context, dir string, names []string, opts Options) (*Set, 
 			return nil, core.Errorf(core.ErrUnavailable, "the toolchain %s: %w", k.name, err)
 		}
 	}
-	f.allow("make")
+	if len(names) > 0 {
+		f.allow("make")
+	}
+	f.lendUnlisted(names, opts)
 	f.lendCertificates()
 	if f.err != nil {
 		return nil, core.Errorf(core.ErrUnavailable, "the toolchains cannot be set up: %w", f.err)

@@ -2,6 +2,11 @@ package grants
 
 import "example.com/toolports.git/kit"
 
-type codeFlags struct{}
+type codeFlags struct {
+	LSP []string `name:"lsp" placeholder:"LANGUAGE" help:"Give lsp, which asks your installed language server: go, typescript, python, rust or c. With --write it gives lsp_rename, and each edit reports its new errors."`
+}
 
-func (f *codeFlags) apply(*kit.Config, Getenv) error { return nil }
+func (f *codeFlags) apply(config *kit.Config, _ Getenv) error {
+	config.Code = kit.Code{LSP: f.LSP}
+	return nil
+}

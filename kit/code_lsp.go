@@ -1,0 +1,135 @@
+package kit
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-code/lsp"
+	exectools "example.com/toolports.git/tools-exec"
+	"example.com/toolports.git/tools-exec/toolchain"
+)
+
+// serverToolchains are those that each language's server runs on, or asks about the project.
+var serverToolchains = map[string][]string{
+	"go": {"go"}, "typescript": {"node"}, "python": {"python", "node"}, "rust": {"rust", "c"}, "c": {"c"},
+}
+
+func (c *Code) servers() ([]lsp.Server, error) {
+	servers, err := lsp.Builtin(c.LSP...)
+	if err != nil {
+		return nil, invalid("--lsp: %s", message(err))
+	}
+	return append(servers, c.Servers...), nil
+}
+
+func (s *site) openServers() ([]core.ToolDefinition, error) {
+	list, err := s.config.Code.servers()
+	if len(list) == 0 {
+		return nil, err
+	}
+	// A system that cannot confine them is refused now, and not at the first question.
+	trial, err := exectools.NewSandbox(s.root, s.serverOptions())
+	if err != nil {
+		return nil, err
+	}
+	trial.Close()
+	outside, err := s.outsideReader()
+	if err != nil {
+		return nil, err
+	}
+	s.code.servers, err = lsp.New(s.root, s.files, list, s.confineServer, lsp.Options{
+		Write: s.config.Write, Paths: s.paths, Outside: outside, FixedView: trial.Level() == exectools.Basic && runtime.GOOS == "linux",
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.closeLater(s.code.servers)
+	s.report("language servers", fixed("sandbox level "+string(trial.Level())))
+	return s.code.servers.Tools(), nil
+}
+
+// serverOptions give no network and nothing to write, whatever commands are granted.
+func (s *site) serverOptions() exectools.SandboxOptions {
+	opts := s.baseOptions()
+	opts.ReadDirs = slices.Concat(opts.ReadDirs, opts.WriteDirs)
+	opts.Write, opts.WriteDirs, opts.Network = false, nil, false
+	return opts
+}
+
+// confineServer looks for the programs each time, so that one which the user has just installed is found.
+func (s *site) confineServer(ctx context.Context, server lsp.Server) (lsp.Sandbox, error) {
+	opts := s.serverOptions()
+	if runtime.GOOS != "windows" { // which has no sandbox to lend them to
+		grant := &s.config.Commands
+		supporting, builtin := serverToolchains[server.Language]
+		if !builtin {
+			supporting = grant.Toolchains
+		}
+		// A worktree shares its parent's cache, which has what commands have downloaded.
+		lent, err := toolchain.Find(ctx, s.config.Root, nil, toolchain.Options{
+			CacheDir: grant.CacheDir, Writable: append(slices.Clone(grant.WriteDirs), s.root), Tools: server.Programs(), Supporting: supporting,
+		})
+		if err != nil {
+			return nil, err
+		}
+		cache := lent.CacheDir()
+		opts.Env = slices.Concat(opts.Env, []string{"GOPLSCACHE=" + filepath.Join(cache, "gopls"), "CARGO_TARGET_DIR=" + filepath.Join(cache, "rust-analyzer")})
+		opts = lent.Apply(opts)
+		if err := opts.Prepare(); err != nil {
+			return nil, err
+		}
+	}
+	sandbox, err := exectools.NewSandbox(s.root, opts)
+	if err != nil {
+		return nil, err
+	}
+	return serverSandbox{sandbox, s}, nil
+}
+
+type serverSandbox struct {
+	*exectools.Sandbox
+	site *site
+}
+
+// LookPath also refuses the folders that commands can change, which this sandbox only reads.
+func (s serverSandbox) LookPath(program string) (string, error) {
+	path, err := s.Sandbox.LookPath(program)
+	if err != nil {
+		return "", err
+	}
+	target, links := core.FollowLinks(path)
+	if slices.ContainsFunc(append(links, target), s.site.modelCanChange) {
+		return "", core.Errorf(core.ErrDenied, "the program %q is in a writable folder, where the model could replace it", program)
+	}
+	return path, nil
+}
+
+// checkServers starts each granted server.
+func (s *site) checkServers(ctx context.Context) (findings []Finding) {
+	list, err := s.config.Code.servers()
+	if len(list) == 0 || err != nil { // opening the grants reports it
+		return nil
+	}
+	_, err = s.openFiles(ctx)
+	if err == nil {
+		_, err = s.openServers()
+	}
+	if err != nil {
+		return []Finding{problem("lsp", err)}
+	}
+	for _, server := range list {
+		path, err := s.code.servers.Program(ctx, server.Language)
+		findings = append(findings, outcome("lsp "+server.Language, installedAt(path), err))
+	}
+	return findings
+}
+
+// installedAt returns where a program lies, which a toolchain may have linked into its cache.
+func installedAt(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(target, path)
+}

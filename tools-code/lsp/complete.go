@@ -1,0 +1,97 @@
+package lsp
+
+// A ready server may still leave files out of a search. This file makes it look at them,
+// or has the answer say that it did not.
+
+import (
+	"context"
+	"path"
+	"slices"
+)
+
+// resolveForSearch is resolve for a question whose answer may lie in any file.
+func (c *call) resolveForSearch(ctx context.Context, a address) (match, error) {
+	m, err := c.resolve(ctx, a)
+	if err != nil {
+		return match{}, err
+	}
+	c.noteLimits(m.in)
+	return m, c.openMentions(ctx, m.in, a.word)
+}
+
+// openMentions has the server look at the files that hold a word, where it otherwise might not.
+func (c *call) openMentions(ctx context.Context, in *instance, word string) error {
+	files, err := c.mentioning(ctx, &in.Server, word)
+	if err != nil {
+		return err
+	}
+	if in.searchesOpenFiles == nil || !in.searchesOpenFiles(in) {
+		files = slices.DeleteFunc(files, func(name string) bool { return !in.changed[name] || !in.slowOutlines })
+	}
+	if len(files) > maxSearchedFiles {
+		c.gap("%d files hold %s, and those after the first %d were searched only if the project's settings include them", len(files), word, maxSearchedFiles)
+		files = files[:maxSearchedFiles]
+	}
+	for _, name := range files {
+		if err := in.openFile(ctx, name); err != nil {
+			return err
+		}
+		in.refresh(name)
+	}
+	if !in.slowOutlines {
+		return nil
+	}
+	for _, name := range files { // it is in the index once it has been compiled
+		if _, err := in.awaitPublished(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noteLimits says what keeps a server from knowing the whole project.
+func (c *call) noteLimits(in *instance) {
+	protected := 0
+	for _, name := range c.snapshot.Protected {
+		isOthers := !in.isSource(name) && (c.serverOf(name) != nil || slices.ContainsFunc(c.list, func(s Server) bool { return s.isProjectFile(path.Base(name)) }))
+		if !isOthers || in.isProjectFile(name) {
+			protected++
+		}
+	}
+	if protected > 0 {
+		c.gap("%s cannot read %s that may hold source", in.name(), count(protected, "protected path"))
+	}
+	c.noteTrouble(in)
+}
+
+func (c *call) noteTrouble(in *instance) {
+	if trouble := in.reportedTrouble(); trouble != "" {
+		c.gap("%s reports: %s", in.name(), trouble)
+	}
+	if in.caveat != "" {
+		c.note("%s", in.caveat)
+	}
+}
+
+// noteSkipped names the files that hold a word, gave no place, and lie outside the server's build.
+func (c *call) noteSkipped(ctx context.Context, m match, word string, places []place) error {
+	if m.in.skips == nil {
+		return nil
+	}
+	files, err := c.mentioning(ctx, &m.in.Server, word)
+	if err != nil {
+		return err
+	}
+	answered := map[string]bool{}
+	for _, p := range places {
+		answered[p.name] = true
+	}
+	skipped := slices.DeleteFunc(files, func(name string) bool {
+		text, err := c.reader.Text(ctx, name)
+		return answered[name] || err != nil || !m.in.skips(c, m.name, name, text.Body)
+	})
+	if len(skipped) > 0 {
+		c.gap("the word is also in %s, outside the build that was searched", some(skipped))
+	}
+	return nil
+}

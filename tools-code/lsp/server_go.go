@@ -1,0 +1,54 @@
+package lsp
+
+import (
+	"go/build"
+	"io"
+	"path"
+	"strings"
+
+	"example.com/toolports.git/tools-code/lsp/internal/protocol"
+)
+
+func goServer() Server {
+	// These need facts about every dependency, which makes the first check take many seconds.
+	analyses := protocol.Object{}
+	for name := range strings.FieldsSeq("deprecated inline lostcancel nilness printf unusedwrite yield") {
+		analyses[name] = false
+	}
+	return Server{
+		Language: "go", Program: "gopls", Install: "go install golang.org/x/tools/gopls@v0.23.0",
+		Env:          []string{"GOPROXY=off", "GO_TELEMETRY_CHILD=2"}, // the second starts no uploader
+		Extensions:   map[string]string{".go": "go"},
+		ProjectFiles: []string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"},
+		InitializationOptions: protocol.Object{
+			"pullDiagnostics": true, "diagnosticsTrigger": "Save", "staticcheck": false, "analyses": analyses,
+			"symbolScope": "workspace", "linksInHover": false,
+		},
+		Waits:  true,
+		quirks: quirks{readsDisk: true, followsChanges: true, skips: goSkips},
+	}
+}
+
+// goSkips is true for a file that a build constraint leaves out, and for one of another
+// module where no go.work joins them.
+func goSkips(c *call, origin, name, text string) bool {
+	system := build.Default
+	system.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+	built, err := system.MatchFile(".", path.Base(name))
+	if err != nil || !built {
+		return true
+	}
+	return c.nearest(origin, "go.work") == "" && c.nearest(origin, "go.mod") != c.nearest(name, "go.mod")
+}
+
+// nearest returns the project file of a name in the folder of another file or above it, or "".
+func (c *call) nearest(from, projectFile string) string {
+	for dir := path.Dir(from); ; dir = path.Dir(dir) {
+		if name := path.Join(dir, projectFile); c.snapshot.Has(name) {
+			return name
+		}
+		if dir == path.Dir(dir) {
+			return ""
+		}
+	}
+}
