@@ -1,0 +1,5 @@
+package code
+
+const hostVariable = "CODE_TEST_HOST"
+
+func runHost(string) {}
