@@ -112,13 +112,17 @@ func isLoopback(host string) bool {
 	return slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, strings.ToLower(host))
 }
 
-// dial hands a connection over only once it is in the audit file.
 func (e *egress) dial(ctx context.Context, _, address string) (net.Conn, error) {
 	conn, err := e.connect(ctx, address)
+	return audited(ctx, e.audit, address, conn, err)
+}
+
+// audited hands a dial's connection over only once it is in the audit file, if there is one.
+func audited(ctx context.Context, log *audit.Log, address string, conn net.Conn, err error) (net.Conn, error) {
 	if err == nil {
 		core.ReportResource(ctx, core.Resource{Kind: "host", Name: address})
 	}
-	if e.audit == nil || e.audit.Connection(ctx, address, err) == nil || err != nil {
+	if log == nil || log.Connection(ctx, address, err) == nil || err != nil {
 		return conn, err
 	}
 	conn.Close()
@@ -164,6 +168,13 @@ func dialLoopback(ctx context.Context, port string) (net.Conn, error) {
 func withAddressGrant(err error) error {
 	if errors.Is(err, core.ErrDenied) && strings.Contains(message(err), "is not public") {
 		return core.Errorf(core.ErrDenied, "%s. The user can grant it with --allow-addr", message(err))
+	}
+	return err
+}
+
+func withHostGrant(err error) error {
+	if errors.Is(err, httptools.ErrNotListed) {
+		return core.Errorf(core.ErrDenied, "%s. The user can grant it with --allow-host", message(err))
 	}
 	return err
 }

@@ -45,6 +45,7 @@ func (s *site) openWeb(context.Context) ([]core.ToolDefinition, error) {
 	opts := httptools.Options{
 		Post: grant.Post, AllowHosts: grant.AllowHosts, DenyHosts: grant.DenyHosts, AllowAddrs: grant.AllowAddrs,
 		Credentials: grant.Credentials, Timeout: grant.Timeout, Decoders: s.decoders, Article: article.Extract,
+		ScriptsHint: s.config.scriptsHint(),
 	}
 	if s.config.Commands.runsCode() {
 		opts.Local = s.dialSandbox

@@ -1,0 +1,194 @@
+//go:build unix
+
+package browsertools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"example.com/toolports.git/core"
+)
+
+func TestOnlyTheWebIsOpened(t *testing.T) {
+	for text, want := range map[string]string{
+		"localhost:5173/a?b": "http://localhost:5173/a?b", "[::1]:80": "http://[::1]:80", "example.test/a:b": "https://example.test/a:b", " HTTP://a.test ": "http://a.test",
+		"file:///etc/hosts": "denied", " FILE:/x": "denied", "view-source:http://a.test": "denied", "chrome://version": "denied", "about:blank": "denied",
+		"javascript:alert(1)": "denied", "data:text/html,x": "denied", "blob:http://a.test/1": "denied", "http://me:word@a.test": "denied",
+		"javascript:1": "https://javascript:1", "fi\tle:///x": "denied", "/etc/hosts": "invalid_input", "http:a.test": "invalid_input",
+	} {
+		u, err := webAddress(text)
+		got := string(core.CodeOf(err))
+		if err == nil {
+			got = u.String()
+		}
+		if got != want {
+			t.Errorf("%q gave %s", text, got)
+		}
+	}
+}
+
+func TestAPageCannotLeadToAFile(t *testing.T) {
+	s := newSite(t, Options{})
+	file := filepath.Join(t.TempDir(), "note.txt")
+	must(t, os.WriteFile(file, []byte("canary"), 0o644))
+	s.Handle("/redirect", http.RedirectHandler("file://"+file, http.StatusFound))
+	s.show(`<a href="file://` + file + `">File</a><iframe src="file://` + file + `"></iframe>`).lacks("canary")
+	s.do(click("File"), step("eval", "void window.open('file://"+file+"')")).lacks("canary")
+	s.fails(core.ErrUnavailable, open("localhost/redirect")).lacks("canary")
+
+	// The control: the browser itself would show the file, and then the tab is closed unread.
+	tab := s.browser.sessions[""].tab
+	_, err := tab.Open(t.Context(), "file://"+file)
+	must(t, err)
+	_, _ = tab.Settle(t.Context(), time.Now())
+	view, err := tab.Look(t.Context())
+	if err != nil || !view.Has("canary") {
+		t.Errorf("the control failed: %v", err)
+	}
+	s.call("browser_read", ReadArgs{}, core.ErrDenied).lacks("canary")
+}
+
+func TestRefusedHostsAreNamed(t *testing.T) {
+	s := newSite(t, Options{})
+	s.Handle("/away", http.RedirectHandler("https://elsewhere.invalid/", http.StatusFound))
+	s.show(`<p>Text<img src="http://ads.invalid/a.png"><script src="https://cdn.invalid/a.js"></script>`).
+		has("not reached: ", "ads.invalid:80", "cdn.invalid", "(it is not listed)").lacks("console error")
+	s.fails(core.ErrDenied, open("http://blocked.invalid/")).has("blocked.invalid:80 was not reached: it is not listed")
+	s.fails(core.ErrDenied, open("localhost/away")).has("elsewhere.invalid:443 was not reached")
+}
+
+func TestAPageFromOutsideCannotUseALocalServer(t *testing.T) {
+	s := newSite(t, Options{})
+	var arrived sync.Map
+	s.HandleFunc("/api/", func(_ http.ResponseWriter, r *http.Request) { arrived.Store(r.URL.Path, true) })
+	s.page("/caller", `<a href="http://localhost:3000/api/link">Go</a><script>
+		const at = (name) => "http://localhost:3000/api/" + name;
+		const loaded = (e) => new Promise((done) => e.onload = e.onerror = done);
+		const add = (tag, name) => document.body.appendChild(Object.assign(document.createElement(tag), {referrerPolicy: name == "quiet" ? "no-referrer" : "", src: at(name)}));
+		Promise.allSettled([
+			fetch(at("get"), {mode: "no-cors"}), fetch(at("post"), {method: "POST", mode: "no-cors"}),
+			loaded(add("script", "script")), loaded(add("iframe", "frame")), loaded(new WebSocket("ws://localhost:3000/api/socket")),
+			location.hostname == "localhost" || loaded(add("img", "quiet")),
+		]).then(() => document.body.append("all tried"))</script>`)
+	count := func() (n int) {
+		for range arrived.Range {
+			n++
+		}
+		arrived.Clear()
+		return n
+	}
+	s.do(open("localhost:5173/caller"), step("wait", "all tried"))
+	if n := count(); n != 5 {
+		t.Errorf("from a local page, %d arrived", n)
+	}
+	s.do(open("http://outside.test/caller"), step("wait", "all tried")).has("a page from outside cannot")
+	if n := count(); n != 0 {
+		t.Errorf("from outside, %d arrived", n)
+	}
+	s.do(click("Go"))
+	if count() != 1 {
+		t.Error("a link does not lead there")
+	}
+}
+
+func TestADevServerMayHaveItsOwnCertificate(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "over TLS") }))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	toServer := func(context.Context, string, string) (net.Conn, error) {
+		return net.Dial("tcp", server.Listener.Addr().String())
+	}
+	s := newSite(t, Options{Local: toServer})
+	s.do(open("https://localhost:5173")).has("over TLS")
+	s.browser.opts.Dial, s.conversation = toServer, "another"
+	s.fails(core.ErrUnavailable, open("https://outside.test")).has("ERR_CERT").lacks("over TLS")
+}
+
+func TestUploads(t *testing.T) {
+	s := newSite(t, Options{})
+	s.files.Store("docs/résumé.txt", "my life")
+	s.files.Store("b.txt", "more")
+	s.show(`<input type=file id=one onchange="show(this)"><input type=file id=many multiple hidden onchange="show(this)">
+		<button onclick="many.click()">Attach</button><p id=out></p>
+		<script>show = async (input) => { let text = ""; for (const f of input.files) text += f.name + "=" + await f.text() + ";"; out.textContent = text }</script>`)
+	s.do(Step{"upload", "one", "docs/résumé.txt"}, step("wait", "résumé.txt=my life;"))
+	s.do(click("Attach")).has("use the step upload")
+	s.do(Step{"upload", "Attach", "b.txt\ndocs/résumé.txt"}, step("wait", "b.txt=more;résumé.txt=my life;"))
+	s.fails(core.ErrDenied, Step{"upload", "one", ".env"})
+	s.fails(core.ErrNotFound, Step{"upload", "one", "none.txt"})
+	s.fails(core.ErrInvalidInput, Step{"upload", "one", "b.txt\nb.txt"})
+}
+
+func serveDownloads(s *site) {
+	s.HandleFunc("/file", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Disposition", `attachment; filename="../.my $(report).csv"`)
+		fmt.Fprint(w, "a,b")
+		for r.URL.Query().Has("endless") && r.Context().Err() == nil {
+			w.Write(make([]byte, 1<<16))
+		}
+	})
+	s.show(`<a href=/file>Export</a> <a href=/file?endless>All</a> <button onclick="setTimeout(() => location = '/file', 600)">Later</button>`)
+}
+
+func (m *memoryFiles) names() (names []string) {
+	for name := range m.Range {
+		names = append(names, name.(string))
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestDownloads(t *testing.T) {
+	s := newSite(t, Options{DownloadDir: "got", MaxDownloadBytes: 1 << 20})
+	serveDownloads(s)
+	saved := s.do(click("Export")).has("downloaded to got/").report().Downloads
+	s.do(open("localhost/file")).has("-2.csv")
+	s.do(click("Later"), step("wait", "download")).has("-3.csv")
+	s.do(click("All")).has("over the limit")
+	s.page("/pushy", `<script>onload = () => setTimeout(() => location = "/file", 10)</script>`)
+	s.do(open("localhost/pushy"), step("wait", "1s"), step("eval", "1")).has("no step asked for it")
+	content, _ := s.files.Map.Load(saved[0])
+	if len(s.files.names()) != 3 || content != "a,b" || strings.ContainsAny(strings.TrimPrefix(saved[0], "got/"), "/$( ") {
+		t.Errorf("the workspace has %q", s.files.names())
+	}
+}
+
+func TestNoDownloadWithoutTheGrant(t *testing.T) {
+	s := newSite(t, Options{})
+	serveDownloads(s)
+	s.do(click("Export")).has("was refused")
+	if names := s.files.names(); names != nil {
+		t.Errorf("the workspace has %q", names)
+	}
+}
+
+func TestAStepThatCanSubmitCountsAsSending(t *testing.T) {
+	browser, err := New(func(context.Context) (Sandbox, string, error) { return nil, "", core.ErrUnavailable }, Options{})
+	must(t, err)
+	set, err := core.NewToolset(core.Options{}, browser.Tools())
+	must(t, err)
+	for do := range planners {
+		input, _ := json.Marshal(RunArgs{[]Step{step("wait", "x"), step(do, "a.test/page?token=1")}})
+		req, err := set.Inspect(t.Context(), core.Call{Tool: "browser", Input: input, Tainted: true})
+		must(t, err)
+		asks := core.ConfirmTainted().Decide(t.Context(), req).Verdict == core.Ask
+		harmless := strings.Contains("hover scroll wait tab resize close", do)
+		if asks == harmless || req.Effects.Trusted || do == "open" && req.Effects.Resources[0].Name != "https://a.test/page" {
+			t.Errorf("%s: %+v", do, req.Effects)
+		}
+	}
+}
