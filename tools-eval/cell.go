@@ -82,7 +82,7 @@ func (c *Cell) count(tool string, res core.Result, err error) {
 		c.addImage(image)
 	}
 	if isPartial(res) {
-		c.note("a result of %s was not whole: see its data's next_offset or truncated", tool)
+		c.note("a result of %s was not whole: its text says how to get the rest", tool)
 	}
 	if err == nil {
 		return
@@ -108,7 +108,8 @@ func isPartial(res core.Result) bool {
 		value, err := data.FieldByIndexErr(field.Index)
 		return err == nil && !value.IsZero()
 	}
-	return isSet("Truncated") || isSet("NextOffset") && len(res.Text) > maxResultBytes/2
+	fillsLimit := len(res.Text) > maxResultBytes-4<<10
+	return fillsLimit || isSet("Truncated") || isSet("NextOffset") && len(res.Text) > maxResultBytes/2
 }
 
 // String returns the cell as eval shows it. What it printed gives way to the notes.

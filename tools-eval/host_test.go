@@ -3,7 +3,6 @@ package evaltools_test
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -214,5 +213,3 @@ func (l *sharedLog) Tainted(context.Context, core.Call, string) (bool, error) {
 func (l *sharedLog) upTo(n int) *sharedLog {
 	return &sharedLog{entries: slices.Clone(l.entries[:n]), next: int64(n)}
 }
-
-func quoted(text string) string { return fmt.Sprintf("%q", text) }

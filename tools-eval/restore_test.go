@@ -80,7 +80,9 @@ func TestWhatIsNotRestoredIsNamed(t *testing.T) {
 	h.value(`let b = await tools.echo({value: "secret"}); 2`, `2`)
 	h.value(`let c = 3`, ``)
 	edit := func(entry int, old, changed string) func(*setup, *sharedLog) {
-		return func(_ *setup, log *sharedLog) { log.entries[entry] = strings.Replace(log.entries[entry], old, changed, 1) }
+		return func(_ *setup, log *sharedLog) {
+			log.entries[entry] = strings.Replace(log.entries[entry], old, changed, 1)
+		}
 	}
 	for want, change := range map[string]func(*setup, *sharedLog){
 		"another path policy":           func(s *setup, _ *sharedLog) { s.cells.PolicyVersion = "2" },
@@ -109,7 +111,7 @@ func TestAFullLog(t *testing.T) {
 	for range 1000 {
 		noise.WriteString(rand.Text())
 	}
-	wantWords(t, h.value(`let b = await tools.echo({value: `+quoted(noise.String()[:9000])+`.repeat(1)}), more = await tools.echo({value: [...b.text].reverse().join("")})`, ``), "the log has no room")
+	wantWords(t, h.value(`let b = await tools.echo({value: "`+noise.String()[:9000]+`"}), more = await tools.echo({value: [...b.text].reverse().join("")})`, ``), "the log has no room")
 	h.value(`b.text.length`, `9000`)
 	h.fails(`new ArrayBuffer(1 << 30)`, core.ErrTooLarge, "goes back to what it was before cell 2")
 	wantWords(t, h.value(`[a, typeof b].join()`, `1,undefined`), "NOT restored: cells 2-3")

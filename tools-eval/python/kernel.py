@@ -345,6 +345,8 @@ class Kernel:
         if not self.seeded:  # only once, or it would undo a cell's own seed
             random.seed(request.get("seed", 0))
             self.seeded = True
+        if sys.stdin.closed:  # exit() does that
+            sys.stdin = io.StringIO()
         signal.signal(signal.SIGINT, self.host.interrupt)
         done: dict[str, Any] = {"kind": "done"}
         try:

@@ -35,7 +35,8 @@ type Request struct {
 	Cost   func(Line) int
 	// SkipTotal spares reading to the end only to count the lines.
 	SkipTotal bool
-	// WholeLines clips a line only if it is longer than the budget.
+	// WholeLines is for a program. It clips a line only if that is longer than the budget,
+	// and gives no tail, which a loop over pages would count twice.
 	WholeLines bool
 }
 
@@ -93,7 +94,7 @@ func (p *pager) read() error {
 	if err != nil {
 		return err
 	}
-	wantTail := full && p.req.Offset == 0 && p.req.Limit == 0
+	wantTail := full && p.req.Offset == 0 && p.req.Limit == 0 && !p.req.WholeLines
 	if p.page.Total < 0 && (wantTail || !p.req.SkipTotal) {
 		err = p.skipTo(math.MaxInt)
 	}
