@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-agent/bank"
 	"example.com/toolports.git/tools-agent/child"
 	"example.com/toolports.git/tools-agent/cron"
 	"example.com/toolports.git/tools-agent/macro"
@@ -19,16 +20,16 @@ import (
 	"example.com/toolports.git/tools-agent/todo"
 )
 
-// openVersion1 opens a store with a record of each kind, as version 1 wrote it:
-// v1.db for SQLite, and the same rows in v1.sql for PostgreSQL. To either it adds
-// the rows of more scripts. The files in testdata never change.
-func (p place) openVersion1(t *testing.T, scripts ...string) *store.Store {
+// openFixture opens a store with a record of each kind that a version added, as that
+// version wrote it: such as v1.db for SQLite, and v1.sql for PostgreSQL. To either it
+// adds the rows of more scripts. The files in testdata never change.
+func (p place) openFixture(t *testing.T, version string, scripts ...string) *store.Store {
 	t.Helper()
 	if p.isPostgres() {
-		scripts = append([]string{"v1.sql"}, scripts...)
+		scripts = append([]string{version + ".sql"}, scripts...)
 	} else {
 		check(t, os.MkdirAll(filepath.Dir(string(p)), 0o700))
-		check(t, os.WriteFile(string(p), must(os.ReadFile("testdata/v1.db")), 0o600))
+		check(t, os.WriteFile(string(p), must(os.ReadFile("testdata/"+version+".db")), 0o600))
 	}
 	for _, script := range scripts {
 		p.exec(t, string(must(os.ReadFile("testdata/"+script))))
@@ -43,7 +44,7 @@ var written = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
 
 func TestVersion1Opens(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
-		st := p.openVersion1(t)
+		st := p.openFixture(t, "v1")
 		var runs atomic.Int64
 		plans := must(todo.New(st, todo.Options{})).Tools()
 		m := withMacros(t, st, nil, stub("send", writes, &runs), stub("cut", writes, &runs), plans,
@@ -85,7 +86,7 @@ func same(t *testing.T, got, want any) {
 // another name in JSON would be dropped without an error, and fails here.
 func TestVersion1IsReadWhole(t *testing.T) {
 	eachStore(t, func(t *testing.T, p place) {
-		ctx, st := t.Context(), p.openVersion1(t, "v1-fields.sql")
+		ctx, st := t.Context(), p.openFixture(t, "v1", "v1-fields.sql")
 		m := journaled(t, st, stub("send", core.Effects{ReplaySafe: true}, new(atomic.Int64))).in("f")
 
 		res, err := m.call("send#1", `{"text":"a"}`)
@@ -126,5 +127,47 @@ func TestVersion1IsReadWhole(t *testing.T) {
 		same(t, fired, []cron.Firing{{
 			ID: "c2@2026-12-01T12:00:20Z", Schedule: "c2", Action: "orphaned", Due: written.Add(20 * time.Second), Attempt: 3, Conversation: "f", Tainted: true,
 		}})
+	})
+}
+
+func TestVersion1GainsTheBank(t *testing.T) {
+	eachStore(t, func(t *testing.T, p place) {
+		withBank(t, p.openFixture(t, "v1"), bank.Options{}).retain("The upgrade kept everything.")
+		again := p.open(t)
+		equal(t, "the memory", withBank(t, again, bank.Options{}).recalled("upgrading"), "m1")
+		equal(t, "the fact", must(must(memory.New(again, memory.Options{})).Recall(t.Context(), "city")).Value, "Zürich")
+	})
+}
+
+func TestAFailedUpgradeChangesNothing(t *testing.T) {
+	eachStore(t, func(t *testing.T, p place) {
+		// The migration's last table is in the way, after it has made the others.
+		p.exec(t, string(must(os.ReadFile("testdata/v1.sql")))+"CREATE TABLE toolports_taints (x TEXT);")
+		if st, err := p.tryOpen(); err == nil {
+			st.Close()
+			t.Fatal("it opened")
+		}
+		p.exec(t, "DROP TABLE toolports_taints")
+		withBank(t, p.open(t), bank.Options{}).retain("The second upgrade started from version 1.")
+	})
+}
+
+func TestVersion2IsReadWhole(t *testing.T) {
+	eachStore(t, func(t *testing.T, p place) {
+		ctx, st := t.Context(), p.openFixture(t, "v2")
+		m := withBank(t, st, bank.Options{})
+		found := m.expect("recall", `{"query":"deploying","tags":["billing"]}`, "m1 2026-12-01").Data.([]bank.Memory)
+		same(t, found, []bank.Memory{{ID: "m1", Text: "We deploy the billing service on Tuesdays.", Tags: []string{"ops", "Billing"}, Updated: found[0].Updated}})
+		req := must(m.set.Inspect(ctx, core.Call{Tool: "recall", Input: []byte(`{"query":"备份"}`)}))
+		equal(t, "a tainted memory is trusted", req.Effects.Trusted, false)
+		m.expect("retain#1", `{"text":"We deploy the billing service on Tuesdays.","tags":["ops","Billing"]}`, "stored m1")
+		m.expect("retain", `{"text":"数据库备份每天凌晨三点运行"}`, "already stored as m2")
+		equal(t, "the next id", m.retain("Forgotten."), "m4")
+		equal(t, "another namespace", withBank(t, st, bank.Options{Namespace: "n"}).recalled("zurich"), "m1")
+
+		log, call := st.CellLog(), core.Call{Conversation: "c"}
+		equal(t, "the cells", entriesOf(t, log, call, "js"), `{"begin":{"number":1}} {"end":{}} {"begin":{"number":2}}`)
+		equal(t, "their taint", must(log.Tainted(ctx, call, "js")), true)
+		check(t, log.Append(ctx, call, "js", 3, "next", false))
 	})
 }
