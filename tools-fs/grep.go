@@ -92,6 +92,7 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 	if err != nil {
 		return nil, err
 	}
+	query.WholeLines = core.CallFrom(ctx).MaxOutputBytes > 0
 	page, err := newPager(ctx, args.Offset)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ func (s *scanner) linesBefore(lines []byte, start int) []Line {
 	var before []Line
 	for end := start; end > 0 && len(before) < s.context; end = start {
 		start = match.LineStart(lines, end-1)
-		before = append(before, Line{Number: s.number - 1 - len(before), Text: show(lines[start:end], 0), Context: true})
+		before = append(before, Line{Number: s.number - 1 - len(before), Text: s.show(lines[start:end], 0), Context: true})
 	}
 	slices.Reverse(before)
 	return append(slices.Clip(lastOf(s.previous, s.context-len(before))), before...)
@@ -48,7 +48,7 @@ func (s *scanner) collectTrailing(lines []byte, from, to int) {
 			return
 		}
 		s.countTo(lines, from)
-		s.collect(Line{Number: s.number, Text: show(line, 0), Context: true})
+		s.collect(Line{Number: s.number, Text: s.show(line, 0), Context: true})
 		s.trailing--
 		from += len(line)
 	}
@@ -62,15 +62,24 @@ func (s *scanner) collect(line Line) {
 // showMatch returns a line that matches. A long one is clipped around its match.
 func (s *scanner) showMatch(line []byte) Line {
 	s.noteGuess(line)
-	if body := withoutEnding(line); len(body) > shownBytes {
-		return Line{Text: show(line, s.finder.Locate(body)), Count: s.finder.CountIn(body)}
+	if body := withoutEnding(line); s.clips(body) {
+		return Line{Text: s.show(line, s.finder.Locate(body)), Count: s.finder.CountIn(body)}
 	}
-	return Line{Text: show(line, 0)}
+	return Line{Text: s.show(line, 0)}
+}
+
+// clips reports whether a line is too long to be shown whole.
+func (s *scanner) clips(line []byte) bool {
+	return len(line) > shownBytes && (!s.wholeLines || len(line) > wholeLineBytes)
 }
 
 // show returns a line without its ending, clipped around an offset.
-func show(line []byte, at int) string {
+func (s *scanner) show(line []byte, at int) string {
 	line, lead := withoutEnding(line), ""
+	if s.wholeLines && !s.clips(line) {
+		whole, _ := text.Clip(line, utf8.UTFMax*len(line)) // an 8-bit character grows
+		return whole
+	}
 	if start := at - shownBytes/4; start > 0 {
 		for i := 0; i < utf8.UTFMax-1 && !utf8.RuneStart(line[start]); i++ {
 			start++

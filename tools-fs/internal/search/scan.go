@@ -26,6 +26,8 @@ const (
 	longLineCopies = 3
 	// shownBytes is how much of a line a result holds.
 	shownBytes = 500
+	// wholeLineBytes takes its place with [Query.WholeLines].
+	wholeLineBytes = 64 << 10
 )
 
 var blocks = sync.Pool{New: func() any { return new([blockBytes]byte) }}
@@ -69,6 +71,7 @@ type scanner struct {
 	finder      *match.Finder
 	context     int
 	multiline   bool
+	wholeLines  bool
 	legacy      bool // the pattern can tell 8-bit characters apart, so they are decoded
 	beyondASCII bool // what the pattern finds depends on a file's encoding
 	encoding    text.Encoding
@@ -96,7 +99,7 @@ type scan struct {
 }
 
 func newScanner(ctx context.Context, q *Query) *scanner {
-	s := &scanner{ctx: ctx, finder: q.Pattern.NewFinder(ctx), context: q.Context, multiline: q.Multiline, encoding: q.Encoding}
+	s := &scanner{ctx: ctx, finder: q.Pattern.NewFinder(ctx), context: q.Context, multiline: q.Multiline, wholeLines: q.WholeLines, encoding: q.Encoding}
 	s.beyondASCII = q.Pattern.BeyondASCII()
 	s.block, _ = blocks.Get().(*[blockBytes]byte)
 	for b := utf8.RuneSelf; b <= 0xff && !s.legacy; b++ {
@@ -252,7 +255,7 @@ func (s *scanner) searchLines(lines []byte, last bool) {
 
 // searchLongLine streams the line that fills the buffer, and leaves what follows it.
 func (s *scanner) searchLongLine() error {
-	shown, rest := show(s.buf, 0), &lineReader{s: s}
+	shown, rest := s.show(s.buf, 0), &lineReader{s: s}
 	if s.beyondASCII {
 		s.noteGuess(s.buf)
 	}
@@ -276,7 +279,7 @@ func (s *scanner) searchLongLine() error {
 	}
 	switch {
 	case wanted:
-		s.collectMatch(s.previous, Line{Text: show(piece, at), Count: count})
+		s.collectMatch(s.previous, Line{Text: s.show(piece, at), Count: count})
 	case s.trailing > 0:
 		s.trailing--
 		s.collect(Line{Number: s.number, Text: shown, Context: true})

@@ -37,6 +37,8 @@ type Query struct {
 	FirstOnly bool
 	// Multiline matches against a whole file. Each line that a match touches then counts.
 	Multiline bool
+	// WholeLines clips only very long lines, for a program that parses them.
+	WholeLines bool
 	// Encoding is that of the file, or in a folder that of the files that are not UTF-8.
 	Encoding text.Encoding
 

@@ -52,8 +52,8 @@ func (s *scanner) searchWhole(f *confine.File) error {
 		last := max(m[0], m[1]-1)
 		for start := next + match.LineStart(lines[next:], max(m[0]-next, 0)); start <= last && start < len(lines) && !s.done(); start = next {
 			line, _, ended := bytes.Cut(lines[start:], []byte{'\n'})
-			found := Line{Text: show(line, min(m[0]-start, len(line)-shownBytes/2))}
-			if len(line) > shownBytes {
+			found := Line{Text: s.show(line, min(m[0]-start, len(line)-shownBytes/2))}
+			if s.clips(line) {
 				found.Matches = sort.Search(len(matches)-i, func(n int) bool { return matches[i+n][0] > start+len(line) })
 			}
 			s.takeLine(lines, next, start, found)
