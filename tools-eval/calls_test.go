@@ -147,6 +147,12 @@ func TestTaint(t *testing.T) {
 	if want := []string{"write", "write"}; !slices.Equal(asked, want) {
 		t.Errorf("asked about %q", asked)
 	}
+
+	h = newHost(t, s)
+	if _, err := h.set.Call(t.Context(), core.Call{Tool: "eval", Input: []byte(`{"code": "1", "reset": "true"}`)}); err != nil {
+		t.Fatal(err)
+	}
+	h.value(write, `written`)
 }
 
 func TestLimitsEndOneCell(t *testing.T) {

@@ -46,7 +46,12 @@ func (c *Cells) Tools() []core.ToolDefinition {
 			return res, err
 		},
 	})
-	def.EffectsOf, def.Forget = c.effectsOf, c.Forget
+	def.Forget = c.Forget
+	def.EffectsOf = func(ctx context.Context, call core.Call) core.Effects {
+		// Only a typed tool reads the arguments exactly as Run will get them.
+		reader := core.NewTool(core.Spec[EvalArgs]{EffectsOf: func(args EvalArgs) core.Effects { return c.effectsOf(ctx, call, args) }})
+		return reader.EffectsOf(ctx, call)
+	}
 	return []core.ToolDefinition{def}
 }
 

@@ -72,9 +72,7 @@ func enterCell(ctx context.Context) (context.Context, error) {
 
 // effectsOf cannot know which tools the code will call, so it assumes all. Only Trusted is
 // left to the calls themselves, each of which taints the conversation as it would alone.
-func (c *Cells) effectsOf(ctx context.Context, call core.Call) core.Effects {
-	var args struct{ Language string }
-	_ = json.Unmarshal(call.Input, &args) // it has been validated
+func (c *Cells) effectsOf(ctx context.Context, call core.Call, args EvalArgs) core.Effects {
 	spec := c.language(languageName(args.Language))
 	if spec == nil {
 		return core.Effects{ReadOnly: true, Local: true, Trusted: true} // it will be refused
@@ -87,7 +85,10 @@ func (c *Cells) effectsOf(ctx context.Context, call core.Call) core.Effects {
 		effects.ReadOnly = effects.ReadOnly && def.Effects.ReadOnly
 		effects.Local = effects.Local && def.Effects.Local
 	}
-	if c.opts.Log != nil { // the state may come from a process whose taint this one never saw
+	// The state may come from a process whose taint this one never saw. A reset drops that
+	// state, but a journal may answer its retry with what its code read then.
+	startsClean := args.Reset && (call.ID == "" || args.Code == "")
+	if c.opts.Log != nil && !startsClean {
 		tainted, err := c.opts.Log.Tainted(ctx, call, spec.Name)
 		effects.Trusted = err == nil && !tainted
 	}

@@ -24,6 +24,9 @@ func TestValues(t *testing.T) {
 		{`(async () => 4)()`, `4`},
 		{`await new Promise((done) => setTimeout(done, 5, "late"))`, `late`},
 		{`let n = 0; for (let i = 0; i < 1.1e6; i++) { await null; n++ }; n`, `1100000`},
+		{`for (const x of [1]) { "unseen" } // nor this`, ``},
+		{`while (false) {} "seen"`, `seen`},
+		{`btoa("é!") + atob("6SE")`, `6SE=é!`},
 		{`"big"; const unseen = 1`, ``},
 		{"const p = 1, q = 2\n{p, q}", `{"p":1,"q":2}`},
 		{`{a: 1, b: [2]};`, `{"a":1,"b":[2]}`},
@@ -83,7 +86,7 @@ func TestErrorsGiveTheCellsOwnLine(t *testing.T) {
 	h.fails(`setTimeout(() => { throw new RangeError("late") })`, core.ErrFailed, "RangeError: late")
 	h.fails(`await new Promise(() => {})`, core.ErrFailed, "nothing can settle")
 	h.fails(`function deep() { deep() } deep()`, core.ErrFailed, "stack overflow")
-	for _, code := range []string{`require("fs")`, `fetch("x")`, `await import("os")`} {
+	for _, code := range []string{`require("fs")`, `fetch("x")`, `await import("os")`, `import fs from "fs"`} {
 		h.fails(code, core.ErrFailed, "no modules")
 	}
 	h.value(`[typeof std, typeof os, typeof hostCall, typeof control].join()`, `undefined,undefined,undefined,undefined`)

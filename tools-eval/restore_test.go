@@ -2,6 +2,7 @@ package evaltools_test
 
 import (
 	"crypto/rand"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -44,6 +45,18 @@ func TestAnotherHostHasTheSameState(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantWords(t, first.value(`typeof n`, `undefined`), "the earlier state is gone")
+}
+
+// The log in testdata was written by the first release with eval, and never changes.
+func TestAStoredLogIsRestored(t *testing.T) {
+	t.Parallel()
+	stored, err := os.ReadFile("testdata/log-1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	entries := strings.Split(strings.TrimSpace(string(stored)), "\n")
+	h := newHost(t, logged(&sharedLog{entries: entries, next: int64(len(entries))}, nil))
+	wantWords(t, h.value(`seen`, `[0.36663922555931083,1798783981584,"é","written",["write"]]`), "restored the state of cells 1-2", `- write {"value":"b"}: unknown`)
 }
 
 func TestACrashAtEachEntry(t *testing.T) {

@@ -147,3 +147,17 @@ for (const m of data.matches) { const route = m.text.split("/")[2]; totals[route
 		return totals
 	})
 }
+
+func TestCodeModeIsSmall(t *testing.T) {
+	t.Parallel()
+	needPython(t)
+	s := serve(t, "--root", t.TempDir(), "--code-mode", "--eval", "js,python", "--write", "--net", "--toolchain", "python",
+		"--read-dir", t.TempDir(), "--state", filepath.Join(t.TempDir(), "state.db"))
+	listed := must(s.session.ListTools(t.Context(), nil)).Tools
+	size := len(must(json.Marshal(listed)))
+	t.Logf("%d tools in %d bytes", len(listed), size)
+	if size >= 6000 {
+		t.Error("that is 6 KB or more")
+	}
+	wantWords(t, s.eval("", `"cron_set" in tools`), "true\n")
+}

@@ -3,7 +3,8 @@
 // The engine is QuickJS, in a child process that is this program started again. It has no
 // modules, files or network, and on Linux a seccomp filter leaves the process only its
 // memory and its pipes. The child's work starts while packages are initialised, so the
-// host's main function needs no change.
+// host's main function needs no change. The init functions of some of the host's other
+// packages run before it, with an empty environment, and must not fail or print there.
 package js
 
 import (

@@ -7,7 +7,6 @@ import sys
 # The workspace is off the path until this file has its imports, or a json.py there would replace one.
 sys.path[:] = [folder for folder in sys.path if folder]
 
-# ruff: noqa: E402
 import ast
 import base64
 import codecs
@@ -301,7 +300,7 @@ def describe(error: BaseException, current: str) -> str:
         trace = trace.tb_next
     try:
         message = str(error)
-    except Exception:
+    except Exception:  # noqa: BLE001 - its __str__ is the cell's code
         message = ""
     if isinstance(error, SyntaxError) and error.filename == current:
         places.append((current, error.lineno or 1))
@@ -358,7 +357,7 @@ class Kernel:
                 raise
             self.host.await_calls()
             self.host.in_cell = False
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001 - whatever a cell raises is its result
             self.host.in_cell = False
             done.update(error=describe(error, file), out_of_memory=isinstance(error, MemoryError))
         self.host.end_cell()

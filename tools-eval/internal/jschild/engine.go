@@ -145,7 +145,11 @@ func (e *engine) settle() error {
 func (e *engine) outcome(failure error) kernel.Event {
 	thrown, ok := errors.AsType[*quickjs.Error](failure)
 	if ok && thrown.Name != "" && thrown.Message != "out of memory" {
-		return kernel.Event{Error: thrown.Name + ": " + thrown.Message + e.sources.trace(thrown.Stack)}
+		message, trace := thrown.Name+": "+thrown.Message, e.sources.trace(thrown.Stack)
+		if strings.Contains(trace, ": import ") {
+			message += "; this is plain JavaScript with no modules"
+		}
+		return kernel.Event{Error: message + trace}
 	}
 	if failure != nil {
 		return kernel.Event{OutOfMemory: true}

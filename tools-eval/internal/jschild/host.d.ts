@@ -6,3 +6,12 @@ declare function hostCall(id: number, tool: string, input: string): void;
 declare function hostHelp(topic: string): string;
 /** Returns Unix milliseconds. */
 declare function hostNow(): number;
+
+// The engine has these, and TypeScript's library does not yet.
+
+interface Uint8ArrayConstructor {
+  fromBase64(text: string): Uint8Array;
+}
+interface Uint8Array {
+  toBase64(): string;
+}

@@ -134,11 +134,25 @@ function randomBits() {
 
 Math.random = () => ((randomBits() >>> 11) * 2 ** 32 + randomBits()) / 2 ** 53;
 
+/**
+ * @param {unknown} value
+ * @returns {string}
+ */
+function btoa(value) {
+  const codes = Array.from(String(value), (character) => character.charCodeAt(0));
+  if (codes.some((code) => code > 255)) {
+    throw new RangeError("btoa takes only Latin-1; for UTF-8, give it unescape(encodeURIComponent(text))");
+  }
+  return Uint8Array.from(codes).toBase64();
+}
+
 Object.assign(globalThis, {
   print,
   setTimeout,
   Date: loggedDate,
   console: { log: print, info: print, warn: print, error: print, debug: print, dir: print, table: print },
+  atob: (/** @type {string} */ text) => Array.from(Uint8Array.fromBase64(text), (byte) => String.fromCharCode(byte)).join(""),
+  btoa,
   performance: { now: host.now },
   clearTimeout: (/** @type {number} */ id) => void timers.delete(id),
   queueMicrotask: (/** @type {() => void} */ callback) => void Promise.resolve().then(callback).catch(fail),

@@ -16,10 +16,11 @@ var (
 		return regexp.MustCompile(`\b(?:(?:let|const)(?:\s+[\pL_$]|\s*[\[{/])|class\s+([\pL_$][\pL\pN_$]*)|return\b)`)
 	})
 	names  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^let\s|,)\s*([\pL_$][\pL\pN_$]*)\s*(=?)`) })
+	loops  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:for|while)\b`) })
 	braces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(?:^|;)[ \t]*\{`) })
 )
 
-// A rewriter adapts one cell. It adds and removes no line.
+// A rewriter adapts one cell. Each line stays where it is.
 type rewriter struct {
 	// parses reports whether a source is a whole script.
 	parses func(source string) bool
@@ -40,7 +41,7 @@ func (r *rewriter) rewrite(code string) string {
 		}
 	}
 	flush(len(code))
-	return r.wrapLastObject(out.String())
+	return r.silenceLastLoop(r.wrapLastObject(out.String()))
 }
 
 // endsStatement is false in a line comment, where anything may follow.
@@ -108,6 +109,19 @@ func (r *rewriter) wrapLastObject(code string) string {
 		before, object := trimmed[:match[1]-1], trimmed[match[1]-1:]
 		if r.parses("("+object+")") && r.endsStatement(before) {
 			return before + ";(" + object + ")"
+		}
+	}
+	return code
+}
+
+// silenceLastLoop keeps a closing loop from having its last round's value, which is often a
+// whole result that the model meant not to read.
+func (r *rewriter) silenceLastLoop(code string) string {
+	trimmed := strings.TrimRight(code, "; \t\r\n")
+	for _, match := range loops().FindAllStringIndex(trimmed, -1) {
+		isOneStatement := r.parses("do " + trimmed[match[0]:] + "\nwhile (0)")
+		if isOneStatement && r.endsStatement(trimmed[:match[0]]) {
+			return code + "\n;void 0"
 		}
 	}
 	return code

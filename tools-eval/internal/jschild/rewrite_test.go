@@ -21,7 +21,7 @@ func FuzzRewrite(f *testing.F) {
 	parses := func(source string) bool { return e.compile(source) == nil }
 	f.Fuzz(func(t *testing.T, code string) {
 		rewritten := (&rewriter{parses: parses}).rewrite(code)
-		if parses(code) && !parses(rewritten) || strings.Count(code, "\n") != strings.Count(rewritten, "\n") {
+		if parses(code) && !parses(rewritten) || strings.Count(code, "\n") != strings.Count(strings.TrimSuffix(rewritten, "\n;void 0"), "\n") {
 			t.Errorf("%q became %q", code, rewritten)
 		}
 	})
