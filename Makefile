@@ -29,7 +29,7 @@ AS_TESTED = GOFLAGS="$$GOFLAGS $(RACE)"
 # Our code is vetted by make lint. Here, vet would analyse every dependency again.
 TEST = go test -vet=off -timeout 30m
 
-.PHONY: build demo test soak conformance conformance-example lint lint-python vet-systems api api-record api-test tidy docs bench pin dist install-check
+.PHONY: build demo test soak conformance conformance-example lint lint-python lint-js vet-systems api api-record api-test tidy docs bench pin dist install-check
 
 build: ## build bin/toolports
 	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
@@ -53,7 +53,7 @@ conformance-example: ## run the example that checks another tool set
 	$(AS_TESTED) GOWORK=off go -C examples/conformance run .
 
 # The shell tag is in GOFLAGS because --build-tags would start golangci-lint's cache afresh.
-lint: $(GOLANGCI_LINT) api vet-systems lint-python ## run the linters, and check the released API and the dependencies
+lint: $(GOLANGCI_LINT) api vet-systems lint-python lint-js ## run the linters, and check the released API and the dependencies
 	$(AS_TESTED) $(GOLANGCI_LINT) run $(PACKAGES)
 	GOFLAGS="$$GOFLAGS $(RACE) -tags=shell" $(GOLANGCI_LINT) run ./cmd/toolports/...
 	cd examples/conformance && $(AS_TESTED) GOWORK=off $(abspath $(GOLANGCI_LINT)) run
@@ -61,11 +61,14 @@ lint: $(GOLANGCI_LINT) api vet-systems lint-python ## run the linters, and check
 	scripts/check-deps
 
 # Each script is checked alone, since they share a name. The libraries that they drive are not installed.
-lint-python: $(PYTHON_LINTERS) ## lint and type-check the scripts that make test documents
+lint-python: $(PYTHON_LINTERS) ## lint and type-check our Python
 	$(PYTHON_LINTERS)/bin/ruff check --no-cache $$(git ls-files '*.py')
 	for script in $$(git ls-files '*.py'); do \
 		PYTHONPATH=$(PYTHON_LINTERS) python3 -m mypy --cache-dir .tools/mypy-cache --disallow-untyped-defs --ignore-missing-imports $$script || exit; \
 	done
+
+lint-js: ## lint and type-check our JavaScript
+	scripts/lint-js
 
 vet-systems: ## vet the code that golangci-lint does not see on this system
 	scripts/vet-systems
