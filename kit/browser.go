@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"strings"
 
 	"example.com/toolports.git/core"
 	browsertools "example.com/toolports.git/tools-browser"
@@ -102,16 +103,16 @@ func (s *site) browserSandbox(program string) (*exectools.Sandbox, error) {
 
 // dialForBrowser is the browser's way to all but the commands' own servers.
 func (s *site) dialForBrowser(ctx context.Context, network, address string) (net.Conn, error) {
-	host, port, _ := net.SplitHostPort(address)
+	host, _, _ := net.SplitHostPort(address)
 	var conn net.Conn
 	err := core.Errorf(core.ErrDenied, "the network is not granted. The user can grant it with --net")
 	if s.web != nil {
 		conn, err = s.web.DialContext(ctx, network, address)
 	}
 	switch {
-	case isLoopback(host) && errors.Is(err, core.ErrDenied):
-		err = core.Errorf(core.ErrDenied, "no command of yours listens on port %s, and that port of the user's machine is not granted. "+
-			"Start the server in the background, and wait until it listens. For one of their own, the user can give --net --allow-addr 127.0.0.1/32", port)
+	case (isLoopback(host) || strings.HasSuffix(host, ".localhost")) && errors.Is(err, core.ErrDenied):
+		err = core.Errorf(core.ErrDenied, "no command of yours listens there; start the server in the background, and wait until it does. "+
+			"The user's own servers need --net --allow-addr 127.0.0.1/32")
 	case s.web != nil:
 		err = withHostGrant(withAddressGrant(err))
 	}

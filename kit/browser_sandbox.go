@@ -34,10 +34,10 @@ func (s *site) apartOptions(program string) exectools.SandboxOptions {
 	opts := exectools.SandboxOptions{MaxMemoryBytes: cmp.Or(s.config.Commands.MaxMemoryBytes, 4<<30), MaxFileBytes: 1 << 30}
 	// The workspace and the host's own files may lie in a system folder, such as /usr/src.
 	opts.Hide = append(opts.Hide, s.own...)
-	if home := realPath(s.config.Root); !within(realPath(os.TempDir()), home) {
+	if home := realPath(s.config.Root); !within(home, realPath(os.TempDir())) {
 		opts.Hide = append(opts.Hide, home+"/")
 	}
-	if program == "" || within(realPath(program), "/usr") && within(program, "/usr") {
+	if program == "" || within("/usr", realPath(program)) && within("/usr", program) {
 		return opts
 	}
 	opts.ReadDirs = []string{program}

@@ -74,22 +74,22 @@ func (r *Report) String() string {
 
 // unreachedLines gives each reason once, since a page may ask for fifty hosts.
 func (r *Report) unreachedLines() (lines []string) {
-	const mostReasons, mostHosts = 5, 12
+	const mostReasons, mostHosts = 4, 15
 	var reasons []string
 	hosts := map[string][]string{}
 	for _, u := range r.Unreached {
 		host := strings.TrimSuffix(u.Address, ":443")
 		name, _, _ := strings.Cut(host, ":")
-		why := u.Reason
-		if strings.Contains(name, ".") {
-			why = strings.ReplaceAll(why, name, "the host")
+		why := strings.Replace(u.Reason, name+" is ", "the host is ", 1)
+		if hosts[why] == nil && len(reasons) >= mostReasons {
+			why = "for other reasons"
 		}
 		if hosts[why] == nil {
 			reasons = append(reasons, why)
 		}
 		hosts[why] = append(hosts[why], host)
 	}
-	for _, why := range reasons[:min(len(reasons), mostReasons)] {
+	for _, why := range reasons {
 		named := hosts[why]
 		if len(named) > mostHosts {
 			named = append(named[:mostHosts], fmt.Sprintf("and %d more", len(named)-mostHosts))

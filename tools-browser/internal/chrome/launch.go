@@ -2,6 +2,7 @@
 package chrome
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -115,7 +116,7 @@ func Launch(ctx context.Context, config Config) (*Browser, error) {
 		return nil, refusal
 	}
 	said := strings.Join(strings.Fields(strings.ReplaceAll(complaints.String(), config.Dir, "$TMPDIR")), " ")
-	return nil, core.Errorf(core.ErrUnavailable, "the browser did not start in its sandbox: %w. %s", err, said)
+	return nil, core.Errorf(core.ErrUnavailable, "the browser did not start in its sandbox: %s", cmp.Or(said, err.Error()))
 }
 
 func (b *Browser) prepare(ctx context.Context) error {
