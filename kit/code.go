@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-code/debug"
 	"example.com/toolports.git/tools-code/lsp"
 )
 
@@ -15,16 +16,27 @@ type Code struct {
 	LSP []string
 	// Servers does the same for a host's own servers. They are lent the Commands' toolchains.
 	Servers []lsp.Server
+	// Debug gives debug for these, of which typescript has no debugger. It runs the
+	// workspace's code in the commands' sandbox, which is lent their toolchains (--debug).
+	Debug []string
 }
 
 // codeTools is what the family leaves in the site.
 type codeTools struct {
-	servers *lsp.Servers
+	servers  *lsp.Servers
+	debugger *debug.Debugger
 }
 
 func (s *site) openCode(context.Context) ([]core.ToolDefinition, error) {
-	return s.openServers()
+	asking, err := s.openServers()
+	if err != nil {
+		return nil, err
+	}
+	debugging, err := s.openDebugger()
+	return append(asking, debugging...), err
 }
+
+func (c codeTools) isDebugging() bool { return c.debugger != nil && c.debugger.Busy() }
 
 // diagnosing adds to a write's result the errors that it introduced.
 func (s *site) diagnosing(next around) around {
@@ -58,5 +70,11 @@ func (s *site) outsideReader() (func(context.Context, string) (core.FileState, e
 }
 
 func (s *site) checkCode(ctx context.Context) []Finding {
-	return s.checkServers(ctx)
+	if grant := &s.config.Code; len(grant.LSP)+len(grant.Servers)+len(grant.Debug) == 0 {
+		return nil
+	}
+	if _, err := s.openFiles(ctx); err != nil {
+		return []Finding{problem("files", err)}
+	}
+	return append(s.checkServers(ctx), s.checkDebuggers(ctx)...)
 }

@@ -3,6 +3,9 @@ package kit
 import (
 	"cmp"
 	"context"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -42,7 +45,8 @@ func (s *site) openServers() ([]core.ToolDefinition, error) {
 		return nil, err
 	}
 	s.code.servers, err = lsp.New(s.root, s.files, list, s.confineServer, lsp.Options{
-		Write: s.config.Write, Paths: s.paths, Outside: outside, FixedView: trial.Level() == exectools.Basic && runtime.GOOS == "linux",
+		Write: s.config.Write, Paths: s.paths, Outside: outside,
+		FixedView: trial.Level() == exectools.Basic && runtime.GOOS == "linux", UnsafeUnconfined: trial.Level() == exectools.UnsafeNone,
 	})
 	if err != nil {
 		return nil, err
@@ -78,6 +82,9 @@ func (s *site) confineServer(ctx context.Context, server lsp.Server) (lsp.Sandbo
 		}
 		cache := lent.CacheDir()
 		opts.Env = slices.Concat(opts.Env, []string{"GOPLSCACHE=" + filepath.Join(cache, "gopls"), "CARGO_TARGET_DIR=" + filepath.Join(cache, "rust-analyzer")})
+		if server.Language == "rust" {
+			opts.Hide = slices.Concat(opts.Hide, rustLibraryManifests(slices.DeleteFunc(lent.Sources(), func(dir string) bool { return dir == cache })))
+		}
 		opts = lent.Apply(opts)
 		if err := opts.Prepare(); err != nil {
 			return nil, err
@@ -88,6 +95,21 @@ func (s *site) confineServer(ctx context.Context, server lsp.Server) (lsp.Sandbo
 		return nil, err
 	}
 	return serverSandbox{sandbox, s}, nil
+}
+
+// rustLibraryManifests returns those of Rust's standard library. With one, rust-analyzer needs
+// that library's own dependencies, which it cannot download, and takes most of it for missing.
+// With none, it goes by the library's folders.
+func rustLibraryManifests(sources []string) (manifests []string) {
+	for _, dir := range append(sources, "/usr", "/usr/local") {
+		for _, library := range []string{".", "lib/rustlib/src/rust/library", "toolchains/*/lib/rustlib/src/rust/library"} {
+			found, _ := fs.Glob(os.DirFS(dir), path.Join(library, "std", "Cargo.toml")) // the pattern is well formed
+			for _, std := range found {
+				manifests = append(manifests, filepath.Join(dir, std, "..", "..", "Cargo.toml"))
+			}
+		}
+	}
+	return manifests
 }
 
 type serverSandbox struct {
@@ -114,11 +136,7 @@ func (s *site) checkServers(ctx context.Context) (findings []Finding) {
 	if len(list) == 0 || err != nil { // opening the grants reports it
 		return nil
 	}
-	_, err = s.openFiles(ctx)
-	if err == nil {
-		_, err = s.openServers()
-	}
-	if err != nil {
+	if _, err := s.openServers(); err != nil {
 		return []Finding{problem("lsp", err)}
 	}
 	for _, server := range list {

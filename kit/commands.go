@@ -3,11 +3,13 @@ package kit
 import (
 	"context"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/tools-code/debug"
 	exectools "example.com/toolports.git/tools-exec"
 	"example.com/toolports.git/tools-exec/astgrep"
 	"example.com/toolports.git/tools-exec/toolchain"
@@ -49,6 +51,9 @@ type Commands struct {
 	Yield          time.Duration   // --exec-yield
 	MaxMemoryBytes int64           // --exec-memory
 	MinLevel       exectools.Level // --sandbox
+
+	// debugs says that a debugger runs in their sandbox. The kit sets it, from Code.Debug.
+	debugs bool
 }
 
 // givesExec reports whether the tool exec has anything to run.
@@ -58,7 +63,7 @@ func (c *Commands) givesExec() bool {
 }
 
 // runsCode reports whether the model can run code of its own in the sandbox.
-func (c *Commands) runsCode() bool { return c.givesExec() || c.InSandbox != nil }
+func (c *Commands) runsCode() bool { return c.givesExec() || c.InSandbox != nil || c.debugs }
 
 // programs splits Allow into exec's list and the name of ast-grep, if any.
 func (c *Commands) programs() (names []string, astGrep string) {
@@ -75,8 +80,12 @@ func (c *Commands) programs() (names []string, astGrep string) {
 // openToolchains comes before git, whose hooks use them, and the file tools, which read their sources.
 func (s *site) openToolchains(ctx context.Context) (_ []core.ToolDefinition, err error) {
 	grant := &s.config.Commands
-	if len(grant.Toolchains) > 0 {
-		s.toolchains, err = toolchain.Find(ctx, s.root, grant.Toolchains, toolchain.Options{CacheDir: grant.CacheDir, Writable: grant.WriteDirs})
+	grant.debugs = len(s.config.Code.Debug) > 0
+	if len(grant.Toolchains) > 0 || grant.debugs && runtime.GOOS != "windows" {
+		s.toolchains, err = toolchain.Find(ctx, s.root, grant.Toolchains, toolchain.Options{
+			CacheDir: grant.CacheDir, Writable: grant.WriteDirs,
+			Tools: debug.Programs(s.config.Code.Debug...), Supporting: s.config.Code.debugToolchains(),
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -157,7 +166,7 @@ func (s *site) openSandbox() (_ []core.ToolDefinition, err error) {
 		s.closeLater(commands)
 		s.sandbox = commands.Sandbox()
 		return commands.Tools(), nil
-	case grant.InSandbox == nil:
+	case !grant.runsCode():
 		return nil, nil
 	}
 	s.sandbox, err = exectools.NewSandbox(s.root, s.sandboxOptions())
@@ -165,7 +174,7 @@ func (s *site) openSandbox() (_ []core.ToolDefinition, err error) {
 		return nil, err
 	}
 	s.closeLater(s.sandbox)
-	if !s.config.offers("process") {
+	if grant.InSandbox == nil || !s.config.offers("process") {
 		return nil, nil
 	}
 	return []core.ToolDefinition{s.sandbox.ProcessTool()}, nil

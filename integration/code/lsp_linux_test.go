@@ -130,10 +130,10 @@ func outsideChanges(p project, b *bench) {
 	// This keeps the size and the time of the file, as a copy that preserves times can.
 	path := filepath.Join(b.root, name)
 	info := must(os.Stat(path))
-	b.write(name, strings.ReplaceAll(text, "tally", "other"))
+	b.write(name, strings.ReplaceAll(text, "tally", "zzzzz"))
 	check(os.Chtimes(path, info.ModTime(), info.ModTime()))
 	b.wantReferences(p.references())
-	holds(b.t, b.answer(args{"action": "diagnostics"}).String(), name, "error] ", "other")
+	holds(b.t, b.answer(args{"action": "diagnostics"}).String(), name, "error] ", "zzzzz")
 
 	b.write(name, text)
 	b.wantReferences(p.references() + p.perUser)

@@ -60,6 +60,7 @@ type files = map[string]string
 type bench struct {
 	t            testing.TB
 	root         string
+	kit          *kit.Kit
 	set          *core.Toolset
 	conversation string
 }
@@ -90,11 +91,11 @@ func open(t testing.TB, config kit.Config) *bench {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { k.Close() })
-	return &bench{t: t, root: config.Root, set: k.Toolset()}
+	return &bench{t: t, root: config.Root, kit: k, set: k.Toolset()}
 }
 
 // in returns the same tools for a subtest.
-func (b *bench) in(t testing.TB) *bench { return &bench{t, b.root, b.set, b.conversation} }
+func (b *bench) in(t testing.TB) *bench { return &bench{t, b.root, b.kit, b.set, b.conversation} }
 
 type args = map[string]any
 
@@ -134,7 +135,9 @@ func (b *bench) refuses(code core.Code, tool string, input args, words ...string
 	holds(b.t, result.Text, words...)
 }
 
-func (b *bench) read(name string) string { return string(must(os.ReadFile(filepath.Join(b.root, name)))) }
+func (b *bench) read(name string) string {
+	return string(must(os.ReadFile(filepath.Join(b.root, name))))
+}
 
 // write changes a file as an editor would, unseen by the tools.
 func (b *bench) write(name, text string) { put(filepath.Join(b.root, name), text) }

@@ -38,15 +38,33 @@ func (c *call) openMentions(ctx context.Context, in *instance, word string) erro
 		}
 		in.refresh(name)
 	}
+	return in.awaitIndexed(ctx)
+}
+
+// awaitIndexed waits until the open files have been compiled, where only that puts them in the index.
+func (in *instance) awaitIndexed(ctx context.Context) error {
 	if !in.slowOutlines {
 		return nil
 	}
-	for _, name := range files { // it is in the index once it has been compiled
+	for name := range in.documents {
 		if _, err := in.awaitPublished(ctx, name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// callsElsewhere returns the references that look like calls, in files that have no known
+// one. A server may find references in every open file, and callers in only one project.
+func (c *call) callsElsewhere(ctx context.Context, m match, word string, known []place) ([]place, error) {
+	if !m.in.callersInOneProject {
+		return nil, nil
+	}
+	references, err := m.locations(ctx, "textDocument/references")
+	return slices.DeleteFunc(c.places(references), func(p place) bool {
+		searched := p.name == m.name || slices.ContainsFunc(known, func(call place) bool { return call.name == p.name })
+		return searched || !c.snapshot.Has(p.name) || !c.spells(ctx, p, word+"(")
+	}), err
 }
 
 // noteLimits says what keeps a server from knowing the whole project.

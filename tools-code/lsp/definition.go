@@ -139,7 +139,8 @@ func (c *call) searchSymbols(ctx context.Context, dir, part string) (*Answer, er
 }
 
 func (c *call) symbolsIn(ctx context.Context, in *instance, files []string, part string) (places []place, _ error) {
-	if in.slowOutlines {
+	if in.slowOutlines && len(files) > maxSlowOutlines {
+		c.gap("%s matches only from the start of a word in a name", in.name())
 		return c.indexedSymbols(ctx, in, files, part)
 	}
 	if len(files) > maxSearchedFiles && !in.readsDisk {
@@ -169,12 +170,8 @@ func (c *call) symbolsIn(ctx context.Context, in *instance, files []string, part
 }
 
 func (c *call) indexedSymbols(ctx context.Context, in *instance, files []string, part string) (places []place, _ error) {
-	for _, name := range files {
-		if doc := in.documents[name]; doc != nil {
-			if _, err := in.awaitPublished(ctx, name); err != nil {
-				return nil, err
-			}
-		}
+	if err := in.awaitIndexed(ctx); err != nil {
+		return nil, err
 	}
 	var symbols []protocol.Symbol
 	err := in.client.Call(ctx, "workspace/symbol", protocol.Object{"query": part}, &symbols)

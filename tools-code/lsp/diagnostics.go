@@ -51,12 +51,24 @@ func (in *instance) check(ctx context.Context, name string) (found []finding, _ 
 	for _, d := range diagnostics {
 		if d.Severity <= protocol.SeverityWarning { // with no severity it counts as an error
 			line := d.Range.Start.Line
-			code := strings.TrimSpace(in.documents[name].text.Shown(line))
-			found = append(found, finding{name: name, line: line + 1, isError: d.Severity != protocol.SeverityWarning, message: oneLine(d.Message), code: code})
+			text := in.documents[name].text
+			found = append(found, finding{
+				name: name, line: line + 1, isError: d.Severity != protocol.SeverityWarning, message: wordsOf(d, text), code: strings.TrimSpace(text.Shown(line)),
+			})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b finding) int { return a.line - b.line })
 	return found, nil
+}
+
+// wordsOf adds the name that a diagnostic points at, if its message leaves that to an editor.
+func wordsOf(d protocol.Diagnostic, text *source.Text) string {
+	start, startOK := text.Offset(d.Range.Start)
+	end, endOK := text.Offset(d.Range.End)
+	if startOK && endOK && start < end && isName(text.Body[start:end]) && !strings.Contains(d.Message, text.Body[start:end]) {
+		return fmt.Sprintf("%s (at %s)", oneLine(d.Message), text.Body[start:end])
+	}
+	return oneLine(d.Message)
 }
 
 // markNew marks the findings that have no counterpart among the earlier ones. A counterpart

@@ -99,14 +99,19 @@ func (c *call) locations(ctx context.Context, a address, method string) (match, 
 	if err != nil {
 		return match{}, nil, err
 	}
-	params := m.in.at(m.place)
-	params["context"] = protocol.Object{"includeDeclaration": true}
-	var locations protocol.Locations
-	if err := m.in.client.Call(ctx, method, params, &locations); err != nil {
+	locations, err := m.locations(ctx, method)
+	if err != nil {
 		return match{}, nil, err
 	}
 	places := c.places(locations)
 	return m, places, c.noteSkipped(ctx, m, a.word, places)
+}
+
+func (m match) locations(ctx context.Context, method string) (locations protocol.Locations, _ error) {
+	params := m.in.at(m.place)
+	params["context"] = protocol.Object{"includeDeclaration": true}
+	err := m.in.client.Call(ctx, method, params, &locations)
+	return locations, err
 }
 
 func (c *call) callers(ctx context.Context, a address) (*Answer, error) {
@@ -138,6 +143,11 @@ func (c *call) callers(ctx context.Context, a address) (*Answer, error) {
 			places, callers[p] = append(places, p), "in "+core.Clip(oneLine(strings.TrimPrefix(call.From.Name, c.reader.Root+"/")), 100)
 		}
 	}
+	more, err := c.callsElsewhere(ctx, m, a.word, places)
+	if err != nil {
+		return nil, err
+	}
+	places = append(places, more...)
 	items := c.labelledItems(ctx, places, callers)
 	return &Answer{Summary: summarize(items, "call", "of", a, m), Items: items}, c.noteSkipped(ctx, m, a.word, append(places, m.place))
 }

@@ -159,7 +159,24 @@ func (c *call) askRename(ctx context.Context, m match, oldName, newName string) 
 	if err := m.in.client.Call(ctx, "textDocument/rename", params, &edit); err != nil {
 		return nil, err
 	}
-	return c.editsByFile(edit)
+	edits, err := c.editsByFile(edit)
+	if err != nil || !m.in.renamesOnlyIncluded {
+		return edits, err
+	}
+	return edits, c.renameExcluded(ctx, m, oldName, newName, edits)
+}
+
+// renameExcluded adds edits for the references in the project's files that have none.
+func (c *call) renameExcluded(ctx context.Context, m match, oldName, newName string, edits map[string][]protocol.TextEdit) error {
+	references, err := m.locations(ctx, "textDocument/references")
+	included := maps.Clone(edits)
+	for _, reference := range references {
+		name, ok := c.locate(reference.URI)
+		if ok && included[name] == nil && c.snapshot.Has(name) && c.spells(ctx, place{name, reference.Range.Start}, oldName) {
+			edits[name] = append(edits[name], protocol.TextEdit{Range: reference.Range, NewText: newName})
+		}
+	}
+	return err
 }
 
 func (c *call) spells(ctx context.Context, p place, word string) bool {

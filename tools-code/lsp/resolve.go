@@ -15,6 +15,8 @@ import (
 const (
 	// maxSearchedFiles is how many files one question opens.
 	maxSearchedFiles = 500
+	// maxSlowOutlines is how many it compiles for their outlines, before it turns to an index.
+	maxSlowOutlines = 4
 	// maxTriedUses is how many uses are followed, for a name that the project does not declare.
 	maxTriedUses = 40
 	// maxCompared is how many declarations are tested for being the same symbol.
@@ -188,8 +190,7 @@ func (c *call) declaredIn(ctx context.Context, in *instance, a address, name str
 
 // declaring narrows the files that hold a word to those whose outlines are read.
 func (c *call) declaring(ctx context.Context, in *instance, word string, files []string) ([]string, error) {
-	const few = 3
-	if in.slowOutlines && len(files) > few {
+	if in.slowOutlines && len(files) > maxSlowOutlines {
 		var symbols []protocol.Symbol
 		if err := c.openMentions(ctx, in, word); err != nil {
 			return nil, err

@@ -63,6 +63,11 @@ type quirks struct {
 	restartsFor func(name string, created bool) bool
 	// searchesOpenFiles reports whether a file may be left out of a search unless it is open.
 	searchesOpenFiles func(in *instance) bool
+	// renamesOnlyIncluded says that a rename leaves out files in which it finds references,
+	// and that a reference is renamed by replacing just the name.
+	renamesOnlyIncluded bool
+	// callersInOneProject says that it looks for callers only in the project of the declaration.
+	callersInOneProject bool
 	// slowOutlines says that an outline needs a full compilation, so that its index is asked first.
 	slowOutlines bool
 	// outlinesImports says that an outline lists what a file imports as if it were declared there.

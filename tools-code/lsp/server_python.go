@@ -15,7 +15,7 @@ func pythonServer() Server {
 		ProjectFiles: []string{"pyproject.toml", "pyrightconfig.json"},
 		Ready:        pyrightReady,
 		// The project's settings may leave a folder out, such as its tests.
-		quirks: quirks{searchesOpenFiles: always, adapt: adaptPyright},
+		quirks: quirks{searchesOpenFiles: always, renamesOnlyIncluded: true, adapt: adaptPyright},
 	}
 }
 

@@ -43,7 +43,7 @@ func adaptTypeScript(in *instance) error {
 		if _, err := os.Stat(tsserver); err != nil {
 			continue
 		}
-		in.Args, in.diagnose = []string{"--stdio"}, askTSServer
+		in.Args, in.diagnose, in.callersInOneProject = []string{"--stdio"}, askTSServer, true
 		// It watches the disk itself, and hears of a new or removed file some time later.
 		in.restartsFor = func(string, bool) bool { return true }
 		in.InitializationOptions = protocol.Object{

@@ -25,6 +25,8 @@ type Options struct {
 	// FixedView says that the sandbox keeps a program from a file that is later made or
 	// replaced beside a denied path, as Landlock alone does. The server is then restarted.
 	FixedView bool
+	// UnsafeUnconfined says that the sandbox does not keep its promises. No call then counts as a read.
+	UnsafeUnconfined bool
 
 	// Timeout is how long a question waits for a server to be ready. The answer may take a
 	// quarter as long again. The default is 45 seconds, since many clients give up after 60.

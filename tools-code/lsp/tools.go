@@ -8,7 +8,10 @@ import (
 
 // Tools returns lsp, and lsp_rename if writing is granted.
 func (s *Servers) Tools() []core.ToolDefinition {
-	read := core.LocalRead()
+	read, write := core.LocalRead(), core.Effects{Local: true, Trusted: true}
+	if s.opts.UnsafeUnconfined {
+		read, write = core.Effects{}, core.Effects{}
+	}
 	tools := []core.ToolDefinition{core.NewTool(core.Spec[QueryArgs]{
 		Name: "lsp",
 		Description: "Ask a language server (" + strings.Join(s.languages(), ", ") + ") about a symbol, by name. Exact where grep is not. " +
@@ -19,7 +22,6 @@ func (s *Servers) Tools() []core.ToolDefinition {
 		EffectsOf: func(a QueryArgs) core.Effects { return s.on(read, a.Path) },
 	})}
 	if s.opts.Write {
-		write := core.Effects{Local: true, Trusted: true}
 		tools = append(tools, core.NewTool(core.Spec[RenameArgs]{
 			Name:        "lsp_rename",
 			Description: "Rename a symbol wherever it is used, in all files or none. path and line narrow it, as in lsp.",

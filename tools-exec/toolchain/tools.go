@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/tools-exec/internal/place"
 )
@@ -26,6 +27,7 @@ func (f *finder) lendTool(name string) {
 	if filepath.IsAbs(name) {
 		if f.isProgram(name) {
 			f.lendPrefix(place.Real(name))
+			f.lendPackages(name)
 		}
 		return
 	}
@@ -36,6 +38,15 @@ func (f *finder) lendTool(name string) {
 		return
 	}
 	f.add(path, true)
+	f.lendPackages(path)
+}
+
+// lendPackages lends the packages that npm installed with a program, if it is one of them.
+func (f *finder) lendPackages(program string) {
+	const packages = "/node_modules/"
+	if prefix, _, found := strings.Cut(place.Real(program), packages); found {
+		f.lend(prefix + packages)
+	}
 }
 
 // CacheDir returns the workspace's lasting folder, in which commands may write.
