@@ -85,6 +85,7 @@ func Open(ctx context.Context, config Config) (*Kit, error) {
 
 // newSite settles the root and the path policy, and opens nothing.
 func newSite(config *Config) (_ *site, err error) {
+	config.Commands.debugs = len(config.Code.Debug) > 0
 	s := &site{config: config, own: ownFiles(config)}
 	s.root, s.physical, err = findRoot(config.Root)
 	if err != nil {

@@ -45,7 +45,7 @@ func (s *site) openUndo(context.Context) (_ []core.ToolDefinition, err error) {
 	return s.history.Tools(), nil
 }
 
-func (s *site) isBusy() bool { return s.sandbox != nil && s.sandbox.Busy() }
+func (s *site) isBusy() bool { return s.sandbox != nil && s.sandbox.Busy() || s.code.isDebugging() }
 
 // recording puts undo around the host's own work, which may write too.
 func (s *site) recording(next around) around {
