@@ -19,6 +19,7 @@ import (
 // A bench is one run. Its first error ends it, by a panic that main reports.
 type bench struct {
 	binary, fileServer string
+	playwright         string
 	load               string
 	goSource, temp     string
 	missed             []string
@@ -47,7 +48,8 @@ func main() {
 	b := new(bench)
 	flag.StringVar(&b.binary, "binary", "bin/toolports", "the toolports binary")
 	flag.StringVar(&b.fileServer, "server-filesystem", ".tools/node/bin/mcp-server-filesystem", "the reference MCP file server")
-	only := flag.String("run", "", "run only the parts that match: tree, log, glob, sandbox, undo, mcp, guards, growth, memory")
+	flag.StringVar(&b.playwright, "playwright-mcp", ".tools/playwright/node_modules/.bin/playwright-mcp", "Playwright's MCP server")
+	only := flag.String("run", "", "run only the parts that match: tree, log, glob, sandbox, undo, mcp, browser, guards, growth, memory")
 	flag.StringVar(&b.load, "load", "", "in the memory part, run only the loads that match")
 	host := flag.String("host", "", "be the Go host of the memory part, on this workspace")
 	flag.Parse()
@@ -81,7 +83,7 @@ func (b *bench) run(only string) (err error) {
 		run  func()
 	}{
 		{"tree", b.grepTree}, {"log", b.bigLog}, {"glob", b.glob}, {"sandbox", b.sandbox},
-		{"undo", b.undo}, {"mcp", b.mcp}, {"guards", b.guards}, {"growth", b.growth}, {"memory", b.memory},
+		{"undo", b.undo}, {"mcp", b.mcp}, {"browser", b.browser}, {"guards", b.guards}, {"growth", b.growth}, {"memory", b.memory},
 	} {
 		if must(regexp.MatchString(only, part.name)) {
 			part.run()
