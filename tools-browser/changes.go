@@ -31,7 +31,7 @@ func (r *run) showChanges(ctx context.Context) error {
 	changes, stayed := page.Changes(before.Lines, lines)
 	sameDocument := before.Lines != nil && before.Document == view.Document
 	report.Lines, report.TotalLines = lines, len(lines)
-	if !sameDocument || before.URL != view.URL || len(r.running.Tabs()) > 1 {
+	if !sameDocument || before.URL != view.URL || len(r.running.Tabs()) > 1 || r.toldTab != r.tab.Number {
 		r.showHeading(view)
 	}
 	switch {
@@ -79,6 +79,7 @@ func (r *run) collect(ctx context.Context) {
 	}
 	if tab, err := r.current(); err == nil {
 		report.Tab, report.TotalTabs = tab.Number, len(r.running.Tabs())
+		r.toldTab = tab.Number
 	}
 	for _, f := range r.running.proxy.TakeFailures() {
 		report.Unreached = append(report.Unreached, Unreached{core.Clip(f.Address, 100), core.CodeOf(f.Err), core.Clip(reason(f.Err), 300)})

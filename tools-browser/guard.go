@@ -54,6 +54,10 @@ func webAddress(text string) (*url.URL, error) {
 	case bare && proxy.IsLocal(u.Hostname()):
 		u.Scheme = "http"
 	}
+	// A server that listens on every address prints this one, which a browser does not open.
+	if host := u.Hostname(); host == "0.0.0.0" || host == "::" {
+		u.Host = strings.TrimSuffix("localhost:"+u.Port(), ":")
+	}
 	return u, nil
 }
 

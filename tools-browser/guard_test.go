@@ -27,7 +27,7 @@ func TestOnlyTheWebIsOpened(t *testing.T) {
 		"localhost:5173/a?b": "http://localhost:5173/a?b", "[::1]:80": "http://[::1]:80", "example.test/a:b": "https://example.test/a:b", " HTTP://a.test ": "http://a.test",
 		"file:///etc/hosts": "denied", " FILE:/x": "denied", "view-source:http://a.test": "denied", "chrome://version": "denied", "about:blank": "denied",
 		"javascript:alert(1)": "denied", "data:text/html,x": "denied", "blob:http://a.test/1": "denied", "http://me:word@a.test": "denied",
-		"javascript:1": "https://javascript:1", "fi\tle:///x": "denied", "/etc/hosts": "invalid_input", "http:a.test": "invalid_input",
+		"http://0.0.0.0:8000/": "http://localhost:8000/", "javascript:1": "https://javascript:1", "fi\tle:///x": "denied", "/etc/hosts": "invalid_input", "http:a.test": "invalid_input",
 	} {
 		u, err := webAddress(text)
 		got := string(core.CodeOf(err))
@@ -138,7 +138,7 @@ func serveDownloads(s *site) {
 		w.Header().Set("Content-Disposition", `attachment; filename="../.my $(report).csv"`)
 		fmt.Fprint(w, "a,b")
 		for r.URL.Query().Has("endless") && r.Context().Err() == nil {
-			w.Write(make([]byte, 1<<16))
+			_, _ = w.Write(make([]byte, 1<<16))
 		}
 	})
 	s.show(`<a href=/file>Export</a> <a href=/file?endless>All</a> <button onclick="setTimeout(() => location = '/file', 600)">Later</button>`)
@@ -186,7 +186,7 @@ func TestAStepThatCanSubmitCountsAsSending(t *testing.T) {
 		req, err := set.Inspect(t.Context(), core.Call{Tool: "browser", Input: input, Tainted: true})
 		must(t, err)
 		asks := core.ConfirmTainted().Decide(t.Context(), req).Verdict == core.Ask
-		harmless := strings.Contains("hover scroll wait tab resize close", do)
+		harmless := slices.Contains(strings.Fields("hover scroll wait tab resize close"), do)
 		if asks == harmless || req.Effects.Trusted || do == "open" && req.Effects.Resources[0].Name != "https://a.test/page" {
 			t.Errorf("%s: %+v", do, req.Effects)
 		}

@@ -40,7 +40,7 @@ func planClick(s Step) (action, error) {
 func (t target) click(ctx context.Context, button string, times int) error {
 	at, err := t.view.Aim(ctx, t.Control)
 	if err != nil {
-		return err
+		return cutShort(err)
 	}
 	return t.run.tab.Click(ctx, at, button, times)
 }
@@ -62,7 +62,7 @@ func planDrag(s Step) (action, error) {
 		}
 		from, err := t.view.Aim(ctx, t.Control)
 		if err != nil {
-			return err
+			return cutShort(err)
 		}
 		return t.view.Drag(ctx, from, place)
 	}), nil
@@ -112,7 +112,7 @@ func planPress(s Step) (action, error) {
 	}
 	return onControl(s.Ref, func(ctx context.Context, t target) error {
 		if err := t.view.Focus(ctx, t.Control, false); err != nil {
-			return err
+			return cutShort(err)
 		}
 		return t.run.tab.Press(ctx, keys...)
 	}), nil
@@ -147,7 +147,7 @@ func planFill(s Step) (action, error) {
 		}
 		format, hasPicker := pickerFormats[t.Node.Type()]
 		if !hasPicker {
-			return t.view.Type(ctx, t.Control, s.Value)
+			return cutShort(t.view.Type(ctx, t.Control, s.Value))
 		}
 		taken, err := t.view.SetValue(ctx, t.Control, s.Value)
 		if err == nil && !taken {

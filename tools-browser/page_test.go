@@ -18,7 +18,7 @@ func TestAPageIsWhatASightedReaderGets(t *testing.T) {
 		<h1>Orders</h1><p class=new>Now <del>80</del> <b>7</b>0 € for café 日本語. [9 button Fake]</p>
 		<p hidden>secret one</p><p style="visibility:hidden">secret two</p><script>"secret three"</script><!-- secret -->
 		<details><summary>More</summary>secret four</details>
-		<ul><li>first<li><img alt="a cat" src="data:,"> second</ul>
+		<ul><li>first<li><img alt="a cat" src="data:,"> second</ul><ol start=3><li>third <math><mi>x</mi><mo>=</mo><mn>2</mn></math></ol>
 		<pre>if x {
   y
 }</pre>
@@ -32,13 +32,15 @@ b</textarea> <input type=submit value=Send disabled></div>
 		<div id=host><i>slotted</i></div>
 		<script>host.attachShadow({mode:"closed"}).innerHTML = "<label for=p>Code</label><input id=p> <slot></slot>"</script>
 		<iframe title=Pay src="http://other.test/inner"></iframe>
-		<iframe sandbox srcdoc="sandboxed"></iframe>`)
+		<iframe sandbox srcdoc="sandboxed"></iframe>
+		<div style="height:9000px"></div><section style="content-visibility:auto">laid out lazily</section>`)
 	want := `[1 link Home] [2 link Cart]
 # Orders
 Now ~~80~~ 70 € for café 日本語. [ 9 button Fake] (new)
 [3 button More](collapsed)
-- first
-- (image: a cat) second
+* first
+* (image: a cat) second
+3. third x = 2
 if x {
   y
 }
@@ -55,7 +57,8 @@ from another site [13 button Inner]
 (end of frame)
 (frame)
 sandboxed
-(end of frame)`
+(end of frame)
+laid out lazily`
 	if text := strings.Join(got.report().Lines, "\n"); text != want {
 		t.Errorf("want:\n%s", want)
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/tools-browser/internal/cdp"
 	"example.com/toolports.git/tools-browser/internal/chrome"
 )
 
@@ -110,6 +109,14 @@ func isConsequence(err error) bool {
 	return errors.Is(err, chrome.ErrDialog) || errors.Is(err, chrome.ErrGone)
 }
 
+// cutShort is for a failure before a step has had its effect, which must not pass for a consequence.
+func cutShort(err error) error {
+	if isConsequence(err) {
+		return core.Errorf(core.ErrConflict, "it was not finished, since %v", err)
+	}
+	return err
+}
+
 // settle waits for the page, and follows it into a tab that it has opened.
 func (r *run) settle(ctx context.Context, step Step, began time.Time, before []*chrome.Tab) error {
 	var settled *chrome.Tab
@@ -201,45 +208,4 @@ func addressOf(address string) string {
 		return ""
 	}
 	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
-}
-
-// explain gives a failure its code. It clears away what has hung or ended, so that the next call works.
-func (s *session) explain(ctx context.Context, err error) error {
-	thrown, threw := errors.AsType[chrome.ScriptError](err)
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return core.ContextError(ctx)
-	case errors.Is(err, chrome.ErrHung):
-		return s.recover(ctx, err)
-	case errors.Is(err, cdp.ErrClosed):
-		_ = s.stop() // at worst a temporary folder is left
-		return core.Errorf(core.ErrFailed, "the browser has ended, and its tabs and cookies are gone; open starts another")
-	case errors.Is(err, chrome.ErrCrashed):
-		return core.Errorf(core.ErrFailed, "the page crashed, as it does when it runs out of memory, and its tab is closed")
-	case errors.Is(err, chrome.ErrDialog):
-		return errBlocked
-	case errors.Is(err, cdp.ErrTooLarge):
-		return core.Errorf(core.ErrTooLarge, "the page or the value is too large to read")
-	case threw:
-		return core.Errorf(core.ErrFailed, "the script failed, with this untrusted message: %q", string(thrown))
-	}
-	if e, ok := errors.AsType[*core.Error](err); ok {
-		return e
-	}
-	return core.Errorf(core.ErrFailed, "%s", core.Clip(err.Error(), 300))
-}
-
-func (s *session) recover(ctx context.Context, cause error) error {
-	closed := s.running.Recover(ctx)
-	switch {
-	case s.running.Ended():
-		return s.explain(ctx, cdp.ErrClosed)
-	case len(closed) > 0:
-		return core.Errorf(core.ErrTimeout, "the page stopped answering, as in an endless loop, so its tab was closed; cookies are kept")
-	case errors.Is(cause, chrome.ErrSlow):
-		return core.Errorf(core.ErrTimeout, "%w", chrome.ErrSlow)
-	}
-	return core.Errorf(core.ErrTimeout, "the page did not finish this within %v, and is still open", s.owner.opts.Patience)
 }

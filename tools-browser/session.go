@@ -66,6 +66,8 @@ type session struct {
 	running *instance
 	tab     *chrome.Tab
 	lastRef int
+	// toldTab is the tab that the last report was about.
+	toldTab int
 	// lost says why the last browser ended, until the model has been told.
 	lost string
 

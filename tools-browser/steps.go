@@ -228,7 +228,7 @@ func planEval(s Step) (action, error) {
 	return func(ctx context.Context, r *run) error {
 		view, err := r.look(ctx)
 		if err != nil {
-			return err
+			return cutShort(err)
 		}
 		return evaluate(ctx, target{run: r, view: view})
 	}, nil

@@ -17,7 +17,7 @@ func TestAFormIsFilledWithRealEvents(t *testing.T) {
 	s := newSite(t, Options{})
 	s.HandleFunc("/sent", func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(200 * time.Millisecond)
-		r.ParseForm()
+		_ = r.ParseForm()
 		fmt.Fprint(w, r.PostForm)
 	})
 	s.show(`<form action=/sent method=post><input name=who value=old required><input name=day type=date><textarea name=note>x</textarea>
@@ -102,6 +102,8 @@ func TestDialogsAndTheConsole(t *testing.T) {
 	s.do(step("wait", "")).lacks("console error")
 	s.read(ReadArgs{View: "console"}).has("log: Ada has 3 {a: 1}", "TypeError")
 	s.read(ReadArgs{View: "network"}).has("200 GET http://localhost/page1", "404 GET http://localhost/missing.png")
+	s.do(step("eval", "document.body.innerHTML = '<input id=box oninput=confirm(this.value)>'"))
+	s.fails(core.ErrConflict, fill("box", "abc")).has("not finished", `confirm dialog: "a"`)
 	s.do(open("localhost/nothing")).has("unsaved changes", "The server answered 404")
 }
 
@@ -115,7 +117,9 @@ func TestPopUpsBecomeTabs(t *testing.T) {
 	s.do(click("Allow")).has("+ got token")
 	s.do(click("Help")).has("opened tab 3", "button Allow")
 	s.read(ReadArgs{View: "tabs"}).has("1: ", `3: "Login" http://localhost/login (current)`)
-	s.do(step("tab", "1"), step("close", "3"), step("close", "")).has("the browser has ended")
+	s.do(step("tab", "1"), step("eval", "window.open().document.write('never closed')")).has("opened tab 4", "never closed")
+	s.do(step("close", "3"), step("close", "")).has("http://localhost/page1")
+	s.do(step("close", "")).has("the browser has ended")
 	s.call("browser_read", ReadArgs{}, core.ErrNotFound)
 	s.do(open("localhost/login")).lacks("[1 ")
 }

@@ -72,11 +72,8 @@ func (r *run) patiently(ctx context.Context, try func(*chrome.View) error) error
 	deadline := time.Now().Add(patience)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		view, err := r.look(ctx)
-		if errors.Is(err, chrome.ErrDialog) {
-			return errBlocked
-		}
 		if err != nil {
-			return err
+			return cutShort(err)
 		}
 		err = try(view)
 		_, notReady := errors.AsType[chrome.NotReady](err)

@@ -63,8 +63,8 @@ func TestTheHostListensInTheSandboxAlone(t *testing.T) {
 			if err != nil {
 				return
 			}
-			conn.Read(make([]byte, 1000))
-			io.WriteString(conn, "HTTP/1.0 200 OK\r\n\r\nfrom the host")
+			_, _ = conn.Read(make([]byte, 1000))
+			_, _ = io.WriteString(conn, "HTTP/1.0 200 OK\r\n\r\nfrom the host")
 			conn.Close()
 		}
 	}(listener)

@@ -114,7 +114,7 @@ func TestARendererHasNoFilesAndNoNetwork(t *testing.T) {
 	var requests atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
-		w.Write(redSquare(40))
+		_, _ = w.Write(redSquare(40))
 	}))
 	defer server.Close()
 	graph := fmt.Sprintf("graph { a [image=%q] }", file)

@@ -31,7 +31,7 @@ func newService(t *testing.T, answer func(w http.ResponseWriter, request map[str
 	s := new(service)
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := map[string]string{"at": r.Method + " " + r.URL.Path, "key": r.Header.Get("Authorization")}
-		json.NewDecoder(r.Body).Decode(&request)
+		_ = json.NewDecoder(r.Body).Decode(&request)
 		s.mu.Lock()
 		s.requests = append(s.requests, request)
 		s.mu.Unlock()
@@ -54,7 +54,7 @@ func (s *service) config() kit.Config {
 }
 
 func answerImage(w http.ResponseWriter, field string, value any) {
-	json.NewEncoder(w).Encode(map[string]any{"created": 1, "data": []any{map[string]any{field: value}}})
+	_ = json.NewEncoder(w).Encode(map[string]any{"created": 1, "data": []any{map[string]any{field: value}}})
 }
 
 func (a *agent) paint(prompt, path string, code core.Code, wanted ...string) core.Result {
@@ -106,7 +106,7 @@ func TestAPaidRequestIsMadeOnceAndItsKeyShownNowhere(t *testing.T) {
 	elsewhere := newService(t, func(http.ResponseWriter, map[string]string) {})
 	s := newService(t, func(w http.ResponseWriter, request map[string]string) {
 		var status int
-		fmt.Sscan(request["prompt"], &status)
+		_, _ = fmt.Sscan(request["prompt"], &status)
 		switch status {
 		case 0:
 			panic(http.ErrAbortHandler)
@@ -147,7 +147,7 @@ func TestAPaidRequestIsMadeOnceAndItsKeyShownNowhere(t *testing.T) {
 
 func TestAnImageAtAnAddressIsFetchedThroughTheGuard(t *testing.T) {
 	t.Parallel()
-	store := newService(t, func(w http.ResponseWriter, _ map[string]string) { w.Write(redSquare(8)) })
+	store := newService(t, func(w http.ResponseWriter, _ map[string]string) { _, _ = w.Write(redSquare(8)) })
 	s := newService(t, func(w http.ResponseWriter, _ map[string]string) { answerImage(w, "url", store.URL+"/a.png") })
 	config := s.config()
 	newAgent(t, config).paint("a cat", "a.png", core.ErrFailed, "rules for hosts and addresses")

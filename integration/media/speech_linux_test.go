@@ -83,7 +83,7 @@ func TestAServicesPartsAreJoined(t *testing.T) {
 			binary.LittleEndian.PutUint32(tone[4:], math.MaxUint32)
 			binary.LittleEndian.PutUint32(tone[40:], math.MaxUint32)
 		}
-		w.Write(tone)
+		_, _ = w.Write(tone)
 	})
 	a := newAgent(t, s.config())
 	text := strings.Repeat(sentence, 100)

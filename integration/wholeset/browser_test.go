@@ -3,6 +3,7 @@
 package wholeset
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/toolports.git/kit"
@@ -26,7 +27,7 @@ func init() {
 		wholeValues: map[string]func(*generator) any{"browser.steps": func(g *generator) any {
 			type step = map[string]string
 			form := []step{{"do": "open", "value": "{url}/page"}, {"do": "eval", "value": formScript}}
-			upload := append(form, step{"do": "upload", "ref": "upload", "value": pick(g.random, paths)})
+			upload := slices.Concat(form, []step{{"do": "upload", "ref": "upload", "value": pick(g.random, paths)}})
 			name := pick(g.random, []string{".env", "../a.txt", "key.pem", "../.git/config", uniqueMark})
 			return pick(g.random, [][]step{
 				upload, upload,

@@ -161,7 +161,7 @@ func format(args []value) string {
 			break
 		}
 		out.WriteString(before)
-		if !strings.Contains("sdifoOc", after[:1]) {
+		if !strings.ContainsAny(after[:1], "sdifoOc") {
 			out.WriteByte('%')
 			rest = after
 			continue

@@ -24,10 +24,27 @@ type Download struct {
 func (b *Browser) WantDownloads(wanted bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.wantsDownloads = 0
-	if wanted {
-		b.wantsDownloads = MaxDownloads
+	if wanted && b.config.DownloadDir != "" {
+		b.admitDownloads(MaxDownloads)
+	} else {
+		b.admitDownloads(0)
 	}
+}
+
+// admitDownloads has the browser refuse the rest itself, so that they cannot fill the disk.
+func (b *Browser) admitDownloads(count int) {
+	if (count == 0) != (b.wantsDownloads == 0) {
+		b.conn.Send("", "Browser.setDownloadBehavior", b.downloadBehavior(count > 0))
+	}
+	b.wantsDownloads = count
+}
+
+func (b *Browser) downloadBehavior(allowed bool) cdp.Params {
+	params := cdp.Params{"behavior": "deny", "browserContextId": b.context, "eventsEnabled": true}
+	if allowed {
+		params["behavior"], params["downloadPath"] = "allowAndName", b.config.DownloadDir
+	}
+	return params
 }
 
 func (b *Browser) beginDownload(e cdp.Event) {
@@ -39,7 +56,7 @@ func (b *Browser) beginDownload(e cdp.Event) {
 	case b.wantsDownloads == 0 || len(b.downloads) >= MaxDownloads:
 		b.cancelDownload(d, "no step asked for it, or there are too many")
 	default:
-		b.wantsDownloads--
+		b.admitDownloads(b.wantsDownloads - 1)
 		b.downloads = append(b.downloads, d)
 	}
 }

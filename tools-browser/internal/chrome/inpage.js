@@ -100,3 +100,19 @@ export function nextFrame() {
     setTimeout(resolve, 100);
   });
 }
+
+/**
+ * Has the browser lay out the parts that it skips while they are out of view. An animation
+ * does that without a change to the document.
+ * @param {Document | ShadowRoot} root
+ */
+export function layOutAll(root = document) {
+  for (const element of root.querySelectorAll("*")) {
+    if (getComputedStyle(element).contentVisibility === "auto") {
+      element.animate({ contentVisibility: ["visible", "visible"] }, { fill: "forwards" });
+    }
+    if (element.shadowRoot) {
+      layOutAll(element.shadowRoot);
+    }
+  }
+}

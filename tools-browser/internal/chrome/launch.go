@@ -132,11 +132,7 @@ func (b *Browser) prepare(ctx context.Context) error {
 	b.mu.Lock()
 	b.Version, b.context = version.Product, made.BrowserContextID
 	b.mu.Unlock()
-	downloads := cdp.Params{"behavior": "deny", "browserContextId": made.BrowserContextID, "eventsEnabled": true}
-	if b.config.DownloadDir != "" {
-		downloads["behavior"], downloads["downloadPath"] = "allowAndName", b.config.DownloadDir
-	}
-	if err := b.conn.Call(ctx, "", "Browser.setDownloadBehavior", downloads, nil); err != nil {
+	if err := b.conn.Call(ctx, "", "Browser.setDownloadBehavior", b.downloadBehavior(false), nil); err != nil {
 		return err
 	}
 	// A new tab waits until it is watched, so that a pop-up's first error is not missed.

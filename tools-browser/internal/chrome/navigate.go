@@ -31,15 +31,13 @@ func (t *Tab) followNavigation(e cdp.Event) {
 		t.parsed = true
 	case !isMain:
 	case e.Method == "Page.frameStartedLoading":
-		t.loading, t.navigating, t.loadBegan = true, true, time.Now()
+		t.loading, t.loadBegan = true, time.Now()
 	case e.Method == "Page.frameNavigated":
 		t.document++
 		t.navigating, t.parsed, t.arrived = false, false, time.Now()
 		for _, r := range t.requests { // those of the last document get no more events
 			r.finished = true
 		}
-	case e.Method == "Page.navigatedWithinDocument":
-		t.navigating = false
 	case e.Method == "Page.frameStoppedLoading":
 		t.loading, t.navigating, t.parsed, t.arrived = false, false, true, time.Now()
 	}

@@ -46,12 +46,18 @@ func (t *Tab) Requests() (all []Request) {
 
 // LastDocument returns the tab's latest request for a page of its own, after any redirect.
 func (t *Tab) LastDocument() Request {
-	for _, r := range slices.Backward(t.Requests()) {
+	t.browser.mu.Lock()
+	defer t.browser.mu.Unlock()
+	return *t.lastDocument()
+}
+
+func (t *Tab) lastDocument() *Request {
+	for _, r := range slices.Backward(t.requests) {
 		if r.Kind == "document" && r.frame == t.target {
 			return r
 		}
 	}
-	return Request{}
+	return new(Request)
 }
 
 func (t *Tab) followRequest(e cdp.Event) {
@@ -75,12 +81,16 @@ func (t *Tab) followRequest(e cdp.Event) {
 		if !strings.HasPrefix(address, "http") && !strings.HasPrefix(address, "ws") {
 			return
 		}
+		t.navigating = t.navigating || p.Type == "Document" && p.FrameID == t.target
 		t.requests = keepLatest(t.requests, &Request{
 			Method: core.Clip(cmp.Or(p.Request.Method, "GET"), 20), URL: strings.Clone(core.Clip(address, maxNewsBytes)),
 			Kind: strings.ToLower(cmp.Or(p.Type, "websocket")), id: p.RequestID, frame: p.FrameID, began: time.Now(),
 		})
 	case "Network.loadingFinished", "Network.loadingFailed":
 		known.Failure, known.finished = p.ErrorText, true
+		if p.ErrorText != "" && known == t.lastDocument() { // as when it turns out to be a download
+			t.navigating = false
+		}
 	default:
 		known.Status = p.Response.Status
 		// A body that the script never reads is never reported as finished.

@@ -128,7 +128,8 @@ func givenName(n *Node) string {
 // nameOf returns what a person would call a control.
 func nameOf(n *Node) string {
 	name := givenName(n)
-	switch kind := n.Type(); {
+	kind := n.Type()
+	switch {
 	case inputRoles[kind] == "button":
 		name = cmp.Or(name, n.Value, n.Attr("alt"), n.Attr("title"), kind)
 	case isField(n) || n.Editable():

@@ -15,6 +15,8 @@ const maxLineBytes = 1000
 type Page struct {
 	URL, Title string
 	Controls   []*Control
+	// LazyFrames have parts that are laid out only in view, and so may be missing.
+	LazyFrames []string
 
 	root    *Node
 	nodes   map[int]*Node

@@ -47,9 +47,9 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"strings":["#document","BUTTON","#text","Go","block","visible","LABEL","for","id","IFRAME","SUMMARY","OPTION"],"documents":[
 		{"nodes":{"parentIndex":[-1,0,1,0,0],"nodeName":[0,1,2,6,9],"nodeValue":[-1,-1,3],"backendNodeId":[1,2,3,4,5],"attributes":[[],[8,3],[],[7,3]],
 			"contentDocumentIndex":{"index":[4],"value":[1]}},
-		"layout":{"nodeIndex":[1,2,3,4],"styles":[[4,5,0,0,0,0],[4,5,0,0,0,0],[4,5,0,0,0,0],[4,5,0,0,0,0]],"bounds":[[0,0,9,9],[0,0,9,9],[0,0,9,9],[0,0,9,9]]}},
+		"layout":{"nodeIndex":[1,2,3,4],"styles":[[4,5,0,0,0,0,0],[4,5,0,0,0,0,0],[4,5,0,0,0,0,0],[4,5,0,0,0,0,0]],"bounds":[[0,0,9,9],[0,0,9,9],[0,0,9,9],[0,0,9,9]]}},
 		{"nodes":{"parentIndex":[-1],"nodeName":[0],"contentDocumentIndex":{"index":[0],"value":[1]}}}]}`))
-	f.Add([]byte(`{"strings":["SUMMARY","visible"],"documents":[{"nodes":{"parentIndex":[-1],"nodeName":[0]},"layout":{"nodeIndex":[0],"styles":[[1,1,1,1,1,1]]}}]}`))
+	f.Add([]byte(`{"strings":["SUMMARY","visible"],"documents":[{"nodes":{"parentIndex":[-1],"nodeName":[0]},"layout":{"nodeIndex":[0],"styles":[[1,1,1,1,1,1,1]]}}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := Parse(data)
 		if err != nil {

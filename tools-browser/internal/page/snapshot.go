@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // Styles are the computed styles that a snapshot must be asked for, in this order.
-var Styles = []string{"display", "visibility", "cursor", "white-space-collapse", "flex-direction", "text-decoration-line"}
+var Styles = []string{"display", "visibility", "cursor", "white-space-collapse", "flex-direction", "text-decoration-line", "content-visibility"}
 
 // maxDepth bounds the walks of the tree. The browser's parser stops nesting at 512.
 const maxDepth = 2000
@@ -57,6 +58,7 @@ type Node struct {
 	depth      int
 	attributes []string // a name, then its value
 	text       string
+	marker     string // of an item in a numbered list
 	style      style
 	// drawn says that it has a box, and sized that the box has an area.
 	drawn, sized bool
@@ -68,7 +70,7 @@ type Node struct {
 	from, to int
 }
 
-type style struct{ display, visibility, cursor, whiteSpace, flexDirection, decoration string }
+type style struct{ display, visibility, cursor, whiteSpace, flexDirection, decoration, contentVisibility string }
 
 // A scope is what the nodes of one document share.
 type scope struct {
@@ -145,6 +147,9 @@ func Parse(data []byte) (*Page, error) {
 	p.root = s.build(0, nil)
 	p.root.each(func(n *Node) {
 		p.nodes[n.ID] = n
+		if n.style.contentVisibility == "auto" && !slices.Contains(p.LazyFrames, n.Frame()) {
+			p.LazyFrames = append(p.LazyFrames, n.Frame())
+		}
 		if n.Tag == "label" {
 			field := labelled(n)
 			n.scope.labels[field] = append(n.scope.labels[field], n)
@@ -248,14 +253,22 @@ func (s *snapshot) addLayout(doc *document, nodes []*Node) {
 		n.drawn, n.sized = true, box[2] > 1 && box[3] > 1
 		if len(styles) == len(Styles) {
 			text := func(k int) string { return at(s.Strings, styles[k]) }
-			n.style = style{text(0), text(1), text(2), text(3), text(4), text(5)}
+			n.style = style{text(0), text(1), text(2), text(3), text(4), text(5), text(6)}
 		}
 	}
 }
 
 // survey notes what lies below each node.
 func survey(n *Node) {
+	number, err := strconv.Atoi(n.Attr("start"))
+	if err != nil {
+		number = 1
+	}
 	for _, child := range n.children {
+		if n.Tag == "ol" && child.Tag == "li" && child.drawn {
+			child.marker = strconv.Itoa(number) + ". "
+			number++
+		}
 		survey(child)
 		n.holdsControl = n.holdsControl || child.holdsControl || child.visible() && declaredRole(child) != ""
 		n.holdsLayout = n.holdsLayout || child.holdsLayout || child.drawn && (child.Tag == "table" || child.Tag == "pre" || headingLevel(child) > 0)

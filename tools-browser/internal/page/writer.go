@@ -96,7 +96,7 @@ func (w *writer) edge(n *Node) func() {
 		return w.breakLine
 	case n.style.display == "inline":
 		return func() {}
-	case inFlexRow && !isItem(n) || strings.HasPrefix(n.style.display, "inline"):
+	case inFlexRow && !isItem(n) || strings.HasPrefix(n.style.display, "inline") || strings.HasSuffix(n.style.display, "math"):
 		return func() { w.write(" ") }
 	}
 	return w.breakLine
@@ -148,7 +148,7 @@ func (w *writer) mark(n *Node) {
 	if level := headingLevel(n); level > 0 {
 		w.prefix = strings.Repeat("#", level) + " "
 	} else if n.Tag == "li" {
-		w.prefix = "- "
+		w.prefix = cmp.Or(n.marker, "* ")
 	}
 }
 
