@@ -21,8 +21,8 @@ import (
 
 // Agent grants the agent's own state.
 type Agent struct {
-	// State is a SQLite file or a postgres:// URL. It gives the journal, memory, todo,
-	// cron and user tools (--state).
+	// State is a SQLite file or a postgres:// URL. It gives the journal, memory, the
+	// bank, todo, cron and user tools (--state).
 	State string
 	// Store takes the place of State for kits that share one store's connections. It
 	// needs a Namespace, and the host closes it.

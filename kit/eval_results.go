@@ -11,6 +11,9 @@ import (
 	"example.com/toolports.git/tools-agent/memory"
 	"example.com/toolports.git/tools-agent/status"
 	"example.com/toolports.git/tools-agent/todo"
+	browsertools "example.com/toolports.git/tools-browser"
+	"example.com/toolports.git/tools-code/debug"
+	"example.com/toolports.git/tools-code/lsp"
 	dbtools "example.com/toolports.git/tools-db"
 	exectools "example.com/toolports.git/tools-exec"
 	"example.com/toolports.git/tools-exec/astgrep"
@@ -20,6 +23,7 @@ import (
 	gittools "example.com/toolports.git/tools-git"
 	"example.com/toolports.git/tools-git/github"
 	httptools "example.com/toolports.git/tools-http"
+	mediatools "example.com/toolports.git/tools-media"
 	searchtools "example.com/toolports.git/tools-search"
 )
 
@@ -51,6 +55,11 @@ func (s *site) resultTypes() map[string][]any {
 		"exec": command, "process": command, "shell_exec": command, "ssh_exec": command,
 		"ast_grep": resultOf((*astgrep.Engine).Grep), "ast_edit": resultOf((*astgrep.Engine).Edit),
 		"db_schema": resultOf((*dbtools.Databases).Schema), "db_query": resultOf((*dbtools.Databases).Query), "db_exec": resultOf((*dbtools.Databases).Exec),
+
+		"lsp": resultOf((*lsp.Servers).Query), "lsp_rename": resultOf((*lsp.Servers).Rename), "debug": resultOf((*debug.Debugger).Debug),
+		"browser": resultOf((*browsertools.Browser).Run), "browser_read": resultOf((*browsertools.Browser).Read),
+		"render_diagram": resultOf((*mediatools.Media).RenderDiagram), "generate_image": resultOf((*mediatools.Media).GenerateImage),
+		"speak": resultOf((*mediatools.Media).Speak),
 
 		"ask": resultOf((*ask.Asker).Ask), "get_time": resultOf((*status.Status).Time), "get_diagnostics": {status.Diagnostics{}},
 		"memory_store": nil, "memory_recall": resultOf((*memory.Memory).Recall), "memory_list": resultOf((*memory.Memory).List), "memory_forget": nil,

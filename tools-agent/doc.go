@@ -2,8 +2,9 @@
 // schedules, macros and child agents. Each is a package of its own, so a program
 // links only what it uses.
 //
-//	store    the journal and the shared rate limit, on store/sqlite or store/postgres
+//	store    the journal, the shared rate limit and the cells' log, on store/sqlite or store/postgres
 //	memory   memory_store, memory_recall, memory_list, memory_forget
+//	bank     retain, recall
 //	todo     todo
 //	cron     cron_set, cron_list, cron_delete, and the scheduler
 //	macro    create_tool, list_user_tools, delete_user_tool

@@ -65,6 +65,9 @@ func (r *rewriter) adapt(statements string) string {
 		return declare + rest
 	}
 	if rest, ok := strings.CutPrefix(statements, "let"); ok {
+		if !r.parses(declare + rest) { // let can also be a variable's name
+			return statements
+		}
 		r.noteCleared(statements)
 		return declare + rest
 	}
