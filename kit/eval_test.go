@@ -78,14 +78,16 @@ func TestCodeGetsMoreThanAPage(t *testing.T) {
 	h.expect("eval", cell(`(await tools.read_file(`+query+`)).data.rows.length`), "7\n[a result of read_file was not whole")
 }
 
+// runPromptAsCell is a child agent whose prompt is code.
+func runPromptAsCell(ctx context.Context, task child.Task) error {
+	res, _ := task.Tools.Call(ctx, core.Call{ID: "1", Conversation: task.Conversation, Tool: "eval", Input: []byte(cell(task.Prompt))})
+	return task.Save(ctx, child.Checkpoint{Transcript: []byte("[]"), Steps: 1, Text: res.Text, Stop: agentloop.Done})
+}
+
 func TestAChildsCellHasTheChildsTools(t *testing.T) {
-	runner := func(ctx context.Context, task child.Task) error {
-		res, _ := task.Tools.Call(ctx, core.Call{ID: "1", Conversation: task.Conversation, Tool: "eval", Input: []byte(cell(task.Prompt))})
-		return task.Save(ctx, child.Checkpoint{Transcript: []byte("[]"), Steps: 1, Text: res.Text, Stop: agentloop.Done})
-	}
 	root := t.TempDir()
 	h := open(t, kit.Config{Root: root, Write: true, Eval: javascript, Agent: kit.Agent{
-		State: filepath.Join(t.TempDir(), "s.db"), Children: kit.Children{Runner: runner, WorktreeDir: t.TempDir()},
+		State: filepath.Join(t.TempDir(), "s.db"), Children: kit.Children{Runner: runPromptAsCell, WorktreeDir: t.TempDir()},
 	}})
 	const code = `[typeof parents, "cron_set" in tools, await tools.write_file({path: "b.txt", content: ""}).then(() => "written", (e) => e.code)].join()`
 	spawn := func(mode string) string {

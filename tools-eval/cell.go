@@ -173,17 +173,17 @@ func listChanges(changes []Change) string {
 	if len(changes) == 0 {
 		return ""
 	}
-	text := ". These calls are not undone:"
+	lines := []string{". These calls are not undone:"}
 	unlisted := max(len(changes)-maxListedChanges, 0)
 	earlier := map[string]int{}
 	for _, change := range changes[:unlisted] {
 		earlier[change.Tool+": "+change.Outcome]++
 	}
 	for _, kind := range slices.Sorted(maps.Keys(earlier)) {
-		text += fmt.Sprintf("\n- %d earlier of %s", earlier[kind], kind)
+		lines = append(lines, fmt.Sprintf("- %d earlier of %s", earlier[kind], kind))
 	}
 	for _, change := range changes[unlisted:] {
-		text += fmt.Sprintf("\n- %s %s: %s", change.Tool, change.Input, change.Outcome)
+		lines = append(lines, fmt.Sprintf("- %s %s: %s", change.Tool, change.Input, change.Outcome))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }

@@ -2,6 +2,7 @@ package cells
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image/png"
 	"net/http"
@@ -13,7 +14,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/kit"
+	evaltools "example.com/toolports.git/tools-eval"
+	"example.com/toolports.git/tools-eval/python"
+	exectools "example.com/toolports.git/tools-exec"
+	"example.com/toolports.git/tools-exec/toolchain"
 )
 
 func openPython(t *testing.T, config kit.Config) host {
@@ -80,6 +86,23 @@ func TestPythonIsConfined(t *testing.T) {
 	h.cell("open(os.path.expanduser('~/note'), 'w').close()\nos.path.exists(os.path.expanduser('~/note'))", "True")
 	h.conversation = "other"
 	h.cell("import os\nos.path.exists(os.path.expanduser('~/note'))", "False")
+}
+
+func TestPythonAtTheBasicLevel(t *testing.T) {
+	t.Parallel()
+	needPython(t)
+	root := folder(t, "a.txt=hello", ".env=CANARY")
+	found := must(toolchain.Find(t.Context(), root, []string{"python"}, toolchain.Options{CacheDir: t.TempDir()}))
+	language := must(python.New(func(context.Context) (python.Sandbox, error) {
+		return exectools.NewSandbox(root, found.Apply(exectools.SandboxOptions{MinLevel: exectools.Basic, MaxLevel: exectools.Basic}))
+	}, python.Options{}))
+	cells := must(evaltools.New([]evaltools.Language{language}, evaltools.Options{}))
+	defer cells.Close()
+	h := host{t: t, set: must(core.NewToolset(core.Options{}, cells.Tools()))}
+	h.cell("import asyncio\nawait asyncio.sleep(0)\nopen('a.txt').read()", "hello")
+	h.cell("open('.env').read()", "PermissionError")
+	h.cell("open('a.txt', 'w')", "PermissionError")
+	wantWords(t, h.call("eval", object{"code": "while True: pass", "timeout_seconds": 1}).Text, "The state is kept")
 }
 
 func TestPythonLimits(t *testing.T) {
