@@ -1,7 +1,6 @@
 package kit
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -148,6 +147,8 @@ func (s *site) checkServers(ctx context.Context) (findings []Finding) {
 
 // installedAt returns where a program lies, which a toolchain may have linked into its cache.
 func installedAt(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
+	if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
+		return target
+	}
+	return path
 }

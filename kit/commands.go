@@ -80,7 +80,6 @@ func (c *Commands) programs() (names []string, astGrep string) {
 // openToolchains comes before git, whose hooks use them, and the file tools, which read their sources.
 func (s *site) openToolchains(ctx context.Context) (_ []core.ToolDefinition, err error) {
 	grant := &s.config.Commands
-	grant.debugs = len(s.config.Code.Debug) > 0
 	if len(grant.Toolchains) > 0 || grant.debugs && runtime.GOOS != "windows" {
 		s.toolchains, err = toolchain.Find(ctx, s.root, grant.Toolchains, toolchain.Options{
 			CacheDir: grant.CacheDir, Writable: grant.WriteDirs,

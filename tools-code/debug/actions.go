@@ -18,6 +18,8 @@ const (
 	maxTimeoutSeconds = 600
 	// lookTimeout is for all the questions about one stop.
 	lookTimeout = 20 * time.Second
+	// pauseTimeout is short, since a program that has not paused by then cannot.
+	pauseTimeout = 5 * time.Second
 )
 
 // DebugArgs are the arguments of debug.
@@ -129,7 +131,7 @@ func (s *session) act(ctx context.Context, args DebugArgs, breakpoints []*breakp
 	if args.Action == "stop" {
 		s.cancel()
 		<-s.started
-		return &Report{State: Ended, Reason: "ended by stop", Output: s.takeOutput()}, nil
+		return &Report{State: Ended, Reason: "was ended", Output: s.takeOutput()}, nil
 	}
 	if args.Expressions != nil && args.Action != "inspect" {
 		s.expressions = args.Expressions
@@ -154,10 +156,13 @@ func (s *session) act(ctx context.Context, args DebugArgs, breakpoints []*breakp
 	if crash := s.client.Err(); err != nil && crash != nil {
 		return &Report{State: Ended, Output: s.takeOutput()}, crash
 	}
+	if errors.Is(err, core.ErrTimeout) && ctx.Err() == nil {
+		return nil, core.Errorf(core.ErrTimeout, "%s does not answer; try again, or start anew", s.adapterName())
+	}
 	if err != nil {
 		return nil, err
 	}
-	if report.State == Running && args.Action != "inspect" {
+	if report.State == Running && requests[args.Action] != "" {
 		report.Reason = fmt.Sprint("no stop in ", timeout)
 	}
 	report.Notes = append(report.Notes, s.breakpointNotes(report.State == Ended)...)
@@ -188,7 +193,12 @@ func (s *session) move(ctx, waiting context.Context, args DebugArgs, breakpoints
 	case args.Action == "inspect", args.Action == "pause" && stop != nil:
 		return nil
 	case args.Action == "pause":
-		return cmp.Or(s.pause(asking), s.awaitStop(ctx, waiting))
+		if err := s.pause(asking); err != nil {
+			return err
+		}
+		pausing, cancel := context.WithTimeout(waiting, pauseTimeout)
+		defer cancel()
+		return s.awaitStop(ctx, pausing)
 	case stop == nil && requests[args.Action] != "continue":
 		return core.Errorf(core.ErrConflict, "the program is running; pause it, or continue to wait for a stop")
 	case stop != nil && stop != s.shown && args.Action != "start":

@@ -96,8 +96,12 @@ func planPython(ctx context.Context, s *session) (plan, error) {
 		"python": []string{python}, "args": t.args, "cwd": s.reader.Root, "console": "internalConsole", "redirectOutput": true,
 		"subProcess":           false, // or a child would wait for a session of its own
 		"variablePresentation": dap.Object{"special": "hide", "function": "hide", "class": "hide", "protected": "inline"},
-		// Python notices a change to a source by its size and the second, and the model is quicker than that.
-		"env": dap.Object{"PYTHONDONTWRITEBYTECODE": "1"},
+		"env": dap.Object{
+			// Python notices a change to a source by its size and the second, and the model is quicker than that.
+			"PYTHONDONTWRITEBYTECODE": "1",
+			// An expression that does not return is interrupted, within valueTimeout.
+			"PYDEVD_INTERRUPT_THREAD_TIMEOUT": "4", "PYDEVD_WARN_EVALUATION_TIMEOUT": "600",
+		},
 	}
 	base := path.Base(t.name)
 	switch {

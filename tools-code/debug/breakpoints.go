@@ -25,6 +25,8 @@ type breakpoint struct {
 
 	// state is the adapter's answer. A later event about the same id takes its place.
 	state dap.Breakpoint
+	// hit says that the program has stopped there.
+	hit bool
 	// told is what the model was last told of it.
 	told string
 }
@@ -67,6 +69,11 @@ func (s *session) setBreakpoints(ctx context.Context, all []*breakpoint) error {
 		names = append(names, b.name)
 	}
 	slices.Sort(names)
+	for _, b := range all {
+		b.hit = slices.ContainsFunc(s.breakpoints, func(old *breakpoint) bool {
+			return old.hit && old.name == b.name && old.line == b.line && old.condition == b.condition
+		})
+	}
 	s.breakpoints = all
 	for _, name := range slices.Compact(names) {
 		own := slices.DeleteFunc(slices.Clone(all), func(b *breakpoint) bool { return b.name != name })
@@ -90,18 +97,32 @@ func (s *session) setBreakpoints(ctx context.Context, all []*breakpoint) error {
 	return nil
 }
 
+func (s *session) stateOf(b *breakpoint) (state dap.Breakpoint) {
+	s.client.Update(func() { state = cmp.Or(s.rebound[b.state.ID], b.state) })
+	return state
+}
+
+// noteHit is given the top frame of each stop.
+func (s *session) noteHit(frame dap.Frame) {
+	for _, b := range s.breakpoints {
+		if s.reader.Name(frame.Source.Path) == b.name && frame.Line == cmp.Or(s.stateOf(b).Line, b.line) {
+			b.hit = true
+		}
+	}
+}
+
 // breakpointNotes tell of those that have moved or are not bound: when that changes, and
 // once more at the end.
 func (s *session) breakpointNotes(ended bool) (notes []string) {
 	for _, b := range s.breakpoints {
-		state := b.state
-		s.client.Update(func() { state = cmp.Or(s.rebound[state.ID], state) })
-		what := ""
+		state, what := s.stateOf(b), ""
 		switch {
 		case !state.Verified && ended:
 			what = "was never bound"
 		case !state.Verified:
 			what = "is not bound"
+		case ended && !b.hit:
+			what = "was never hit"
 		case state.Line != 0 && state.Line != b.line:
 			what = fmt.Sprint("moved to line ", state.Line)
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -23,6 +24,8 @@ const (
 	// linesAround is how many lines are shown on each side of the current one.
 	linesAround = 3
 	maxLocals   = 25
+	// maxListedMembers is where gdb_printers.py cuts off a container.
+	maxListedMembers = 200
 	// valueTimeout is for one value, since an expression may never return.
 	valueTimeout = 5 * time.Second
 )
@@ -38,18 +41,20 @@ var (
 
 // describe fills a report with the program's state.
 func (s *session) describe(ctx context.Context, args DebugArgs, report *Report) error {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
 	stop, ended := s.state()
 	switch {
 	case ended:
-		s.disconnect() // only then does dlv give the exit code
-		s.client.Update(func() { report.State, report.ExitCode = Ended, s.exitCode })
+		s.describeEnd(ctx, report)
 		return nil
 	case stop == nil:
 		report.State = Running
+		if args.Action == "pause" && s.target.language == "python" {
+			report.Reason, report.Notes = "it waits in a call outside Python, and pauses when that returns", s.blockedThreads(ctx)
+		}
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
-	defer cancel()
 	s.shown = stop
 	report.Notes = append(report.Notes, s.surveyThreads(ctx, stop)...)
 	frames, chosen, err := s.stack(ctx, stop, args.Frame)
@@ -74,6 +79,20 @@ func (s *session) describe(ctx context.Context, args DebugArgs, report *Report) 
 		report.Notes = append(report.Notes, "The locals cannot be read: "+whyNoValue(err)+".")
 	}
 	return s.client.Err()
+}
+
+func (s *session) describeEnd(ctx context.Context, report *Report) {
+	report.State, report.Reason = Ended, "ended"
+	if s.usesGDB() { // which gives the exit code 0 to a program that a signal has ended
+		var signal dap.Variable
+		_ = s.client.Call(ctx, "evaluate", dap.Object{"expression": "$_exitsignal", "context": "watch"}, &signal) // it is then no number
+		if number, err := strconv.Atoi(signal.Result); err == nil {
+			report.Reason = "was ended by " + cmp.Or(linuxSignals[number], fmt.Sprint("signal ", number))
+			return
+		}
+	}
+	s.disconnect() // only then does dlv give the exit code
+	s.client.Update(func() { report.ExitCode = s.exitCode })
 }
 
 // tabulate adds a row for a stop, and reports whether that is a failure of the program's.
@@ -102,6 +121,9 @@ func (s *session) frames(ctx context.Context, thread int) ([]dap.Frame, error) {
 // stack also chooses a frame: the wanted one, or else the first in the project's own code.
 func (s *session) stack(ctx context.Context, stop *dap.Stopped, wanted *int) (frames []dap.Frame, chosen int, _ error) {
 	frames, err := s.frames(ctx, stop.ThreadID)
+	if len(frames) > 0 {
+		s.noteHit(frames[0])
+	}
 	switch {
 	case err != nil:
 		return nil, 0, err
@@ -197,6 +219,7 @@ func (s *session) locals(ctx context.Context, frame dap.Frame, report *Report) e
 		if err != nil {
 			return err
 		}
+		variables = slices.DeleteFunc(variables, func(v dap.Variable) bool { return strings.HasPrefix(v.Value, "<module '") }) // Python's imports
 		report.TotalLocals += len(variables)
 		for _, v := range variables[:min(len(variables), maxLocals-len(report.Locals))] {
 			report.Locals = append(report.Locals, Value{oneLine(v.Name, 80), s.show(ctx, v, localSize)})
@@ -233,7 +256,7 @@ func (s *session) evaluate(ctx context.Context, frame dap.Frame, expression stri
 // opaque matches the values that say only what something is, or where: gdb's for any struct
 // or list, lldb's, and Python's for an object.
 var opaque = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^$|^0x[0-9a-f]+$| @ 0x[0-9a-f]+$|^\{\.\.\.\}$| object at 0x[0-9a-f]+>$|size=\d+\)?$|^std::\S+ (of length|with) \d+`)
+	return regexp.MustCompile(`^$|^0x[0-9a-f]+$| @ 0x[0-9a-f]+$|^\{\.\.\.\}$|^<\S+ object at 0x[0-9a-f]+>$|size=\d+\)?$|^std::\S+ (of length|with) \d+`)
 })
 
 // show spells out the members of a value that does not itself.
@@ -262,7 +285,9 @@ func (s *session) show(ctx context.Context, v dap.Variable, room size) string {
 		}
 		parts, used = append(parts, part), used+len(part)
 	}
-	if total := max(len(members), v.IndexedVariables); total > len(parts) {
+	if total := max(len(members), v.IndexedVariables); total == maxListedMembers && s.usesGDB() {
+		parts = append(parts, fmt.Sprintf("… %d or more in all", total))
+	} else if total > len(parts) {
 		parts = append(parts, fmt.Sprintf("… %d in all", total))
 	}
 	spelled := "{" + strings.Join(parts, ", ") + "}"

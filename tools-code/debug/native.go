@@ -2,6 +2,7 @@ package debug
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"path"
 	"path/filepath"
@@ -21,6 +22,9 @@ var nativeAdapter = adapter{
 	command:    nativeCommand, plan: planNative,
 }
 
+//go:embed gdb_printers.py
+var gdbPrinters string
+
 func (s *session) usesGDB() bool { return s.adapterName() == "gdb" }
 
 func nativeCommand(ctx context.Context, s *session, p plan) (core.Command, error) {
@@ -30,6 +34,7 @@ func nativeCommand(ctx context.Context, s *session, p plan) (core.Command, error
 	cmd := core.Command{Path: s.program, Args: []string{"-nx", "-q", "-i", "dap"}}
 	settings := []string{
 		"set debuginfod enabled off", "set print thread-events off", "set print inferior-events off",
+		"python exec(" + strconv.QuoteToASCII(gdbPrinters) + ", {})",
 		// A gdb that is not the system's own does not look there for the printers of the C++ library.
 		"add-auto-load-scripts-directory /usr/share/gdb/auto-load", "add-auto-load-safe-path /usr/share/gdb/auto-load",
 	}

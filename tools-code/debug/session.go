@@ -84,9 +84,12 @@ func (s *session) connect(ctx context.Context, p plan) error {
 	cmd.Dir = s.reader.Root
 	s.client = dap.NewClient(s.adapterName(), s.observe)
 	s.client.Start(s.sandbox, cmd)
-	return s.client.Call(ctx, "initialize", dap.Object{
+	var can struct{ SupportsCancelRequest bool }
+	err = s.client.Call(ctx, "initialize", dap.Object{
 		"clientID": "toolports", "adapterID": s.target.language, "pathFormat": "path", "linesStartAt1": true, "columnsStartAt1": true, "supportsVariablePaging": true,
-	}, nil)
+	}, &can)
+	s.client.CanCancel = can.SupportsCancelRequest
+	return err
 }
 
 func (s *session) run(ctx context.Context, breakpoints []*breakpoint) error {

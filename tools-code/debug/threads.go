@@ -58,6 +58,18 @@ func (s *session) surveyThreads(ctx context.Context, stop *dap.Stopped) (notes [
 	return notes
 }
 
+// blockedThreads says where the threads of a Python program are, which debugpy can tell while they run.
+func (s *session) blockedThreads(ctx context.Context) (notes []string) {
+	ids, _ := s.threads(ctx) // the report stands without them
+	for _, id := range ids[:min(len(ids), shownThreads)] {
+		frames, _ := s.frames(ctx, id)
+		if own := slices.IndexFunc(frames, s.isOwn); own >= 0 {
+			notes = append(notes, "A thread is in "+s.frameOf(frames, own).describe()+".")
+		}
+	}
+	return notes
+}
+
 // linuxSignals are the usual causes of a stop.
 var linuxSignals = map[int]string{2: "SIGINT", 4: "SIGILL", 5: "SIGTRAP", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV", 13: "SIGPIPE", 15: "SIGTERM"}
 

@@ -7,6 +7,8 @@ import (
 	"context"
 	"path"
 	"slices"
+
+	"example.com/toolports.git/tools-code/internal/source"
 )
 
 // resolveForSearch is resolve for a question whose answer may lie in any file.
@@ -54,14 +56,51 @@ func (in *instance) awaitIndexed(ctx context.Context) error {
 	return nil
 }
 
+// missedUses checks a search from the other side: in the files that hold the word and gave no
+// place, it returns each use whose definition is among the places. TypeScript's search does
+// not follow a CommonJS export, although its definitions do.
+func (c *call) missedUses(ctx context.Context, in *instance, word string, places []place) (missed []place, _ error) {
+	const maxTried = 200
+	if !in.missesUses {
+		return nil, nil
+	}
+	files, err := c.mentioning(ctx, &in.Server, word)
+	tried := 0
+	for _, name := range files {
+		doc := in.documents[name]
+		if doc == nil || slices.ContainsFunc(places, func(p place) bool { return p.name == name }) {
+			continue
+		}
+		for offset := range source.Words(doc.text.Body, word) {
+			tried++
+			if tried > maxTried {
+				return missed, nil
+			}
+			use := match{place: place{name, doc.text.Position(offset)}, in: in}
+			if err := c.define(ctx, &use); err != nil {
+				return nil, err
+			}
+			if slices.ContainsFunc(use.definitions, func(p place) bool { return slices.Contains(places, p) }) {
+				missed = append(missed, use.place)
+			}
+		}
+	}
+	return missed, err
+}
+
 // callsElsewhere returns the references that look like calls, in files that have no known
 // one. A server may find references in every open file, and callers in only one project.
 func (c *call) callsElsewhere(ctx context.Context, m match, word string, known []place) ([]place, error) {
-	if !m.in.callersInOneProject {
+	if !m.in.missesUses {
 		return nil, nil
 	}
 	references, err := m.locations(ctx, "textDocument/references")
-	return slices.DeleteFunc(c.places(references), func(p place) bool {
+	if err != nil {
+		return nil, err
+	}
+	places := c.places(references)
+	missed, err := c.missedUses(ctx, m.in, word, places)
+	return slices.DeleteFunc(append(places, missed...), func(p place) bool {
 		searched := p.name == m.name || slices.ContainsFunc(known, func(call place) bool { return call.name == p.name })
 		return searched || !c.snapshot.Has(p.name) || !c.spells(ctx, p, word+"(")
 	}), err
@@ -89,6 +128,15 @@ func (c *call) noteTrouble(in *instance) {
 	if in.caveat != "" {
 		c.note("%s", in.caveat)
 	}
+}
+
+// isBuilt is false for a file of another system's. To open one has the server load the project a second time.
+func (c *call) isBuilt(ctx context.Context, in *instance, name string) bool {
+	if in.skips == nil {
+		return true
+	}
+	text, err := c.reader.Text(ctx, name)
+	return err == nil && !in.skips(c, name, name, text.Body)
 }
 
 // noteSkipped names the files that hold a word, gave no place, and lie outside the server's build.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -27,9 +26,10 @@ type edit struct {
 	// old has the earlier text of the files, where that is known.
 	old map[string]*source.Text
 
-	// checked are the files whose errors are known, and unchecked says why others' are not.
-	checked, unchecked []string
-	errors             []finding
+	// checked are the files whose errors are known, and unchecked has the others by the reason.
+	checked   []string
+	unchecked map[string][]string
+	errors    []finding
 	// uncompared says that some of the errors may have been there before.
 	uncompared bool
 	notes      []string
@@ -63,7 +63,7 @@ func (s *Servers) Around(ctx context.Context, req core.Request, run func(context
 }
 
 func (s *Servers) beforeEdit(ctx context.Context, named []core.Resource) (_ *edit, err error) {
-	e := &edit{old: map[string]*source.Text{}}
+	e := &edit{old: map[string]*source.Text{}, unchecked: map[string][]string{}}
 	e.before, err = s.scan(ctx)
 	if err != nil {
 		return e, err
@@ -134,8 +134,15 @@ func (c *call) checkEdit(ctx context.Context, e *edit, server *Server, changed [
 	}
 	dependents := c.dependents(ctx, e, in, changed)
 	failing := map[string][]finding{}
-	for _, name := range slices.Concat(files, dependents) {
-		found, err := in.check(ctx, name)
+	// The other files leave a third of the time for the comparison.
+	hurried, cancel := context.WithDeadline(ctx, c.readyBy.Add(-c.opts.EditTimeout/3))
+	defer cancel()
+	for i, name := range slices.Concat(files, dependents) {
+		checking := ctx
+		if i >= len(files) {
+			checking = hurried
+		}
+		found, err := in.check(checking, name)
 		if err != nil {
 			e.leaveOut([]string{name}, err)
 			continue
@@ -203,96 +210,9 @@ func (c *call) compare(ctx context.Context, e *edit, in *instance, changed []str
 	}
 }
 
-// dependents returns the nearest other files that hold a name whose declaration has changed.
-func (c *call) dependents(ctx context.Context, e *edit, in *instance, changed []string) []string {
-	var names []string
-	for _, name := range changed[:min(len(changed), maxEditedFiles)] {
-		now, err := c.text(ctx, name)
-		if err != nil {
-			now = source.NewText(nil)
-		}
-		if e.old[name] == nil {
-			continue
-		}
-		in.setText(name, e.old[name], true)
-		outline, _ := in.outline(ctx, name) // without it, the result still says which files were checked
-		names = append(names, changedNames(outline, e.old[name], now)...)
-	}
-	// This puts the new texts back, even when the time is up.
-	_ = in.catchUp(context.WithoutCancel(ctx), c.snapshot) // it fails only when its context ends
-	if len(names) == 0 {
-		return nil
-	}
-	others := slices.DeleteFunc(c.sources("."), func(name string) bool { return !in.isSource(name) || slices.Contains(changed, name) })
-	searching, cancel := context.WithTimeout(ctx, c.opts.EditTimeout/4)
-	defer cancel()
-	slices.SortStableFunc(others, func(a, b string) int { return sharedFolders(b, changed[0]) - sharedFolders(a, changed[0]) })
-	var found []string
-	for _, name := range others {
-		holding, err := c.search(searching, []string{name}, names)
-		found = append(found, holding...)
-		if err != nil || len(found) > maxDependents {
-			e.notes = append(e.notes, "More files may use what was changed; lsp diagnostics checks a folder.")
-			break
-		}
-	}
-	return found[:min(len(found), maxDependents)]
-}
-
-// changedNames returns the names in an old text's outline whose declarations lie in the
-// lines that have changed. A change to a function's body alone breaks no other file.
-func changedNames(outline []declaration, old, now *source.Text) (names []string) {
-	first, end, endNow := 0, old.Lines(), now.Lines()
-	for first < min(end, endNow) && old.Line(first) == now.Line(first) {
-		first++
-	}
-	for first < min(end, endNow) && old.Line(end-1) == now.Line(endNow-1) {
-		end, endNow = end-1, endNow-1
-	}
-	for i, d := range outline {
-		last := d.whole.End.Line
-		if d.kind.IsFunction() {
-			last = signatureEnd(old, d)
-		}
-		// A change inside one of a type's members is that member's own.
-		inMember := slices.ContainsFunc(outline[i+1:], func(member declaration) bool {
-			return member.kind.IsFunction() && member.whole.Start.Line <= first && end <= member.whole.End.Line+1 && member.start.Line > d.start.Line
-		})
-		if !d.local && !inMember && d.start.Line < end && first <= last {
-			names = addOnce(names, bareName(d.label))
-		}
-	}
-	return names
-}
-
-func signatureEnd(text *source.Text, d declaration) int {
-	last := min(d.whole.End.Line, text.Lines())
-	for n := max(d.start.Line, 0); n < last; n++ {
-		if line := strings.TrimSpace(text.Line(n)); strings.HasSuffix(line, "{") || strings.HasSuffix(line, ":") {
-			return n
-		}
-	}
-	return last
-}
-
-func sharedFolders(a, b string) (n int) {
-	others := strings.Split(path.Dir(b), "/")
-	for i, name := range strings.Split(path.Dir(a), "/") {
-		if i == len(others) || name != others[i] {
-			break
-		}
-		n++
-	}
-	return n
-}
-
 func (e *edit) leaveOut(files []string, err error) {
-	const maxLines = 3
-	line := fmt.Sprintf("Not checked: %s (%s).", some(files), whyUnchecked(err))
-	if len(e.unchecked) >= maxLines {
-		e.unchecked, line = e.unchecked[:maxLines], "More files were not checked; ask lsp for diagnostics."
-	}
-	e.unchecked = append(e.unchecked, line)
+	why := whyUnchecked(err)
+	e.unchecked[why] = append(e.unchecked[why], files...)
 }
 
 func (e *edit) String() string {
@@ -320,6 +240,14 @@ func (e *edit) String() string {
 	if len(e.errors) > 0 {
 		lines = append(lines, "Checked: "+some(e.checked)+".")
 	}
-	const maxNotes = 5
-	return strings.Join(slices.Concat(lines, e.unchecked, e.notes[:min(len(e.notes), maxNotes)]), "\n")
+	var remarks []string
+	for _, why := range slices.Sorted(maps.Keys(e.unchecked)) {
+		remarks = append(remarks, fmt.Sprintf("Not checked: %s (%s).", some(e.unchecked[why]), why))
+	}
+	const maxRemarks = 6
+	remarks = append(remarks, e.notes...)
+	if len(remarks) > maxRemarks {
+		remarks = append(remarks[:maxRemarks], "There is more; ask lsp for diagnostics.")
+	}
+	return strings.Join(append(lines, remarks...), "\n")
 }

@@ -19,8 +19,8 @@ type declaration struct {
 	// whole is all of it, and its name lies at or after start.
 	whole protocol.Range
 	start source.Position
-	// local says that it lies in a function.
-	local bool
+	// local says that it lies in a function, and inValue in a variable, as an object's key does.
+	local, inValue bool
 }
 
 // outline returns a file's declarations, in order.
@@ -52,6 +52,7 @@ func flatten(symbols []protocol.Symbol, parent declaration) (all []declaration) 
 		d := declaration{
 			label: symbol.Name, containers: containers, kind: symbol.Kind,
 			whole: symbol.Range, start: symbol.SelectionRange.Start, local: parent.local || parent.kind.IsFunction(),
+			inValue: parent.inValue || parent.kind.IsValue(),
 		}
 		if symbol.Location.URI != "" { // the flat form
 			d.whole, d.start, d.containers = symbol.Location.Range, symbol.Location.Range.Start, strings.Fields(symbol.ContainerName)

@@ -70,6 +70,11 @@ func (c *call) references(ctx context.Context, a address) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	missed, err := c.missedUses(ctx, m.in, a.word, places)
+	if err != nil {
+		return nil, err
+	}
+	places = append(places, missed...)
 	items := c.items(ctx, places)
 	if len(items) == 0 {
 		c.gap("%s does not even list the place that it was asked about, so that file may be no part of the project", m.in.name())

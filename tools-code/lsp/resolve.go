@@ -129,6 +129,8 @@ func (c *call) notFound(ctx context.Context, a address) error {
 	why := fmt.Sprintf("%s is no symbol in %s", a, where)
 	if text, err := c.text(ctx, c.reader.Name(a.path)); err == nil && a.line != 0 {
 		why = fmt.Sprintf("%s is no symbol on line %d of %s, which reads: %s", a, a.line, where, strings.TrimSpace(text.Shown(a.line-1)))
+	} else if holders := c.mentions[a.word]; len(holders) > 0 {
+		why += fmt.Sprintf(", although the word is in %s; diagnostics shows whether an import is missing", some(holders))
 	} else {
 		why += "; the action symbols searches by part of a name"
 	}
@@ -162,7 +164,7 @@ func (c *call) declarations(ctx context.Context, in *instance, a address, files 
 		matches, err = c.withoutImports(ctx, matches)
 	}
 	const constructor = 9 // in C++ it has its class's name
-	matches = prefer(matches, func(m match) bool { return !m.declaration.local })
+	matches = prefer(matches, func(m match) bool { return !m.declaration.local && !m.declaration.inValue })
 	matches = prefer(matches, func(m match) bool { return m.declaration.kind != constructor })
 	return prefer(matches, func(m match) bool { return qualifies(a, m.declaration, "") }), err
 }
@@ -220,11 +222,11 @@ func qualifies(a address, d *declaration, file string) bool {
 }
 
 // prefer keeps the better matches, if there are any.
-func prefer(matches []match, better func(match) bool) []match {
+func prefer[T any](matches []T, better func(T) bool) []T {
 	if !slices.ContainsFunc(matches, better) {
 		return matches
 	}
-	return slices.DeleteFunc(matches, func(m match) bool { return !better(m) })
+	return slices.DeleteFunc(matches, func(m T) bool { return !better(m) })
 }
 
 func (c *call) withoutImports(ctx context.Context, matches []match) (kept []match, _ error) {
@@ -242,7 +244,7 @@ func (c *call) withoutImports(ctx context.Context, matches []match) (kept []matc
 // uses finds a local, or a dependency's symbol: each place where the word leads to a definition.
 func (c *call) uses(ctx context.Context, in *instance, a address, files []string) (matches []match, _ error) {
 	tried := 0
-	for _, name := range files {
+	for _, name := range prefer(slices.Clone(files), func(name string) bool { return c.isBuilt(ctx, in, name) }) {
 		text, err := c.text(ctx, name)
 		if err != nil {
 			return nil, err
@@ -319,6 +321,7 @@ func (c *call) resolve(ctx context.Context, a address) (match, error) {
 		return match{}, err
 	}
 	if len(matches) > 1 && (len(matches) <= maxCompared || matches[0].declaration == nil) {
+		matches = prefer(matches, func(m match) bool { return c.isBuilt(ctx, m.in, m.name) })
 		matches, err = c.distinct(ctx, matches)
 	}
 	if err != nil {
@@ -346,6 +349,10 @@ func (c *call) resolve(ctx context.Context, a address) (match, error) {
 // distinct keeps one match of each symbol, where a prototype, an overload or a use leads to another.
 func (c *call) distinct(ctx context.Context, matches []match) (kept []match, _ error) {
 	for _, m := range matches {
+		if m.declaration != nil && m.in.declaresOnce {
+			kept = append(kept, m)
+			continue
+		}
 		if err := c.define(ctx, &m); err != nil {
 			return nil, err
 		}

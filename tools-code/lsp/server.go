@@ -66,8 +66,10 @@ type quirks struct {
 	// renamesOnlyIncluded says that a rename leaves out files in which it finds references,
 	// and that a reference is renamed by replacing just the name.
 	renamesOnlyIncluded bool
-	// callersInOneProject says that it looks for callers only in the project of the declaration.
-	callersInOneProject bool
+	// declaresOnce says that two declarations are never of one symbol.
+	declaresOnce bool
+	// missesUses says that its searches may leave out a use whose definition it can find.
+	missesUses bool
 	// slowOutlines says that an outline needs a full compilation, so that its index is asked first.
 	slowOutlines bool
 	// outlinesImports says that an outline lists what a file imports as if it were declared there.

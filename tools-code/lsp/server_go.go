@@ -21,11 +21,13 @@ func goServer() Server {
 		Extensions:   map[string]string{".go": "go"},
 		ProjectFiles: []string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"},
 		InitializationOptions: protocol.Object{
-			"pullDiagnostics": true, "diagnosticsTrigger": "Save", "staticcheck": false, "analyses": analyses,
-			"symbolScope": "workspace", "linksInHover": false,
+			"pullDiagnostics": true, "staticcheck": false, "analyses": analyses,
+			"linksInHover": false,
+			// We ask for the diagnostics that we need. These keep it from checking the whole workspace after each change.
+			"diagnosticsTrigger": "Save", "diagnosticsDelay": "1h",
 		},
 		Waits:  true,
-		quirks: quirks{readsDisk: true, followsChanges: true, skips: goSkips},
+		quirks: quirks{readsDisk: true, followsChanges: true, declaresOnce: true, skips: goSkips},
 	}
 }
 

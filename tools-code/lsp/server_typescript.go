@@ -26,7 +26,7 @@ func typeScriptServer() Server {
 		quirks: quirks{
 			candidates: []installed.Candidate{{Name: "tsc", Probe: []string{"--version"}, MinMajor: 7}, {Name: olderTypeScriptServer}},
 			// It loads only the projects of open files, and a file that no tsconfig.json includes only when that is open.
-			searchesOpenFiles: always, outlinesImports: true, adapt: adaptTypeScript,
+			searchesOpenFiles: always, outlinesImports: true, missesUses: true, adapt: adaptTypeScript,
 		},
 	}
 }
@@ -43,7 +43,7 @@ func adaptTypeScript(in *instance) error {
 		if _, err := os.Stat(tsserver); err != nil {
 			continue
 		}
-		in.Args, in.diagnose, in.callersInOneProject = []string{"--stdio"}, askTSServer, true
+		in.Args, in.diagnose = []string{"--stdio"}, askTSServer
 		// It watches the disk itself, and hears of a new or removed file some time later.
 		in.restartsFor = func(string, bool) bool { return true }
 		in.InitializationOptions = protocol.Object{

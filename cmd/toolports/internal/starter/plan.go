@@ -29,7 +29,8 @@ type Plan struct {
 	Root, File string
 
 	toolchains []string
-	// missing says why a toolchain that the project uses is not granted.
+	code       kit.Code
+	// missing says why a toolchain that the project uses, or one of its tools, is not granted.
 	missing []string
 	hosts   []string
 	// addresses are those of the hosts that are not public.
@@ -67,6 +68,9 @@ func Examine(ctx context.Context, dir, file string) (*Plan, error) {
 		for _, address := range set.Registries(ctx) {
 			p.addRegistry(ctx, address)
 		}
+	}
+	if err := p.findCodeTools(ctx); err != nil {
+		return nil, err
 	}
 	_, err = os.Lstat(filepath.Join(root, ".env"))
 	p.hasDotEnv = err == nil

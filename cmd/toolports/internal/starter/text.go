@@ -31,6 +31,12 @@ func (p *Plan) grants() []grant {
 	} else {
 		all = append(all, grant{"run the project's own programs in a sandbox; no toolchain was found", []string{"exec-workspace = true"}})
 	}
+	if len(p.code.LSP) > 0 {
+		all = append(all, grant{"ask your language servers about the code, in a read-only sandbox: " + strings.Join(p.code.LSP, ", "), []string{setting("lsp", p.code.LSP)}})
+	}
+	if len(p.code.Debug) > 0 {
+		all = append(all, grant{"run the project's programs under your debuggers: " + strings.Join(p.code.Debug, ", "), []string{setting("debug", p.code.Debug)}})
+	}
 	if len(p.hosts) > 0 {
 		all = append(all, grant{"let commands download from, and so also send to, your toolchains' registries: " + strings.Join(p.hosts, ", "), []string{setting("exec-host", p.hosts)}})
 	}

@@ -18,8 +18,10 @@ type Object = map[string]any
 // A Client speaks to one adapter.
 type Client struct {
 	*wire.Peer
-	name    string
-	observe func(event string, body json.RawMessage)
+	// CanCancel is what the adapter has said of itself. One that cannot may never answer again if it is asked to.
+	CanCancel bool
+	name      string
+	observe   func(event string, body json.RawMessage)
 }
 
 // NewClient returns a client that gives observe each event, as the handler of [wire.Peer.Start] would get it.
@@ -73,7 +75,9 @@ func (c *Client) Begin(command string, arguments Object) func(ctx context.Contex
 	return func(ctx context.Context, body any) error {
 		data, err := wait(ctx)
 		if err != nil {
-			c.Tell("cancel", Object{"requestId": id})
+			if c.CanCancel {
+				c.Tell("cancel", Object{"requestId": id})
+			}
 			return err
 		}
 		var response struct {

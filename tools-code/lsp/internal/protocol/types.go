@@ -69,6 +69,12 @@ func (k Kind) IsFunction() bool {
 	return k == method || k == constructor || k == function
 }
 
+// IsValue is true for a variable and a constant.
+func (k Kind) IsValue() bool {
+	const variable, constant = 13, 14
+	return k == variable || k == constant
+}
+
 // An IncomingCall is one caller, with each place where it calls.
 type IncomingCall struct {
 	From struct {
