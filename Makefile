@@ -89,8 +89,9 @@ tidy: ## tidy every go.mod
 docs: ## rewrite the generated parts of the manual
 	CGO_ENABLED=0 $(TEST) ./cmd/toolports -tags shell -run Manual -update
 
-bench: build ## time us beside ripgrep, bubblewrap and server-filesystem, on Linux
+bench: build ## time us beside ripgrep, bubblewrap, server-filesystem and Playwright, on Linux
 	scripts/install-node-tools
+	scripts/install-browser-tools peer
 	go run ./integration/bench $(BENCH)
 
 pin: ## make each module require its siblings as they are now, and commit that
