@@ -23,6 +23,8 @@ var update = flag.Bool("update", false, "rewrite the generated parts of the manu
 var everyGrant = []string{
 	"--write", "--net", "--http-post", "--search=searxng=http://127.0.0.1:1", "--allow-cmd=go", "--allow-cmd=ast-grep", "--shell", "--ssh=build",
 	"--db=app=sqlite:app.db", "--db-write=app", "--state=state.db", "--model=m", "--model-url=http://127.0.0.1:1",
+	"--undo", "--git-remote=origin", "--git-push=agent/*", "--lsp=go", "--debug=go", "--eval=js", "--eval=python",
+	"--browser", "--diagrams", "--speech=espeak-ng", "--image-model=m", "--media-url=http://127.0.0.1:1",
 }
 
 // checkManual compares the generated part of a page with want.
@@ -72,7 +74,7 @@ func TestManualOfTools(t *testing.T) {
 		}
 	}
 	checkManual(t, page, out.String())
-	if size > 30_000 {
+	if size > 36<<10 {
 		t.Errorf("the definitions of all %d tools take %d bytes", len(tools), size)
 	}
 	t.Logf("the definitions of all %d tools take %d bytes", len(tools), size)
