@@ -57,8 +57,10 @@ func TestManualOfTools(t *testing.T) {
 		os.Getenv("CI") != "true" {
 		t.Skipf("the page describes the full sandbox, and every tool:\n%s", &report)
 	}
-	if out, err := exec.Command("git", "init", "-q").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
+	for _, args := range [][]string{{"init", "-q"}, {"remote", "add", "origin", "http://127.0.0.1:1/app.git"}} {
+		if out, err := exec.Command("git", args...).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
 	}
 	var tools []listedTool
 	if err := json.Unmarshal([]byte(s.expect(0, "", append([]string{"list", "--json"}, everyGrant...)...)), &tools); err != nil {
@@ -74,7 +76,7 @@ func TestManualOfTools(t *testing.T) {
 		}
 	}
 	checkManual(t, page, out.String())
-	if size > 36<<10 {
+	if size > 30_000 {
 		t.Errorf("the definitions of all %d tools take %d bytes", len(tools), size)
 	}
 	t.Logf("the definitions of all %d tools take %d bytes", len(tools), size)
