@@ -92,7 +92,9 @@ func (s *site) browserSandbox(program string) (*exectools.Sandbox, error) {
 	case !errors.Is(err, exectools.ErrNoSandbox):
 		return sandbox, err
 	case !s.config.Browser.UnsafeSharedNetwork:
-		return nil, core.Errorf(core.ErrUnavailable, "--browser needs the full sandbox, in which it has no network of its own, or else --unsafe-browser-shared-network: %w", err)
+		// The sandbox's own advice, to accept a lower level, would not help.
+		return nil, &core.Error{Code: core.ErrUnavailable, Cause: err, Message: "--browser needs the full sandbox, which this system cannot give; " +
+			"toolports doctor says why. To run it on the machine's network instead, add --unsafe-browser-shared-network"}
 	}
 	opts.Network, opts.MinLevel = true, exectools.Basic
 	if s.config.Commands.MinLevel == exectools.UnsafeNone {
