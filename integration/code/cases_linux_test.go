@@ -3,6 +3,7 @@ package code
 import (
 	"testing"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/kit"
 )
 
@@ -37,6 +38,15 @@ func TestAwkwardProjects(t *testing.T) {
 			holds(t, b.answer(args{"action": "diagnostics", "path": "."}).String(), "0 errors")
 		})
 	}
+}
+
+func TestAMendedProjectFileTakesEffect(t *testing.T) {
+	t.Parallel()
+	need(t, "gopls")
+	b := open(t, kit.Config{Code: kit.Code{LSP: []string{"go"}}, Root: newProject(t, files{"go.mod": "module a\nnonsense\n", "a.go": "package a\n\nfunc total() {}\n"})})
+	b.refuses(core.ErrFailed, "lsp", referencesToTotal, "go.mod")
+	b.write("go.mod", "module a\n")
+	holds(t, b.answer(referencesToTotal).String(), "1 reference", "restarted: go.mod changed")
 }
 
 func TestLargeAndUnsetContainersKeepTheLocals(t *testing.T) {

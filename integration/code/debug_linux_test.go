@@ -230,6 +230,7 @@ func findPlantedBug(p program, b *bench) {
 
 	_, text = b.debug(args{"action": "continue"})
 	holds(b.t, text, "exited with code 12")
+	lacks(b.t, text, "never")
 	b.refuses(core.ErrConflict, "debug", args{"action": "next"}, "start one")
 }
 
@@ -304,13 +305,13 @@ func oneTest(p program, b *bench) {
 	if p.language == "python" {
 		need(b.t, "pytest")
 	}
-	_, text := b.debug(args{"action": "start", "program": p.test, "breakpoints": []string{p.at(b, "RETURN")}})
+	_, text := b.debug(args{"action": "start", "program": p.test, "breakpoints": []string{p.at(b, "RETURN"), p.at(b, "EXPLODE")}})
 	holds(b.t, text, " sum = 40")
 	_, text = b.debug(args{"action": "continue"})
 	if p.language == "python" {
 		holds(b.t, text, "test_total", "AssertionError")
 	} else {
-		holds(b.t, text, "exited with code 0")
+		holds(b.t, text, "exited with code 0", p.at(b, "EXPLODE")+" was never ")
 	}
 }
 

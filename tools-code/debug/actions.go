@@ -92,7 +92,9 @@ func (d *Debugger) start(ctx context.Context, o *owner, args DebugArgs, breakpoi
 		return err
 	}
 	d.release(o)
+	o.built = cmp.Or(o.built, d.newTempFile())
 	s := d.newSession(t)
+	s.built = o.built
 	s.denied, err = d.sandbox.Denied(ctx) // before the start, so that the program is denied no less
 	if err != nil {
 		return err

@@ -42,7 +42,11 @@ type Debugger struct {
 }
 
 // An owner is what one conversation holds.
-type owner struct{ session *session }
+type owner struct {
+	session *session
+	// built is where its programs go when they are compiled here, each in place of the last.
+	built string
+}
 
 // Languages returns those that can be debugged. C++ is part of c.
 func Languages() []string { return []string{"go", "python", "rust", "c"} }

@@ -51,12 +51,16 @@ type session struct {
 }
 
 func (d *Debugger) newSession(t target) *session {
-	// The longest name is the sandbox's own, which it has at every level.
-	temp := slices.MaxFunc(append(slices.Collect(maps.Keys(d.sandbox.TempDirs())), ""), func(a, b string) int { return len(a) - len(b) })
 	return &session{
-		Debugger: d, target: t, built: filepath.Join(temp, "debug-"+rand.Text()[:8]),
+		Debugger: d, target: t,
 		started: make(chan struct{}), output: core.NewHeadTail(maxOutputBytes), rebound: map[int]dap.Breakpoint{},
 	}
+}
+
+// newTempFile returns a path in the sandbox's own temporary folder, which is the one with the longest name.
+func (d *Debugger) newTempFile() string {
+	dirs := append(slices.Collect(maps.Keys(d.sandbox.TempDirs())), "")
+	return filepath.Join(slices.MaxFunc(dirs, func(a, b string) int { return len(a) - len(b) }), "debug-"+rand.Text()[:8])
 }
 
 // launch builds and starts the program in the background, since that can outlast a call.

@@ -37,6 +37,27 @@ type document struct {
 	diagnostics []protocol.Diagnostic
 }
 
+// lastChanges tells, by an instance's clock, when a file other than a given one last changed.
+type lastChanges struct {
+	// name changed last, at latest. The last change to any other was at earlier.
+	name            string
+	latest, earlier int
+}
+
+func (l *lastChanges) note(name string, at int) {
+	if name != l.name {
+		l.name, l.earlier = name, l.latest
+	}
+	l.latest = at
+}
+
+func (l *lastChanges) besides(name string) int {
+	if name == l.name {
+		return l.earlier
+	}
+	return l.latest
+}
+
 // whyRestart returns why the server cannot follow the changes up to a snapshot, or "".
 func (in *instance) whyRestart(now *source.Snapshot, fixedView bool) string {
 	changes := in.changesUpTo(now)
@@ -45,7 +66,6 @@ func (in *instance) whyRestart(now *source.Snapshot, fixedView bool) string {
 		switch {
 		case fixedView && in.isBesideDenied(name):
 			return name + " changed, beside a protected path"
-		case in.followsChanges:
 		case in.isProjectFile(name):
 			return name + " changed"
 		case created != removed && in.restartsFor != nil && in.restartsFor(name, created):
@@ -94,13 +114,13 @@ func (in *instance) catchUp(ctx context.Context, now *source.Snapshot) error {
 		}
 		events = append(events, protocol.Object{"uri": in.uri(name), "type": kind})
 		in.changed[name] = true
+		in.last.note(name, in.tick())
 		if doc := in.documents[name]; doc != nil {
 			doc.outdated = true
 		}
 	}
 	in.closeSome(now)
 	if len(events) > 0 {
-		in.lastChange = in.tick()
 		in.client.Notify("workspace/didChangeWatchedFiles", protocol.Object{"changes": events})
 	}
 	// Most servers read a changed file some time after its notice, and an open one at once.
@@ -163,12 +183,16 @@ func (in *instance) setText(name string, text *source.Text, outdated bool) {
 		return
 	}
 	if !isNew || outdated {
-		in.lastChange = in.clock
+		in.last.note(name, in.clock)
 	}
 	in.client.Update(func() { in.documents[name], doc.version, doc.published = doc, in.clock, false })
 	about := protocol.Object{"uri": in.uri(name), "version": in.clock}
 	if !isNew {
-		in.client.Notify("textDocument/didChange", protocol.Object{"textDocument": about, "contentChanges": []protocol.Object{{"text": text.Body}}})
+		change := protocol.Object{"textDocument": about, "contentChanges": []protocol.Object{{"text": text.Body}}}
+		if in.slowOutlines { // or clangd may skip a version, and then take the next for one that it has reported on
+			change["wantDiagnostics"] = true
+		}
+		in.client.Notify("textDocument/didChange", change)
 		return
 	}
 	about["languageId"], about["text"] = cmp.Or(in.Extensions[path.Ext(name)], in.Language), text.Body
@@ -188,11 +212,11 @@ func (in *instance) onlyPublishes() bool { return !in.pulls && in.diagnose == ni
 // refresh has such a server look at an open document again, if another file has changed since.
 func (in *instance) refresh(name string) {
 	doc := in.documents[name]
-	if in.onlyPublishes() && doc.opened < in.lastChange {
-		lastChange := in.lastChange
+	if in.onlyPublishes() && doc.opened < in.last.besides(name) {
+		last := in.last
 		in.closeFile(name)
 		in.setText(name, doc.text, doc.outdated)
-		in.lastChange = lastChange // the text is the same
+		in.last = last // the text is the same
 	}
 }
 

@@ -33,7 +33,7 @@ type Sandbox interface {
 }
 
 // errExposed stands for a server that has been stopped by rule 2.
-var errExposed = core.Errorf(core.ErrConflict, "a protected path appeared in the workspace; try again")
+var errExposed = core.Errorf(core.ErrConflict, "the workspace's protected paths changed, so the language server was stopped; ask it again")
 
 // checkDenied fails if the server can read a path that is now protected, or cannot read
 // one that no longer is.

@@ -32,10 +32,10 @@ type instance struct {
 	// those that have changed since it started.
 	snapshot *source.Snapshot
 	changed  map[string]bool
-	// clock counts what it has been sent. A document's version is a reading of it, and so
-	// is lastChange, for the last change to any file's text.
-	clock, lastChange int
-	documents         map[string]*document
+	// clock counts what it has been sent. A document's version is a reading of it.
+	clock     int
+	last      lastChanges
+	documents map[string]*document
 	// caveat goes with its answers.
 	caveat string
 
@@ -121,8 +121,9 @@ func (in *instance) observe(method string, params json.RawMessage) {
 		in.ready = in.Ready(method, params, in.ready)
 	}
 	var said struct {
-		Type            int
-		Message, Health string
+		Type    int
+		Message string
+		Value   struct{ Title, Message string }
 	}
 	const errorType = 1
 	switch method {
@@ -131,6 +132,10 @@ func (in *instance) observe(method string, params json.RawMessage) {
 	case "window/showMessage":
 		if json.Unmarshal(params, &said) == nil && said.Type == errorType {
 			in.trouble = oneLine(said.Message)
+		}
+	case "$/progress":
+		if json.Unmarshal(params, &said) == nil && said.Value.Title == "Error loading workspace" { // from gopls
+			in.trouble = oneLine(said.Value.Message)
 		}
 	case "experimental/serverStatus":
 		if json.Unmarshal(params, &said) == nil {

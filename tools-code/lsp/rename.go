@@ -318,7 +318,7 @@ func (r *Renaming) String() string {
 	}
 	lines = slices.Concat(lines, incompleteLines(r.Incomplete), r.Notes)
 	if r.TotalRemaining == 0 {
-		return strings.Join(append(lines, fmt.Sprintf("The word %s remains in no source file of this language.", r.OldName)), "\n")
+		return strings.Join(append(lines, fmt.Sprintf("The word %s remains in none of this language's files that may be read.", r.OldName)), "\n")
 	}
 	lines = append(lines, fmt.Sprintf("The word %s remains on %s. Check that none is a missed use:", r.OldName, count(r.TotalRemaining, "line")))
 	return strings.Join(append(lines, listing(r.Remaining, r.TotalRemaining)...), "\n")

@@ -56,8 +56,7 @@ type quirks struct {
 
 	// readsDisk says that a file need not be open to be asked about.
 	readsDisk bool
-	// followsChanges says that a notice of a change, even to a project file, takes effect
-	// before the next request.
+	// followsChanges says that a notice of a change takes effect before the next request.
 	followsChanges bool
 	// restartsFor says which creations and removals the server does not follow.
 	restartsFor func(name string, created bool) bool

@@ -155,10 +155,18 @@ func (c *Client) Call(ctx context.Context, method string, params Object, result 
 		case refusal.Code == codeNoMethod:
 			return &core.Error{Code: core.ErrUnavailable, Message: fmt.Sprintf("%s cannot do %s", c.Name, method), Cause: refusal}
 		case refusal.Code != codeContentModified && refusal.Code != codeServerCancelled:
-			return core.Errorf(core.ErrFailed, "%s says: %w", c.Name, refusal)
+			return c.refused(refusal)
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+func (c *Client) refused(refusal *Refusal) error {
+	refusal.Message = strings.ReplaceAll(refusal.Message, URI(c.root)+"/", "")
+	if strings.HasPrefix(refusal.Message, "no package metadata") { // which is all that gopls says of it
+		refusal.Message = "the file is in no package that can be loaded; go.mod or go.work may be wrong, or leave it out"
+	}
+	return core.Errorf(core.ErrFailed, "%s says: %w", c.Name, refusal)
 }
 
 func (c *Client) callOnce(ctx context.Context, method string, params Object, result any) (*Refusal, error) {
