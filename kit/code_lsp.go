@@ -2,6 +2,7 @@ package kit
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -64,36 +65,56 @@ func (s *site) serverOptions() exectools.SandboxOptions {
 }
 
 // confineServer looks for the programs each time, so that one which the user has just installed is found.
-func (s *site) confineServer(ctx context.Context, server lsp.Server) (lsp.Sandbox, error) {
+func (s *site) confineServer(ctx context.Context, server lsp.Server) (_ lsp.Sandbox, err error) {
 	opts := s.serverOptions()
 	if runtime.GOOS != "windows" { // which has no sandbox to lend them to
-		grant := &s.config.Commands
-		supporting, builtin := serverToolchains[server.Language]
-		if !builtin {
-			supporting = grant.Toolchains
-		}
-		// A worktree shares its parent's cache, which has what commands have downloaded.
-		lent, err := toolchain.Find(ctx, s.config.Root, nil, toolchain.Options{
-			CacheDir: grant.CacheDir, Writable: append(slices.Clone(grant.WriteDirs), s.root), Tools: server.Programs(), Supporting: supporting,
-		})
-		if err != nil {
-			return nil, err
-		}
-		cache := lent.CacheDir()
-		opts.Env = slices.Concat(opts.Env, []string{"GOPLSCACHE=" + filepath.Join(cache, "gopls"), "CARGO_TARGET_DIR=" + filepath.Join(cache, "rust-analyzer")})
-		if server.Language == "rust" {
-			opts.Hide = slices.Concat(opts.Hide, rustLibraryManifests(slices.DeleteFunc(lent.Sources(), func(dir string) bool { return dir == cache })))
-		}
-		opts = lent.Apply(opts)
-		if err := opts.Prepare(); err != nil {
-			return nil, err
-		}
+		opts, err = s.lendToServer(ctx, server, opts)
 	}
-	sandbox, err := exectools.NewSandbox(s.root, opts)
+	confined := serverSandbox{site: s}
+	if err == nil && server.Language == "go" {
+		confined.goWork, err = s.copyGoWork(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return serverSandbox{sandbox, s}, nil
+	if confined.goWork != "" {
+		opts.WriteDirs = append(opts.WriteDirs, confined.goWork)
+		opts.Env = slices.Concat([]string{"GOWORK=" + filepath.Join(confined.goWork, "go.work")}, opts.Env)
+	}
+	confined.Sandbox, err = exectools.NewSandbox(s.root, opts)
+	if err == nil && confined.goWork != "" {
+		uid, gid := confined.User()
+		err = giveFolder(confined.goWork, uid, gid)
+	}
+	if err != nil {
+		confined.Close()
+		return nil, err
+	}
+	return confined, nil
+}
+
+// lendToServer adds the server's installation, its language's toolchains and their lasting cache.
+func (s *site) lendToServer(ctx context.Context, server lsp.Server, opts exectools.SandboxOptions) (exectools.SandboxOptions, error) {
+	grant := &s.config.Commands
+	supporting, builtin := serverToolchains[server.Language]
+	if !builtin {
+		supporting = grant.Toolchains
+	}
+	// A worktree shares its parent's cache, which has what commands have downloaded.
+	lent, err := toolchain.Find(ctx, s.config.Root, nil, toolchain.Options{
+		CacheDir: grant.CacheDir, Writable: append(slices.Clone(grant.WriteDirs), s.root), Tools: server.Programs(), Supporting: supporting,
+	})
+	if err != nil {
+		return opts, err
+	}
+	cache := lent.CacheDir()
+	opts.Env = slices.Concat(opts.Env, []string{"GOPLSCACHE=" + filepath.Join(cache, "gopls"), "CARGO_TARGET_DIR=" + filepath.Join(cache, "rust-analyzer")})
+	if server.Language == "rust" {
+		installed := slices.DeleteFunc(lent.Sources(), func(dir string) bool { return dir == cache })
+		opts.Hide = slices.Concat(opts.Hide, rustLibraryManifests(installed))
+	}
+	opts = lent.Apply(opts)
+	return opts, opts.Prepare()
 }
 
 // rustLibraryManifests returns those of Rust's standard library. With one, rust-analyzer needs
@@ -114,6 +135,15 @@ func rustLibraryManifests(sources []string) (manifests []string) {
 type serverSandbox struct {
 	*exectools.Sandbox
 	site *site
+	// goWork is the folder of copyGoWork, or "".
+	goWork string
+}
+
+func (s serverSandbox) Close() (err error) {
+	if s.Sandbox != nil {
+		err = s.Sandbox.Close()
+	}
+	return errors.Join(err, os.RemoveAll(s.goWork))
 }
 
 // LookPath also refuses the folders that commands can change, which this sandbox only reads.

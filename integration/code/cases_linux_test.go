@@ -1,6 +1,8 @@
 package code
 
 import (
+	"os/exec"
+	"strings"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -38,6 +40,36 @@ func TestAwkwardProjects(t *testing.T) {
 			holds(t, b.answer(args{"action": "diagnostics", "path": "."}).String(), "0 errors")
 		})
 	}
+}
+
+// goWorkspace has two modules, of which one needs a dependency whose sums neither has.
+func goWorkspace(requirement string) files {
+	return files{
+		"go.work":  "go 1.26.0\n\nuse (\n\t./a\n\tb\n)\n",
+		"a/go.mod": "module example.com/a\n\ngo 1.26.0\n", "a/a.go": "package a\n\nfunc Total() {}\n",
+		"b/go.mod": "module example.com/b\n\ngo 1.26.0\n\nrequire " + requirement + "\n",
+		"b/b.go":   "package b\n\nimport (\n\t\"example.com/a\"\n\t_ \"golang.org/x/mod/semver\"\n)\n\nvar _ = a.Total\n",
+	}
+}
+
+func TestAGoWorkspaceWhoseSumsAreMissing(t *testing.T) {
+	t.Parallel()
+	need(t, "gopls")
+	// The tests themselves are built with this module, so it is in the user's cache.
+	cached := strings.TrimSpace(string(must(exec.CommandContext(t.Context(), "go", "list", "-m", "golang.org/x/mod").Output())))
+	root := newProject(t, goWorkspace(cached))
+	ask := args{"action": "references", "symbol": "Total"}
+	b := open(t, kit.Config{Root: root, Code: kit.Code{LSP: []string{"go"}}})
+	answer := b.answer(ask)
+	if answer.TotalItems != 2 || len(answer.Incomplete) > 0 {
+		t.Error("the answer is not complete")
+	}
+	holds(t, b.answer(args{"action": "diagnostics", "path": "b"}).String(), "0 errors")
+
+	// With the workspace's own go.work, which it cannot add to, gopls loads nothing and still answers.
+	b = open(t, kit.Config{Root: root, Write: true, Commands: kit.Commands{Env: []string{"GOWORK=" + root + "/go.work"}}, Code: kit.Code{LSP: []string{"go"}}})
+	holds(t, b.answer(ask).String(), "May be incomplete: gopls reports: initial workspace load failed")
+	b.refuses(core.ErrUnavailable, "lsp_rename", args{"symbol": "Total", "new_name": "Sum", "apply": true}, "could not load the project")
 }
 
 func TestAMendedProjectFileTakesEffect(t *testing.T) {

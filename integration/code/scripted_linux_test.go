@@ -65,7 +65,7 @@ func (s *script) Run(_ context.Context, cmd core.Command) (core.Exit, error) {
 			Method    string
 		}
 		if _, err := io.ReadFull(input.R, body); err != nil || json.Unmarshal(body, &message) != nil {
-			return core.Exit{}, nil //nolint:nilerr // its input has ended
+			return core.Exit{}, nil // its input has ended
 		}
 		if message.Error != nil {
 			s.refusals.Add(1)

@@ -129,20 +129,24 @@ func (c *call) current(ctx context.Context, server *Server) (*instance, error) {
 	return in, in.awaitStart(ctx)
 }
 
+// whyReplace returns why a server must make way for a new one, or "".
 func (c *call) whyReplace(ctx context.Context, in *instance) (string, error) {
-	if err := in.awaitStart(ctx); ctx.Err() != nil {
+	hasStarted := in.awaitStart(ctx) == nil
+	switch {
+	case ctx.Err() != nil:
 		return "", core.ContextError(ctx)
-	} else if err != nil {
-		return "it did not start", nil //nolint:nilerr // it may have been installed since
+	case !hasStarted: // it may have been installed since
+		return "it did not start", nil
 	}
 	err := in.checkDenied(ctx)
-	switch {
-	case errors.Is(err, errExposed):
+	if errors.Is(err, errExposed) {
 		return "the protected paths changed", nil
-	case err != nil:
+	}
+	if err != nil {
 		return "", err
-	case in.crash() != nil:
-		return oneLine(source.Reason(in.crash())), nil
+	}
+	if crash := in.crash(); crash != nil {
+		return oneLine(source.Reason(crash)), nil
 	}
 	return in.whyRestart(c.snapshot, c.opts.FixedView), nil
 }

@@ -141,6 +141,7 @@ func (c *call) isBuilt(ctx context.Context, in *instance, name string) bool {
 
 // noteSkipped names the files that hold a word, gave no place, and lie outside the server's build.
 func (c *call) noteSkipped(ctx context.Context, m match, word string, places []place) error {
+	c.noteTrouble(m.in) // it may have come only with the answer
 	if m.in.skips == nil {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-code/internal/source"
@@ -19,6 +20,9 @@ const (
 	keptOpen = 50
 	// maxOpenedChanges is how many changed files are opened. After more, a restart is quicker.
 	maxOpenedChanges = 40
+	// retryLoadAfter is when a server that could not load the project is started again, since
+	// what it lacked may have been downloaded.
+	retryLoadAfter = 30 * time.Second
 	// maxDiagnostics bounds what is kept of one file's.
 	maxDiagnostics = 1000
 )
@@ -73,6 +77,8 @@ func (in *instance) whyRestart(now *source.Snapshot, fixedView bool) string {
 		}
 	}
 	switch {
+	case in.checkLoaded() != nil && time.Since(in.since) > retryLoadAfter:
+		return "it had not loaded the project"
 	case in.followsChanges:
 	case len(changes) > maxOpenedChanges:
 		return fmt.Sprint(len(changes), " files changed")

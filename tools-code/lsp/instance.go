@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-code/internal/installed"
@@ -17,6 +18,7 @@ type instance struct {
 	Server
 	reader *source.Reader
 	cancel context.CancelFunc
+	since  time.Time
 
 	// These are set before started is closed.
 	started  chan struct{}
@@ -41,15 +43,17 @@ type instance struct {
 
 	// The client's lock guards these, and the map of documents for writing.
 	ready bool
-	// trouble is what it last reported to be wrong with the project.
-	trouble string
+	// trouble is what it last reported to be wrong with the project, and unloaded says
+	// that it could not load it.
+	trouble  string
+	unloaded bool
 }
 
 // launch starts a server in the background, so that a call which cannot wait leaves it starting.
 func (s *Servers) launch(server *Server, snapshot *source.Snapshot) *instance {
 	ctx, cancel := context.WithCancel(context.Background())
 	in := &instance{
-		Server: *server, reader: s.reader, cancel: cancel, started: make(chan struct{}), ready: server.Waits,
+		Server: *server, reader: s.reader, cancel: cancel, since: time.Now(), started: make(chan struct{}), ready: server.Waits,
 		snapshot: snapshot, changed: map[string]bool{}, documents: map[string]*document{},
 	}
 	go func() {
@@ -120,10 +124,15 @@ func (in *instance) observe(method string, params json.RawMessage) {
 	if in.Ready != nil {
 		in.ready = in.Ready(method, params, in.ready)
 	}
+	if in.loadFailure != nil {
+		if failure := in.loadFailure(method, params); failure != "" {
+			in.trouble, in.unloaded = oneLine(failure), true
+		}
+	}
 	var said struct {
 		Type    int
 		Message string
-		Value   struct{ Title, Message string }
+		Health  string
 	}
 	const errorType = 1
 	switch method {
@@ -133,13 +142,9 @@ func (in *instance) observe(method string, params json.RawMessage) {
 		if json.Unmarshal(params, &said) == nil && said.Type == errorType {
 			in.trouble = oneLine(said.Message)
 		}
-	case "$/progress":
-		if json.Unmarshal(params, &said) == nil && said.Value.Title == "Error loading workspace" { // from gopls
-			in.trouble = oneLine(said.Value.Message)
-		}
 	case "experimental/serverStatus":
 		if json.Unmarshal(params, &said) == nil {
-			in.trouble = oneLine(said.Message) // a healthy one has none
+			in.trouble, in.unloaded = oneLine(said.Message), said.Health == "error" // a healthy one has no message
 		}
 	}
 }
@@ -161,6 +166,16 @@ func (in *instance) awaitStatus(ctx context.Context) error {
 func (in *instance) reportedTrouble() (trouble string) {
 	in.client.Update(func() { trouble = in.trouble })
 	return trouble
+}
+
+// checkLoaded fails if the server knows only a part of the project.
+func (in *instance) checkLoaded() (err error) {
+	in.client.Update(func() {
+		if in.unloaded {
+			err = core.Errorf(core.ErrUnavailable, "%s could not load the project: %s", in.name(), in.trouble)
+		}
+	})
+	return err
 }
 
 func (in *instance) name() string { return filepath.Base(in.program) }

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -105,7 +106,7 @@ func (c *call) planRename(ctx context.Context, a address, newName string) (*rena
 		return nil, core.Errorf(core.ErrTimeout, "%s is still loading the project, and would rename only a part; nothing was changed, so try again", c.unready[0].name())
 	}
 	edits, err := c.askRename(ctx, m, a.word, newName)
-	if err != nil {
+	if err := cmp.Or(m.in.checkLoaded(), err); err != nil {
 		return nil, err
 	}
 	plan := &renamePlan{Renaming: Renaming{OldName: a.word, NewName: newName, Files: slices.Sorted(maps.Keys(edits))}}
@@ -233,6 +234,9 @@ func (c *call) rewrite(ctx context.Context, plan *renamePlan, edits map[string][
 		}
 		text := source.NewText(old.Content)
 		body, starts, err := applyEdits(text, edits[name], plan.OldName, plan.NewName)
+		if err != nil && strings.Contains(strings.ReplaceAll(text.Body, "\r\n", ""), "\r") {
+			return core.Errorf(core.ErrInvalidInput, "%s has a CR with no LF after it, which the server does not take for a line's end; nothing was changed", name)
+		}
 		if err != nil {
 			return core.Errorf(core.ErrConflict, "the server's edit of %s %w; nothing was changed", name, err)
 		}

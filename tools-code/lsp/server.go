@@ -54,6 +54,9 @@ type quirks struct {
 	// diagnose takes the place of the protocol's own request.
 	diagnose func(ctx context.Context, in *instance, name string) ([]protocol.Diagnostic, error)
 
+	// loadFailure returns the words of a message that says that the project could not be loaded.
+	loadFailure func(method string, params json.RawMessage) string
+
 	// readsDisk says that a file need not be open to be asked about.
 	readsDisk bool
 	// followsChanges says that a notice of a change takes effect before the next request.

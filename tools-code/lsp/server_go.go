@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"encoding/json"
 	"go/build"
 	"io"
 	"path"
@@ -17,7 +18,8 @@ func goServer() Server {
 	}
 	return Server{
 		Language: "go", Program: "gopls", Install: "go install golang.org/x/tools/gopls@v0.23.0",
-		Env:          []string{"GOPROXY=off", "GO_TELEMETRY_CHILD=2"}, // the second starts no uploader
+		// It reads only modules that are in the cache, and starts no uploader of telemetry.
+		Env:          []string{"GOPROXY=off", "GONOSUMDB=*", "GO_TELEMETRY_CHILD=2"},
 		Extensions:   map[string]string{".go": "go"},
 		ProjectFiles: []string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"},
 		InitializationOptions: protocol.Object{
@@ -27,8 +29,21 @@ func goServer() Server {
 			"diagnosticsTrigger": "Save", "diagnosticsDelay": "1h",
 		},
 		Waits:  true,
-		quirks: quirks{readsDisk: true, followsChanges: true, declaresOnce: true, skips: goSkips},
+		quirks: quirks{readsDisk: true, followsChanges: true, declaresOnce: true, skips: goSkips, loadFailure: goplsLoadFailure},
 	}
+}
+
+// goplsLoadFailure goes by its log. After such a failure it still answers, from the
+// packages of the open files alone.
+func goplsLoadFailure(method string, params json.RawMessage) string {
+	var log struct{ Message string }
+	if method != "window/logMessage" || json.Unmarshal(params, &log) != nil {
+		return ""
+	}
+	if start := strings.Index(log.Message, "initial workspace load"); start >= 0 {
+		return log.Message[start:]
+	}
+	return ""
 }
 
 // goSkips is true for a file that a build constraint leaves out, and for one of another

@@ -54,7 +54,7 @@ func (p *Peer) Start(runner core.Runner, cmd core.Command, handle func(message [
 			p.abandon(err)
 		}
 		p.process.Close()
-		p.err = p.whyEnded(complaints.String())
+		p.err = p.whyEnded(strings.TrimSpace(complaints.String()))
 		close(p.done)
 	}()
 }
@@ -109,7 +109,7 @@ func (p *Peer) whyEnded(complaints string) error {
 		return core.Errorf(e.Code, "%s ended: %s", p.name, e.Message)
 	}
 	why := cmp.Or(exit.Signal, fmt.Sprint("exit code ", exit.Code))
-	if complaints = strings.TrimSpace(complaints); complaints != "" {
+	if complaints != "" {
 		why += ": " + complaints
 	}
 	return core.Errorf(core.ErrFailed, "%s ended with %s", p.name, why)

@@ -38,7 +38,7 @@ type Client struct {
 func Start(runner core.Runner, cmd core.Command, settings Object, observe func(method string, params json.RawMessage)) *Client {
 	name := filepath.Base(cmd.Path)
 	c := &Client{Peer: wire.NewPeer(name), Name: name, root: cmd.Dir, settings: settings, observe: observe}
-	c.Peer.Start(runner, cmd, c.handle)
+	c.Start(runner, cmd, c.handle)
 	return c
 }
 
