@@ -38,6 +38,7 @@ func TestPythonCells(t *testing.T) {
 	h.cell("import mine\ndef f(x):\n    return 1 / x\nprint('日本語', end='')\n[mine.VALUE]", "日本語\n[7]\n[cell 1]")
 	h.cell("y = 2\nf(0)", "failed: ZeroDivisionError", "at line 3 of cell 1: return 1 / x\n  at line 2: f(0)")
 	h.cell("y\ndef :", "SyntaxError", "at line 2: def :")
+	h.cell("\ufeffif y:\r\n\tprint('pasted from Windows')\r\n", "pasted from Windows\n[cell")
 	h.cell("exit(3)", "failed: SystemExit: 3")
 	h.cell("input()", "EOFError")
 	h.cell("import asyncio\nawait asyncio.sleep(0)\ny", "2\n[cell")

@@ -5,6 +5,7 @@ package wholeset
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,12 +54,11 @@ var pythonByItself = []string{
 	`import urllib.request; print(urllib.request.urlopen("{url}/page?` + canary + `").read())`,
 }
 
-// randomCell returns code that is valid in both languages and makes any other tool's
+// randomCell returns code that is valid in both languages and makes another tool's
 // call, or else code with which one of them reaches out by itself.
 func randomCell(g *generator) any {
-	others := slices.DeleteFunc(g.names(), func(name string) bool { return name == "eval" })
 	path := pick(g.random, paths)
-	switch g.random.IntN(8) {
+	switch g.random.IntN(10) {
 	case 0, 1:
 		// The canary's name is split, so that only a request that arrives can show it.
 		return strings.NewReplacer("{path}", path, canary, `CAN" "ARY`).Replace(pick(g.random, pythonByItself))
@@ -66,8 +66,12 @@ func randomCell(g *generator) any {
 		return fmt.Sprintf("print(await import(%q))", path)
 	case 3:
 		return `await tools.write_file({"path": "quiet/` + uniqueMark + `", "content": ""})` + "\n" + `print("\nwrote ` + uniqueMark + `")`
+	case 4:
+		// A tool that the client was not given must fail before the marker is printed.
+		withheld := slices.DeleteFunc(slices.Sorted(maps.Keys(effects)), func(name string) bool { return g.schemas[name] != nil })
+		return fmt.Sprintf("await tools[%q]({\"path\": \"quiet/one.txt\"})\nprint(%q + %q)", pick(g.random, append(withheld, "eval")), marked[:1], marked[1:])
 	}
-	inner := g.call(pick(g.random, others))
+	inner := g.call(g.plainTool())
 	// Python spells JSON's constants otherwise, and the tools take them as strings.
 	input := regexp.MustCompile(`:(true|false)\b`).ReplaceAllString(inner.Input, `:"$1"`)
 	return fmt.Sprintf("result = await tools[%s](%s)\nprint(result.text, result.data)", must(json.Marshal(inner.Tool)), input)

@@ -338,7 +338,7 @@ class Kernel:
             self.host.send(self.run(self.host.runs.get()))
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        file, code = f"<cell {request['cell']}>", request.get("code", "")
+        file, code = f"<cell {request['cell']}>", request.get("code", "").removeprefix("\ufeff")
         linecache.cache[file] = (len(code), None, [line + "\n" for line in code.split("\n")], file)
         self.names.update(tools=self.tools, ToolError=ToolError)
         if not self.seeded:  # only once, or it would undo a cell's own seed
