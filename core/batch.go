@@ -2,7 +2,9 @@ package core
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 )
 
 // maxParallel is how many calls of one batch run at a time.
@@ -19,23 +21,56 @@ type Outcome struct {
 // any other call runs alone, after all those before it. A failure does not stop
 // the batch. The calls do not taint each other, because the model wrote them
 // all before it saw any result.
+//
+// Once a call is pending, those that must come after it are judged but not run. Each
+// that is not refused gets [ErrPending] too, with a [Pending] if it needs approval itself.
 func (s *Toolset) CallAll(ctx context.Context, calls []Call) []Outcome {
+	return s.CallEach(ctx, calls, Watcher{})
+}
+
+// A Watcher follows the calls of a batch by their index, on their own goroutines.
+// Either field may be nil.
+type Watcher struct {
+	// Start comes when a call has been allowed, and is about to run.
+	Start func(i int)
+	End   func(i int, outcome Outcome)
+}
+
+// CallEach is [Toolset.CallAll] for a host that shows each call as it happens.
+func (s *Toolset) CallEach(ctx context.Context, calls []Call, watcher Watcher) []Outcome {
 	attempts := make([]*attempt, len(calls))
 	for i, call := range calls {
 		attempts[i] = s.prepare(ctx, call, s)
+		if watcher.Start != nil {
+			attempts[i].onStart = func() { watcher.Start(i) }
+		}
 	}
 	outcomes := make([]Outcome, len(calls))
+	var paused atomic.Bool
+	run := func(i int) {
+		outcomes[i].Result, outcomes[i].Err = s.run(attempts[i])
+		if errors.Is(outcomes[i].Err, ErrPending) {
+			paused.Store(true)
+		}
+		if watcher.End != nil {
+			watcher.End(i, outcomes[i])
+		}
+	}
 	slots := make(chan struct{}, maxParallel)
 	var group sync.WaitGroup
+	held := false
 	for i, a := range attempts {
 		if a.invalid == nil && !a.req.Effects.ParallelSafe {
 			group.Wait()
-			outcomes[i].Result, outcomes[i].Err = s.run(a)
+			a.held = paused.Load()
+			run(i)
+			held = paused.Load()
 			continue
 		}
+		a.held = held
 		slots <- struct{}{}
 		group.Go(func() {
-			outcomes[i].Result, outcomes[i].Err = s.run(a)
+			run(i)
 			<-slots
 		})
 	}

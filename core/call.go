@@ -32,6 +32,13 @@ type Call struct {
 	// result's text. It is for a caller that is a program, such as a cell of eval,
 	// and so can use more than one page.
 	MaxOutputBytes int
+	// CanWait says that the caller can make this call again later, so the [Approver]
+	// may answer [ErrPending]. A Toolset clears it in a call that another call makes,
+	// and in a narrowed set.
+	CanWait bool
+	// Decisions are a person's answers, by [Pending.Key]. The one for this very call, if
+	// any, takes the Approver's place. It cannot overrule a policy's Deny.
+	Decisions map[string]bool
 }
 
 // A Result is what a call produced.

@@ -24,6 +24,7 @@ const (
 	ErrRateLimited  Code = "rate_limited"  // the call may be repeated later
 	ErrUnavailable  Code = "unavailable"   // a program, service or guard is missing
 	ErrInterrupted  Code = "interrupted"   // an earlier attempt has an unknown outcome
+	ErrPending      Code = "pending"       // the call waits for a person, and has not run
 	ErrFailed       Code = "failed"        // anything else
 )
 

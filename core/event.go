@@ -20,6 +20,7 @@ const (
 	Finished Phase = "finished"
 	Failed   Phase = "failed"
 	Denied   Phase = "denied"
+	Waiting  Phase = "waiting" // for approval; making the call again is a new attempt
 )
 
 // A ToolCallEvent records one phase of one attempt.
@@ -106,7 +107,7 @@ func LogEvents(logger *slog.Logger) func(context.Context, ToolCallEvent) {
 			attrs = append(attrs, slog.Bool("approved", true))
 		}
 		optional("reason", e.Reason)
-		if e.Code != "" {
+		if e.Code != "" && e.Phase != Waiting {
 			level = slog.LevelWarn
 		}
 		optional("code", string(e.Code))
@@ -159,6 +160,8 @@ func (s *Toolset) emitFinal(a *attempt, res Result, err error) {
 	switch e.Code {
 	case "":
 		e.Phase = Finished
+	case ErrPending:
+		e.Phase = Waiting
 	case ErrDenied:
 		e.Phase = Denied
 		if a.authorized || e.Reason == "" {

@@ -27,6 +27,14 @@ type limiter struct {
 }
 
 func (l *limiter) Take(_ context.Context, key string) (time.Duration, error) {
+	return l.wait(key, true), nil
+}
+
+func (l *limiter) Peek(_ context.Context, key string) (time.Duration, error) {
+	return l.wait(key, false), nil
+}
+
+func (l *limiter) wait(key string, spend bool) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
@@ -38,9 +46,8 @@ func (l *limiter) Take(_ context.Context, key string) (time.Duration, error) {
 	if full := l.full[key]; full.After(now) {
 		owed += full.Sub(now)
 	}
-	if owed > l.period {
-		return owed - l.period, nil
+	if spend && owed <= l.period {
+		l.full[key] = now.Add(owed)
 	}
-	l.full[key] = now.Add(owed)
-	return 0, nil
+	return max(owed-l.period, 0)
 }

@@ -48,7 +48,8 @@ type PolicyFunc func(ctx context.Context, req Request) Decision
 func (f PolicyFunc) Decide(ctx context.Context, req Request) Decision { return f(ctx, req) }
 
 // An Approver asks a person whether one call may run. An error refuses the
-// call, and the model is told why if it is an [*Error].
+// call, and the model is told why if it is an [*Error]. The error [ErrPending]
+// means "later", which pauses a call that has [Call.CanWait] and refuses any other.
 type Approver func(ctx context.Context, req Request, reason string) (bool, error)
 
 // Policies combines policies: the strictest answer wins.

@@ -13,6 +13,13 @@ type Limiter interface {
 	Take(ctx context.Context, key string) (wait time.Duration, err error)
 }
 
+// A PeekingLimiter spares a person the question about a call that it would refuse.
+type PeekingLimiter interface {
+	Limiter
+	// Peek returns what Take would, and spends nothing.
+	Peek(ctx context.Context, key string) (wait time.Duration, err error)
+}
+
 // A Journal makes calls durable, so that a retry neither repeats an effect nor
 // loses one. It is called concurrently.
 type Journal interface {
@@ -25,6 +32,13 @@ type Journal interface {
 	// and otherwise returns [ErrInterrupted]. If it cannot record the intent,
 	// it does not call run.
 	Do(ctx context.Context, req Request, run func(context.Context) (Result, error)) (Result, error)
+}
+
+// A PeekingJournal spares a person the question about a call that it has answered.
+type PeekingJournal interface {
+	Journal
+	// Peek returns what Do would without calling run, or nil if Do would call it. It records nothing.
+	Peek(ctx context.Context, req Request) (*Outcome, error)
 }
 
 // Progress is a report from a long call.

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Options configures a [Toolset]. Every field is optional.
@@ -24,11 +22,16 @@ type Options struct {
 	LimitKey func(Request) string
 	// Journal, if set, sees each call that has an id and is not a plain read.
 	Journal Journal
+	// Taints, if set, keeps each conversation's taint in place of the set's memory.
+	Taints TaintStore
 	// Namespace is set on every call, for a store that several tenants share.
 	Namespace string
 	// Around, if set, is called in place of the tool, which it runs by calling run.
 	// It comes after approval and inside the journal, so a replay passes it by.
 	Around func(ctx context.Context, req Request, run func(context.Context) (Result, error)) (Result, error)
+	// CallContext, if set, comes before all else, and returns the context in which the
+	// call is judged, run and reported. It is for a trace's span.
+	CallContext func(ctx context.Context, call Call) context.Context
 	// OnToolCall receives every event, on the goroutine of the call.
 	OnToolCall func(ctx context.Context, event ToolCallEvent)
 	// EventContent adds each call's input and output to its events.
@@ -49,7 +52,7 @@ type Toolset struct {
 	base     *Toolset // set by Narrow
 	catalog  catalog
 	attempts atomic.Uint64
-	tainted  sync.Map // the set of conversations that received untrusted content
+	tainted  sync.Map // the conversations that received untrusted content, until Taints has them
 }
 
 // NewToolset returns the set of the given tools, whose names must differ.
@@ -84,12 +87,9 @@ func (s *Toolset) Inspect(ctx context.Context, call Call) (Request, error) {
 // Budget returns [Options.Budget].
 func (s *Toolset) Budget() *Budget { return s.opts.Budget }
 
-// Taint marks a conversation as having received untrusted content. It is for a
-// tool that learns only while it runs that its result holds some.
-func (s *Toolset) Taint(conversation string) { s.tainted.Store(conversation, true) }
-
 // Forget ends a conversation: the set drops its taint, and each tool frees what
-// it holds for it.
+// it holds for it. The taint in [Options.Taints] stays, since the conversation may
+// go on in another process.
 func (s *Toolset) Forget(conversation string) {
 	for _, def := range s.catalog.current() {
 		if def.Forget != nil {
@@ -107,6 +107,11 @@ type attempt struct {
 	def        *ToolDefinition
 	req        Request
 	invalid    error
+	nested     bool // another call made it
+	held       bool // it comes after a pending call, so it is only judged
+	decisions  map[string]bool
+	recorded   *Outcome // what the journal had, found in place of asking a person
+	onStart    func()
 	approved   bool
 	authorized bool   // it passed the policy, the approver and the limiter
 	reason     string // why a person was asked, or the call was refused
@@ -118,10 +123,14 @@ type attempt struct {
 // prepare validates a call and works out its effects, and does nothing else.
 func (s *Toolset) prepare(ctx context.Context, call Call, caller *Toolset) *attempt {
 	call.Namespace = cmp.Or(s.opts.Namespace, call.Namespace)
-	if _, tainted := s.tainted.Load(call.Conversation); tainted {
-		call.Tainted = true
+	call.Tainted = call.Tainted || s.isTainted(ctx, call.Conversation)
+	a := &attempt{nested: s.base != nil || ctx.Value(runningKey{}) != nil}
+	// A tool may copy its own call to make others, which must not inherit these.
+	if !a.nested {
+		a.decisions = call.Decisions
 	}
-	a := &attempt{running: running{Context: ctx, call: call, caller: caller, limit: s.opts.MaxOutputBytes}}
+	call.CanWait, call.Decisions = call.CanWait && !a.nested, nil
+	a.running = running{Context: ctx, call: call, caller: caller, limit: s.opts.MaxOutputBytes}
 	a.def, a.invalid = s.catalog.find(call.Tool)
 	if a.invalid != nil {
 		return a
@@ -169,6 +178,9 @@ func (a *attempt) validate() (err error) {
 }
 
 func (s *Toolset) run(a *attempt) (Result, error) {
+	if s.opts.CallContext != nil {
+		a.Context = s.opts.CallContext(a.Context, a.call)
+	}
 	// A host's Hold outlasts the call, so that it covers the result. A call that
 	// another tool makes gives its memory back as soon as it ends.
 	if a.Context.Value(accountKey{}) == nil || a.Context.Value(runningKey{}) != nil {
@@ -181,10 +193,11 @@ func (s *Toolset) run(a *attempt) (Result, error) {
 			return Result{}, err
 		}
 		a.authorized = true
-		if !a.req.Effects.Trusted {
-			defer s.tainted.Store(a.call.Conversation, true)
+		if a.onStart != nil {
+			a.onStart()
 		}
-		return s.execute(a)
+		res, err := contain(a.limit, func() (Result, error) { return s.execute(a) })
+		return s.passTaint(a, res, notPending(err))
 	})
 	if s.opts.TextOnly {
 		res = withhold(res, 0, a.limit, "this host sends only text")
@@ -193,83 +206,27 @@ func (s *Toolset) run(a *attempt) (Result, error) {
 	return res, err
 }
 
-// authorize takes a call through validation, policy, approval and the rate limit.
-func (s *Toolset) authorize(a *attempt) error {
-	ctx := &a.running
-	if err := cmp.Or(a.invalid, ContextError(ctx)); err != nil {
-		return err
+// notPending keeps a tool that has run from passing for one that waits, and so being run again.
+func notPending(err error) error {
+	if errors.Is(err, ErrPending) {
+		return &Error{Code: ErrFailed, Message: asError(err).Message}
 	}
-	// Whoever judges the call must read what the tool will read.
-	req := a.req
-	req.Call.Input = req.Arguments
-	d := Decision{Verdict: Allow}
-	if s.opts.Policy != nil {
-		d = s.opts.Policy.Decide(ctx, req)
-	}
-	if d.Verdict == Allow && a.def.RequiresConfirmation {
-		d = Decision{Verdict: Ask, Reason: reasonConfirmTool}
-	}
-	if d.Verdict == Allow {
-		return s.charge(ctx, req)
-	}
-	a.reason = cmp.Or(d.Reason, "the host's policy does not allow this call")
-	if d.Verdict != Ask {
-		return Errorf(ErrDenied, "%s", a.reason)
-	}
-	if err := s.approve(ctx, req, a.reason); err != nil {
-		a.reason = asError(err).Message
-		return err
-	}
-	a.approved = true
-	return s.charge(ctx, req)
+	return err
 }
 
-func (s *Toolset) approve(ctx context.Context, req Request, reason string) error {
-	if s.opts.Approver == nil {
-		return Errorf(ErrDenied, "%s, but there is nobody to ask", reason)
-	}
-	defer stopClocks(ctx)()
-	approved, err := s.opts.Approver(ctx, req, reason)
-	switch {
-	case ctx.Err() != nil:
-		return ContextError(ctx)
-	case err != nil:
-		message := reason + ", but no approval could be obtained"
-		if e, ok := errors.AsType[*Error](err); ok { // its message was written for the model
-			message += ": " + e.Message
-		}
-		return &Error{Code: ErrDenied, Message: message, Cause: err}
-	case !approved:
-		return Errorf(ErrDenied, "the user declined this call; do not try it another way")
-	}
-	return nil
-}
-
-func (s *Toolset) charge(ctx context.Context, req Request) error {
-	if s.opts.Limiter == nil {
-		return nil
-	}
-	key := req.Call.Tool
-	if s.opts.LimitKey != nil {
-		key = s.opts.LimitKey(req)
-	}
-	wait, err := s.opts.Limiter.Take(ctx, key)
-	switch {
-	case err != nil:
-		return cmp.Or[error](ContextError(ctx), &Error{Code: ErrUnavailable, Message: "the rate limit cannot be checked; try again later", Cause: err})
-	case wait > 0:
-		shown := (wait + time.Millisecond - 1).Truncate(time.Millisecond)
-		return &Error{Code: ErrRateLimited, Message: fmt.Sprintf("too many calls; retry in %v", shown), RetryAfter: wait}
-	}
-	return nil
+func (a *attempt) isJournaled() bool {
+	plainRead := a.req.Effects.ReadOnly && a.req.Effects.ReplaySafe
+	return a.call.ID != "" && !plainRead
 }
 
 func (s *Toolset) execute(a *attempt) (Result, error) {
-	plainRead := a.req.Effects.ReadOnly && a.req.Effects.ReplaySafe
-	if s.opts.Journal == nil || a.call.ID == "" || plainRead {
+	if s.opts.Journal == nil || !a.isJournaled() {
 		return s.around(a, a)
 	}
 	a.replayed = true
+	if a.recorded != nil {
+		return a.recorded.Result, a.recorded.Err
+	}
 	return s.opts.Journal.Do(a, a.req, func(ctx context.Context) (Result, error) {
 		a.replayed = false
 		return contain(a.limit, func() (Result, error) { return s.around(ctx, a) })

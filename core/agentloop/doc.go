@@ -13,6 +13,12 @@
 // A resumed conversation is tainted if its transcript holds a call of a tool
 // whose results are untrusted, or of one that the Toolset does not have.
 //
+// # Approvals that wait
+//
+// If the Toolset's approver answers [core.ErrPending], the run is saved and stops as
+// [Paused], with the calls in [Result.Pending]. Any process resumes it as above, with
+// [Options.Decisions].
+//
 // # Checkpoint and rewind
 //
 // With [Options.Checkpoints] the model can mark the transcript, and later replace all

@@ -3,8 +3,10 @@ package agentloop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"example.com/toolports.git/core"
 )
@@ -17,6 +19,9 @@ type Options[M any] struct {
 	// MaxSteps is how many replies this run may ask the model for. The calls of
 	// the last one are still run. The default is [DefaultMaxSteps].
 	MaxSteps int
+	// TokenBudget, if positive, ends the run once its input and output tokens add up to
+	// this. It is checked between steps, so the last reply may pass it, and its calls still run.
+	TokenBudget int64
 	// Conversation is set on every call. With a journal, give each transcript
 	// its own: some model servers number their calls from zero each time.
 	Conversation string
@@ -26,9 +31,15 @@ type Options[M any] struct {
 	// TextOnly replaces each image with a note, for a model that cannot see.
 	TextOnly bool
 	// Save gets the run so far whenever the transcript has changed. Its Stop is
-	// empty unless the model has finished. Its context is not canceled with the
+	// empty unless the model has finished or the run has paused. Its context is not canceled with the
 	// run's, so the results of a canceled step are kept. An error ends the run.
 	Save func(ctx context.Context, soFar Result[M]) error
+	// Decisions resumes a run that has paused. It has a person's answers, by the Key of each
+	// of [Result.Pending]. A call that has none is put to the approver again.
+	Decisions map[string]bool
+	// OnEvent is told of text and calls as they happen, one at a time. With it, the
+	// adapters ask for each reply as a stream.
+	OnEvent func(ctx context.Context, event Event)
 	// Checkpoints gives the model the tools checkpoint and rewind, unless the Toolset
 	// has one of those names. Set it again when the transcript is resumed.
 	Checkpoints bool
@@ -42,12 +53,14 @@ type Stop string
 
 // The reasons. A run returns an error with the last two, and only with those.
 const (
-	Done      Stop = "done"       // the model gave its answer
-	MaxSteps  Stop = "max_steps"  // the step limit was reached
-	MaxTokens Stop = "max_tokens" // a token limit cut the reply short
-	Refused   Stop = "refused"    // the model or its provider declined
-	Canceled  Stop = "canceled"   // the context was done
-	Failed    Stop = "failed"     // a request to the model, or Save, failed
+	Done       Stop = "done"        // the model gave its answer
+	MaxSteps   Stop = "max_steps"   // the step limit was reached
+	MaxTokens  Stop = "max_tokens"  // a token limit cut the reply short
+	OverBudget Stop = "over_budget" // the token budget is spent
+	Paused     Stop = "paused"      // calls wait for approval
+	Refused    Stop = "refused"     // the model or its provider declined
+	Canceled   Stop = "canceled"    // the context was done
+	Failed     Stop = "failed"      // a request to the model, or Save, failed
 )
 
 // A Result is what a run did. It is filled in on an error too.
@@ -61,6 +74,8 @@ type Result[M any] struct {
 	// Steps and Usage count this run's replies and tokens.
 	Steps int
 	Usage Usage
+	// Pending are the calls that a paused run waits on.
+	Pending []core.Pending
 }
 
 // Usage counts tokens, cached and reasoning ones included.
@@ -96,11 +111,13 @@ type run[M any] struct {
 	own *core.Toolset
 	// rewinds is how many the transcript has had.
 	rewinds int
+	// telling lets OnEvent be called by one goroutine at a time.
+	telling sync.Mutex
 }
 
 func (r *run[M]) loop(ctx context.Context) error {
-	if r.opts.MaxSteps < 0 {
-		return core.Errorf(core.ErrInvalidInput, "MaxSteps is negative")
+	if r.opts.MaxSteps < 0 || r.opts.TokenBudget < 0 {
+		return core.Errorf(core.ErrInvalidInput, "MaxSteps or TokenBudget is negative")
 	}
 	if err := r.offerCheckpoints(); err != nil {
 		return err
@@ -110,8 +127,8 @@ func (r *run[M]) loop(ctx context.Context) error {
 		if err := r.answer(ctx, calls, at); err != nil {
 			return err
 		}
-		if r.Steps == cmp.Or(r.opts.MaxSteps, DefaultMaxSteps) {
-			r.Stop = MaxSteps
+		r.Stop = cmp.Or(r.Stop, r.limitReached())
+		if r.Stop != "" {
 			break
 		}
 		var err error
@@ -123,15 +140,23 @@ func (r *run[M]) loop(ctx context.Context) error {
 	return nil
 }
 
+func (r *run[M]) limitReached() Stop {
+	switch {
+	case r.Steps == cmp.Or(r.opts.MaxSteps, DefaultMaxSteps):
+		return MaxSteps
+	case r.opts.TokenBudget > 0 && r.Usage.InputTokens+r.Usage.OutputTokens >= r.opts.TokenBudget:
+		return OverBudget
+	}
+	return ""
+}
+
 // ask adds the model's next reply, and returns the calls to run.
 func (r *run[M]) ask(ctx context.Context) ([]core.Call, error) {
-	reply, err := r.model.Ask(ctx, Request[M]{Messages: slices.Clip(r.Messages), Tools: r.tools(), CallID: r.uniqueID})
+	reply, err := r.request(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("asking the model: %w", err)
 	}
 	r.Steps++
-	r.Usage.InputTokens += reply.Usage.InputTokens
-	r.Usage.OutputTokens += reply.Usage.OutputTokens
 	r.Text, r.Stop = reply.Text, reply.Stop
 	r.Messages = append(r.Messages, reply.Messages...)
 
@@ -162,25 +187,41 @@ func (r *run[M]) call(ctx context.Context, calls []core.Call) []core.Outcome {
 	var places []int
 	for i, call := range calls {
 		if r.setFor(call) == r.own {
+			r.tell(ctx, Event{Kind: CallStarted, Call: call})
 			outcomes[i].Result, outcomes[i].Err = r.own.Call(ctx, call)
+			r.tell(ctx, Event{Kind: CallEnded, Call: call, Outcome: outcomes[i]})
 			continue
 		}
-		call.ID = r.journalID(call.ID)
+		call.ID, call.CanWait, call.Decisions = r.journalID(call.ID), true, r.opts.Decisions
 		hosts, places = append(hosts, call), append(places, i)
 	}
 	opts := CallOptions{Conversation: r.opts.Conversation, Tainted: r.opts.Tainted, TextOnly: r.opts.TextOnly}
-	for i, outcome := range callAll(ctx, r.set, hosts, opts) {
+	watcher := r.watcher(ctx, func(i int) core.Call { return calls[places[i]] })
+	for i, outcome := range callAll(ctx, r.set, hosts, opts, watcher) {
 		outcomes[places[i]] = outcome
 	}
 	return outcomes
 }
 
 // record puts the calls' results at the given place in the transcript, and saves it.
+// A call that waits is left without one, so that the next run makes it.
 func (r *run[M]) record(ctx context.Context, calls []core.Call, outcomes []core.Outcome, at int) error {
-	for i, call := range calls {
-		r.failures[call.ID] = outcomes[i].Err
+	var ended []core.Call
+	var results []core.Outcome
+	for i, outcome := range outcomes {
+		if pending, ok := errors.AsType[*core.Pending](outcome.Err); ok {
+			r.Pending = append(r.Pending, *pending)
+		}
+		if errors.Is(outcome.Err, core.ErrPending) {
+			r.Stop = Paused
+			continue
+		}
+		r.failures[calls[i].ID] = outcome.Err
+		ended, results = append(ended, calls[i]), append(results, outcome)
 	}
-	r.Messages = slices.Concat(r.Messages[:at], r.model.Results(calls, outcomes), r.Messages[at:])
+	if len(ended) > 0 {
+		r.Messages = slices.Concat(r.Messages[:at], r.model.Results(ended, results), r.Messages[at:])
+	}
 	return cmp.Or(r.save(ctx), ctx.Err())
 }
 

@@ -22,6 +22,12 @@ type Model[M any] struct {
 	// FromUser reports whether a message holds words of the user or the host, which a
 	// rewind keeps. What Results made does not. Only [Options.Checkpoints] needs it.
 	FromUser func(message M) bool
+	// DropImages, if set, returns a copy of a message in which [ImageNote] stands for each
+	// image of a tool's result that drop chooses. Drop is given the image's encoded size.
+	DropImages func(message M, drop func(bytes int) bool) M
+	// Mend, if set, returns the transcript with which to ask again after an error of Ask, or
+	// nil if asking again cannot help. If that gets a reply, it is the transcript from then on.
+	Mend func(err error, messages []M) []M
 }
 
 // A Request asks for one reply.
@@ -32,6 +38,9 @@ type Request[M any] struct {
 	// the given one, or one that starts with [MadeIDPrefix] if that is empty or
 	// already used. A journal would take a reused id for a retry.
 	CallID func(given string) string
+	// OnText, if set, asks for a stream, and is given each piece of the reply's text.
+	// A stream that ends before the provider says that the reply has is an error.
+	OnText func(text string)
 }
 
 // MadeIDPrefix starts each call id that did not come from the provider.
@@ -66,16 +75,16 @@ func (m Model[M]) Call(ctx context.Context, set *core.Toolset, reply Reply[M], o
 	case reply.endedEarly():
 		return m.decline(calls, reply.Stop)
 	}
-	return m.Results(calls, callAll(ctx, set, calls, opts))
+	return m.Results(calls, callAll(ctx, set, calls, opts, core.Watcher{}))
 }
 
 func (r Reply[M]) endedEarly() bool { return r.Stop != Done && r.Stop != "" }
 
-func callAll(ctx context.Context, set *core.Toolset, calls []core.Call, opts CallOptions) []core.Outcome {
+func callAll(ctx context.Context, set *core.Toolset, calls []core.Call, opts CallOptions, watcher core.Watcher) []core.Outcome {
 	for i := range calls {
 		calls[i].Conversation, calls[i].Tainted = opts.Conversation, opts.Tainted
 	}
-	outcomes := set.CallAll(ctx, calls)
+	outcomes := set.CallEach(ctx, calls, watcher)
 	if opts.TextOnly {
 		for i := range outcomes {
 			outcomes[i].Result = KeepImages(outcomes[i].Result)

@@ -170,8 +170,10 @@ func (r *run[M]) listChanges(calls []core.Call) string {
 // rewind answers a reply whose only call is rewind. The new transcript is one
 // Save, so a crash leaves either it, or the old one with the call still to be made.
 func (r *run[M]) rewind(ctx context.Context, call core.Call, at int) error {
+	r.tell(ctx, Event{Kind: CallStarted, Call: call})
 	kept, dropped, err := r.planRewind(ctx, call)
 	if err != nil {
+		r.tell(ctx, Event{Kind: CallEnded, Call: call, Outcome: failed(err)})
 		return r.record(ctx, []core.Call{call}, []core.Outcome{failed(err)}, at)
 	}
 	if r.opts.OnRewind != nil {
@@ -181,6 +183,7 @@ func (r *run[M]) rewind(ctx context.Context, call core.Call, at int) error {
 	}
 	r.Messages = kept
 	r.rewinds++
+	r.tell(ctx, Event{Kind: CallEnded, Call: call, Outcome: core.Outcome{Result: core.Result{Text: rewoundPhrase}}})
 	return r.save(ctx)
 }
 
