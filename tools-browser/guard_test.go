@@ -4,6 +4,7 @@ package browsertools
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -18,6 +19,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"golang.org/x/net/websocket"
 
 	"example.com/toolports.git/core"
 )
@@ -72,15 +75,38 @@ func TestRefusedHostsAreNamed(t *testing.T) {
 
 func TestAPageFromOutsideCannotUseALocalServer(t *testing.T) {
 	s := newSite(t, Options{})
+	s.checkShield("http")
+	s.browser.opts.Local, s.conversation = overTLS(t, s), "another"
+	s.checkShield("https")
+}
+
+// overTLS returns the way to a server that, as Vite's does, speaks both versions of HTTP.
+func overTLS(t *testing.T, handler http.Handler) func(context.Context, string, string) (net.Conn, error) {
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog, server.TLS = log.New(io.Discard, "", 0), &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	return func(context.Context, string, string) (net.Conn, error) {
+		return net.Dial("tcp", server.Listener.Addr().String())
+	}
+}
+
+func (s *site) checkShield(scheme string) {
 	var arrived sync.Map
-	s.HandleFunc("/api/", func(_ http.ResponseWriter, r *http.Request) { arrived.Store(r.URL.Path, true) })
-	s.page("/caller", `<a href="http://localhost:3000/api/link">Go</a><script>
-		const at = (name) => "http://localhost:3000/api/" + name;
+	api, caller := "/"+scheme+"/api/", "/"+scheme+"/caller"
+	s.Handle(api+"socket", websocket.Handler(func(conn *websocket.Conn) {
+		arrived.Store("socket", true)
+		_, _ = io.Copy(conn, conn)
+	}))
+	s.HandleFunc(api, func(_ http.ResponseWriter, r *http.Request) { arrived.Store(r.URL.Path, true) })
+	s.page(caller, `<a href="`+scheme+`://localhost:3000`+api+`link">Go</a><script>
+		const at = (name) => "`+scheme+`://localhost:3000`+api+`" + name;
+		const echoed = (e) => new Promise((done) => { e.onopen = () => e.send("hello"); e.onmessage = e.onerror = done });
 		const loaded = (e) => new Promise((done) => e.onload = e.onerror = done);
 		const add = (tag, name) => document.body.appendChild(Object.assign(document.createElement(tag), {referrerPolicy: name == "quiet" ? "no-referrer" : "", src: at(name)}));
 		Promise.allSettled([
 			fetch(at("get"), {mode: "no-cors"}), fetch(at("post"), {method: "POST", mode: "no-cors"}),
-			loaded(add("script", "script")), loaded(add("iframe", "frame")), loaded(new WebSocket("ws://localhost:3000/api/socket")),
+			loaded(add("script", "script")), loaded(add("iframe", "frame")), echoed(new WebSocket(at("socket").replace("http", "ws"))),
 			location.hostname == "localhost" || loaded(add("img", "quiet")),
 		]).then(() => document.body.append("all tried"))</script>`)
 	count := func() (n int) {
@@ -90,28 +116,22 @@ func TestAPageFromOutsideCannotUseALocalServer(t *testing.T) {
 		arrived.Clear()
 		return n
 	}
-	s.do(open("localhost:5173/caller"), step("wait", "all tried"))
+	s.do(open(scheme+"://localhost:5173"+caller), step("wait", "all tried"))
 	if n := count(); n != 5 {
-		t.Errorf("from a local page, %d arrived", n)
+		s.Errorf("from a local page, %d arrived by %s", n, scheme)
 	}
-	s.do(open("http://outside.test/caller"), step("wait", "all tried")).has("a page from outside cannot")
+	s.do(open("http://outside.test"+caller), step("wait", "all tried")).has("a page from outside cannot")
 	if n := count(); n != 0 {
-		t.Errorf("from outside, %d arrived", n)
+		s.Errorf("from outside, %d arrived by %s", n, scheme)
 	}
 	s.do(click("Go"))
 	if count() != 1 {
-		t.Error("a link does not lead there")
+		s.Errorf("a link does not lead there by %s", scheme)
 	}
 }
 
 func TestADevServerMayHaveItsOwnCertificate(t *testing.T) {
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "over TLS") }))
-	server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	toServer := func(context.Context, string, string) (net.Conn, error) {
-		return net.Dial("tcp", server.Listener.Addr().String())
-	}
+	toServer := overTLS(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "over TLS") }))
 	s := newSite(t, Options{Local: toServer})
 	s.do(open("https://localhost:5173")).has("over TLS")
 	s.browser.opts.Dial, s.conversation = toServer, "another"

@@ -73,7 +73,7 @@ func arguments(dir string) []string {
 		"--proxy-server=http://nowhere.invalid:1", "--proxy-bypass-list=" + loopbackToo,
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic",
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-		// A dev server's certificate is its own.
+		// For a dev server on https, the proxy shows a certificate that nothing has signed.
 		"--allow-insecure-localhost",
 
 		// With all of a tab's frames in one process, one snapshot has them all.

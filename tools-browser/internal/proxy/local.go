@@ -19,8 +19,7 @@ func IsLocal(host string) bool {
 // server shows the workspace, and trusts whoever can reach it. The browser has a like
 // rule of its own, which goes by addresses and so does nothing behind a proxy.
 func (p *Proxy) admits(address string, r *http.Request) bool {
-	target := url.URL{Host: address}
-	if !IsLocal(target.Hostname()) || !fromOutside(r) {
+	if !IsLocal(hostOf(address)) || !fromOutside(r) {
 		return true
 	}
 	p.report(address, core.Errorf(core.ErrDenied, "a page from outside cannot send requests to this machine"))

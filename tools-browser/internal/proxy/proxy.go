@@ -3,17 +3,12 @@
 package proxy
 
 import (
-	"bufio"
-	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
-	"io"
-	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
 	"sync"
-	"time"
 
 	"golang.org/x/net/netutil"
 
@@ -33,7 +28,7 @@ type Proxy struct {
 	close          context.CancelFunc
 	server         *http.Server
 	transport      *http.Transport
-	forwarder      *httputil.ReverseProxy
+	localTLS       *tls.Config
 
 	mu       sync.Mutex
 	caller   context.Context
@@ -43,31 +38,17 @@ type Proxy struct {
 // Serve starts a proxy. Local is asked first about this machine's names, and passes
 // to outside by failing with [core.ErrNotFound].
 func Serve(listener net.Listener, local, outside Dial) *Proxy {
-	p := &Proxy{local: local, outside: outside, caller: context.Background()}
+	p := &Proxy{local: local, outside: outside, localTLS: newLocalTLS(), caller: context.Background()}
 	p.open, p.close = context.WithCancel(context.Background())
-	quiet := log.New(io.Discard, "", 0)
-	p.transport = &http.Transport{
-		DialContext: p.dial, DisableCompression: true, MaxIdleConns: 64, MaxIdleConnsPerHost: 6,
-		IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20,
-	}
-	p.forwarder = &httputil.ReverseProxy{
-		Transport: p.transport, FlushInterval: -1, ErrorLog: quiet,
-		// By default, a query that Go cannot parse would be rewritten.
-		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		ErrorHandler: func(_ http.ResponseWriter, r *http.Request, _ error) {
-			if r.Context().Err() == nil { // a failure to dial has been reported already, and the first is kept
-				p.report(net.JoinHostPort(r.URL.Hostname(), cmp.Or(r.URL.Port(), "80")), core.Errorf(core.ErrUnavailable, "the server gave no valid answer"))
-			}
-			hangUp()
-		},
-	}
-	p.server = &http.Server{Handler: p, ErrorLog: quiet, BaseContext: func(net.Listener) context.Context { return p.open }}
+	p.transport, p.server = newTransport(p.dial), newServer(p.open, p)
 	go func() { _ = p.server.Serve(netutil.LimitListener(listener, maxConnections)) }() // it ends with Close
 	return p
 }
 
-// hangUp fails a request as a network does. A status would pass for the server's own.
-func hangUp() { panic(http.ErrAbortHandler) }
+// newServer returns one whose requests end with open.
+func newServer(open context.Context, handler http.Handler) *http.Server {
+	return &http.Server{Handler: handler, ErrorLog: quiet(), BaseContext: func(net.Listener) context.Context { return open }}
+}
 
 // Close ends every connection.
 func (p *Proxy) Close() {
@@ -86,11 +67,11 @@ func (p *Proxy) Attend(call context.Context) {
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.Method == http.MethodConnect:
-		p.tunnel(w, r)
-	case r.URL.Scheme != "http" || !p.admits(r.URL.Host, r):
-		hangUp()
+		p.serveTunnel(w, r)
+	case r.URL.Scheme == "http":
+		p.forward(w, r, p.transport)
 	default:
-		p.forwarder.ServeHTTP(w, r)
+		hangUp()
 	}
 }
 
@@ -120,42 +101,4 @@ func (p *Proxy) connect(ctx context.Context, address string) (net.Conn, error) {
 		}
 	}
 	return p.outside(ctx, "tcp", address)
-}
-
-// tunnel carries TLS and WebSockets.
-func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	server, err := p.dial(r.Context(), "tcp", r.Host)
-	if err != nil {
-		w.WriteHeader(http.StatusForbidden)
-		return
-	}
-	defer server.Close()
-	client, buffered, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		return
-	}
-	defer client.Close()
-	defer context.AfterFunc(p.open, func() { client.Close() })()
-	if _, err := io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {
-		return
-	}
-	go func() {
-		defer server.Close()
-		if p.passGreeting(r.Host, buffered.Reader, server) {
-			_, _ = io.Copy(server, buffered) // either end sees a failure as a closed connection
-		}
-	}()
-	_, _ = io.Copy(client, server)
-}
-
-// passGreeting judges the request that opens a plain WebSocket, and sends it on.
-func (p *Proxy) passGreeting(address string, client *bufio.Reader, server io.Writer) bool {
-	const tlsHandshake = 22
-	first, err := client.Peek(1)
-	if err != nil || first[0] == tlsHandshake {
-		return err == nil
-	}
-	// The client waits for the answer, so nothing but the request can be read ahead.
-	request, err := http.ReadRequest(bufio.NewReader(io.LimitReader(client, 1<<20)))
-	return err == nil && p.admits(address, request) && request.Write(server) == nil
 }
