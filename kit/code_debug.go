@@ -2,7 +2,10 @@ package kit
 
 import (
 	"context"
+	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-code/debug"
@@ -39,12 +42,27 @@ func (s *site) openDebugger() ([]core.ToolDefinition, error) {
 type preparedSandbox struct{ *exectools.Sandbox }
 
 func (p preparedSandbox) Run(ctx context.Context, cmd core.Command) (core.Exit, error) {
+	if err := p.checkAdapter(filepath.Base(cmd.Path)); err != nil {
+		return core.Exit{}, err
+	}
 	if prepare := p.Options().Prepare; prepare != nil {
 		if err := prepare(); err != nil {
 			return core.Exit{}, err
 		}
 	}
 	return p.Sandbox.Run(ctx, cmd)
+}
+
+// checkAdapter names the cause for the adapters that would fail obscurely at the basic level.
+func (p preparedSandbox) checkAdapter(program string) error {
+	noLoopback := slices.ContainsFunc(p.Guarantees(), func(g exectools.Guarantee) bool { return g.Name == "loopback" && !g.Holds })
+	switch {
+	case program == "debugpy-adapter" && noLoopback:
+		return core.Errorf(core.ErrUnavailable, "it needs a loopback, which this level of the sandbox has only with --exec-net")
+	case strings.HasPrefix(program, "lldb-dap") && p.Level() == exectools.Basic && runtime.GOOS == "linux":
+		return core.Errorf(core.ErrUnavailable, "it needs a terminal, which this level of the sandbox cannot open; gdb 14 or later works")
+	}
+	return nil
 }
 
 // checkDebuggers starts each granted debugger.
@@ -59,12 +77,8 @@ func (s *site) checkDebuggers(ctx context.Context) (findings []Finding) {
 	if err != nil {
 		return []Finding{problem("debug", err)}
 	}
-	noLoopback := slices.ContainsFunc(s.sandbox.Guarantees(), func(g exectools.Guarantee) bool { return g.Name == "loopback" && !g.Holds })
 	for _, language := range s.config.Code.Debug {
 		path, err := s.code.debugger.Program(ctx, language)
-		if language == "python" && noLoopback {
-			err = core.Errorf(core.ErrUnavailable, "debugpy needs a loopback, which this level of the sandbox has only with --exec-net")
-		}
 		findings = append(findings, outcome("debug "+language, installedAt(path), err))
 	}
 	return findings

@@ -81,6 +81,19 @@ func TestAMendedProjectFileTakesEffect(t *testing.T) {
 	holds(t, b.answer(referencesToTotal).String(), "1 reference", "restarted: go.mod changed")
 }
 
+func TestACommandsWriteIsCheckedToo(t *testing.T) {
+	t.Parallel()
+	need(t, "clangd-19")
+	b := open(t, kit.Config{
+		Root: newProject(t, files{"a.c": "int total;\n", "b.c": "int b;\n", "wrong.txt": "int one = qqqqq;\n"}), Write: true,
+		Commands: kit.Commands{Allow: []string{"cp"}}, Code: kit.Code{LSP: []string{"c"}},
+	})
+	b.answer(referencesToTotal)
+	// The server has had the first open, so only its old text is known.
+	holds(t, b.call("exec", args{"command": "cp", "args": []string{"wrong.txt", "a.c"}}).Text, "exit code 0", "it introduced 1 error", "qqqqq")
+	holds(t, b.call("exec", args{"command": "cp", "args": []string{"wrong.txt", "b.c"}}).Text, "1 error, perhaps from before")
+}
+
 func TestLargeAndUnsetContainersKeepTheLocals(t *testing.T) {
 	t.Parallel()
 	need(t, "gdb", "c++")

@@ -27,13 +27,12 @@ def bounded(children: Callable[[], Any]) -> Callable[[], list[Any]]:
 
 def never_failing(to_string: Callable[[], Any]) -> Callable[[], str]:
     def text() -> str:
-        try:
+        with contextlib.suppress(Exception):  # a printer may raise anything
             shown = to_string()
             if hasattr(shown, "length"):  # a string that has not been read yet
                 shown = shown.value()
             return "" if shown is None else str(shown)
-        except Exception:  # a printer may raise anything
-            return "<unreadable>"
+        return "<unreadable>"
 
     return text
 

@@ -51,12 +51,15 @@ func (c *call) definition(ctx context.Context, a address) (*Answer, error) {
 // body returns the lines of the declaration whose name is at a place, or else that line.
 func (c *call) body(ctx context.Context, in *instance, p place) (items []Item) {
 	text, err := c.text(ctx, p.name)
-	if err != nil {
+	if err != nil || p.position.Line < 0 || p.position.Line >= text.Lines() {
 		return c.items(ctx, []place{p})
 	}
 	first, last := p.position.Line, p.position.Line
 	outline, _ := in.outline(ctx, p.name) // without it there is still the line
 	for _, d := range outline {
+		if d.start.Line > p.position.Line || d.whole.End.Line < p.position.Line {
+			continue
+		}
 		if position, ok := d.namePosition(text, bareName(d.label)); ok && position == p.position {
 			first, last = max(min(d.whole.Start.Line, first), 0), min(d.whole.End.Line, text.Lines()-1)
 		}

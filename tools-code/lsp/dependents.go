@@ -62,11 +62,14 @@ func changedNames(outline []declaration, old, now *source.Text) (names []string)
 		if d.kind.IsFunction() {
 			last = signatureEnd(old, d)
 		}
+		if d.local || d.start.Line >= end || first > last {
+			continue
+		}
 		// A change inside one of a type's members is that member's own.
 		inMember := slices.ContainsFunc(outline[i+1:], func(member declaration) bool {
 			return member.kind.IsFunction() && member.whole.Start.Line <= first && end <= member.whole.End.Line+1 && member.start.Line > d.start.Line
 		})
-		if !d.local && !inMember && d.start.Line < end && first <= last {
+		if !inMember {
 			names = addOnce(names, bareName(d.label))
 		}
 	}

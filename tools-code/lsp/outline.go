@@ -5,9 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-code/internal/source"
 	"example.com/toolports.git/tools-code/lsp/internal/protocol"
 )
+
+// maxDeclarations bounds one file's outline.
+const maxDeclarations = 100_000
 
 // A declaration is one entry of a file's outline.
 type declaration struct {
@@ -35,6 +39,9 @@ func (in *instance) outline(ctx context.Context, name string) ([]declaration, er
 		return nil, err
 	}
 	all := flatten(symbols, declaration{})
+	if len(all) > maxDeclarations {
+		return nil, core.Errorf(core.ErrTooLarge, "%s has more than %d declarations; use grep", shownPath(name), maxDeclarations)
+	}
 	slices.SortStableFunc(all, func(a, b declaration) int { return comparePositions(a.start, b.start) })
 	return all, nil
 }
