@@ -39,7 +39,7 @@ func (p *Plan) findCodeTools(ctx context.Context) error {
 		switch {
 		case tool != "lsp" && tool != "debug" || !slices.Contains(wanted.LSP, language):
 		case finding.Status != kit.OK:
-			p.missing = append(p.missing, tool+" for "+language+", since "+strings.Join(strings.Fields(finding.Text), " "))
+			p.optional = append(p.optional, tool+" for "+language+": "+strings.Join(strings.Fields(finding.Text), " "))
 		case tool == "lsp":
 			p.code.LSP = append(p.code.LSP, language)
 		default:

@@ -30,9 +30,10 @@ type Plan struct {
 
 	toolchains []string
 	code       kit.Code
-	// missing says why a toolchain that the project uses, or one of its tools, is not granted.
-	missing []string
-	hosts   []string
+	// missing says why a toolchain that the project uses is not granted, and optional why a
+	// language server or a debugger is not, which the agent can work without.
+	missing, optional []string
+	hosts             []string
 	// addresses are those of the hosts that are not public.
 	addresses []string
 	hasDotEnv bool

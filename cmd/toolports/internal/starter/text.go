@@ -74,6 +74,9 @@ func (p *Plan) Summary() string {
 	for _, why := range p.missing {
 		lines = append(lines, "Not granted: "+why+".")
 	}
+	for _, why := range p.optional {
+		lines = append(lines, "Optional, and left out: "+why)
+	}
 	if len(p.hosts) > 0 {
 		lines = append(lines, "Commands get no login or token from your settings, so a private registry will refuse them. They can use what you have downloaded yourself.")
 	}
