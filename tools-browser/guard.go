@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,12 +41,16 @@ func webAddress(text string) (*url.URL, error) {
 	scheme, rest, hasColon := strings.Cut(text, ":")
 	startsWithPort := rest != "" && rest[0] >= '0' && rest[0] <= '9'
 	bare := !hasColon || startsWithPort || strings.ContainsAny(scheme, "[/?#")
+	if bare && isPath(text) {
+		return nil, core.Errorf(core.ErrInvalidInput, "%q is a path; give the whole address, such as http://localhost:5173/about. To see a file of the workspace, serve it on localhost", core.Clip(text, 100))
+	}
+	address := text
 	if bare {
-		text = "https://" + text
+		address = "https://" + text
 	} else if !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
 		return nil, core.Errorf(core.ErrDenied, "only http and https addresses can be opened; to see a file of the workspace, serve it on localhost")
 	}
-	u, err := url.Parse(text)
+	u, err := url.Parse(address)
 	switch {
 	case err != nil || u.Hostname() == "":
 		return nil, core.Errorf(core.ErrInvalidInput, "%q is not an address such as http://localhost:5173/", core.Clip(text, 100))
@@ -59,6 +64,13 @@ func webAddress(text string) (*url.URL, error) {
 		u.Host = strings.TrimSuffix("localhost:"+u.Port(), ":")
 	}
 	return u, nil
+}
+
+// isPath tells a route or a page's file from an address with no scheme.
+func isPath(text string) bool {
+	first, _, _ := strings.Cut(text, "/")
+	isPage := slices.Contains([]string{".html", ".htm", ".svg"}, path.Ext(first))
+	return isPage || strings.HasPrefix(text, "/") || strings.HasPrefix(text, ".")
 }
 
 // checkShown refuses a page that is not from the web, however a tab came to show it.

@@ -31,6 +31,7 @@ func TestOnlyTheWebIsOpened(t *testing.T) {
 		"file:///etc/hosts": "denied", " FILE:/x": "denied", "view-source:http://a.test": "denied", "chrome://version": "denied", "about:blank": "denied",
 		"javascript:alert(1)": "denied", "data:text/html,x": "denied", "blob:http://a.test/1": "denied", "http://me:word@a.test": "denied",
 		"http://0.0.0.0:8000/": "http://localhost:8000/", "javascript:1": "https://javascript:1", "fi\tle:///x": "denied", "/etc/hosts": "invalid_input", "http:a.test": "invalid_input",
+		"index.html": "invalid_input", "./dist/a.html": "invalid_input", "a.test/index.html": "https://a.test/index.html",
 	} {
 		u, err := webAddress(text)
 		got := string(core.CodeOf(err))
@@ -206,9 +207,18 @@ func TestAStepThatCanSubmitCountsAsSending(t *testing.T) {
 		req, err := set.Inspect(t.Context(), core.Call{Tool: "browser", Input: input, Tainted: true})
 		must(t, err)
 		asks := core.ConfirmTainted().Decide(t.Context(), req).Verdict == core.Ask
-		harmless := slices.Contains(strings.Fields("hover scroll wait tab resize close"), do)
+		harmless := do == "wait" || do == "close"
 		if asks == harmless || req.Effects.Trusted || do == "open" && req.Effects.Resources[0].Name != "https://a.test/page" {
 			t.Errorf("%s: %+v", do, req.Effects)
+		}
+	}
+}
+
+func TestOnlyALookThatScrollsCountsAsSending(t *testing.T) {
+	for args, sends := range map[ReadArgs]bool{{}: false, {Ref: "1"}: false, {View: "screenshot"}: false, {View: "screenshot", Ref: "1"}: true} {
+		req := core.Request{Call: core.Call{Tainted: true}, Effects: readEffects(args)}
+		if asks := core.ConfirmTainted().Decide(t.Context(), req).Verdict == core.Ask; asks != sends {
+			t.Errorf("%+v: %+v", args, req.Effects)
 		}
 	}
 }

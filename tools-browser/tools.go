@@ -2,7 +2,6 @@ package browsertools
 
 import (
 	"context"
-	"slices"
 
 	"example.com/toolports.git/core"
 )
@@ -29,7 +28,8 @@ func (b *Browser) Tools() []core.ToolDefinition {
 				}
 				return res, err
 			},
-			Effects: core.Effects{ReadOnly: true, Local: true, ParallelSafe: true, ReplaySafe: true},
+			Effects:   core.Effects{ReadOnly: true, ParallelSafe: true, ReplaySafe: true},
+			EffectsOf: readEffects,
 		}),
 	}
 	for i := range tools {
@@ -38,12 +38,19 @@ func (b *Browser) Tools() []core.ToolDefinition {
 	return tools
 }
 
-// effects counts a step as sending and writing unless it cannot submit anything.
+// readEffects counts a screenshot of one control as sending, since it scrolls there.
+func readEffects(a ReadArgs) core.Effects {
+	scrolls := a.View == "screenshot" && a.Ref != ""
+	return core.Effects{ReadOnly: true, Local: !scrolls, ParallelSafe: true, ReplaySafe: true}
+}
+
+// effects counts a step as sending if it tells the page anything. A page can post where
+// the mouse is, or how far it was scrolled, and so spell out whatever the model knows.
 func (b *Browser) effects(a RunArgs) core.Effects {
 	e := core.Effects{ReadOnly: true, Local: true}
 	for _, step := range a.Steps {
 		e.ReadOnly = e.ReadOnly && !b.writes(step)
-		e.Local = e.Local && slices.Contains([]string{"hover", "scroll", "wait", "tab", "resize", "close"}, step.Do)
+		e.Local = e.Local && (step.Do == "wait" || step.Do == "close")
 		switch step.Do {
 		case "open":
 			if u, err := webAddress(step.address()); err == nil { // the query may hold a token

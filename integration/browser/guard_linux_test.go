@@ -104,20 +104,21 @@ func TestDownloadsPassThePathPolicy(t *testing.T) {
 
 func TestAPageTaintsAndASubmissionIsAskedAbout(t *testing.T) {
 	t.Parallel()
-	server, requests := serve(t, `<form method=post><button>Send</button></form>`)
+	server, requests := serve(t, `<form method=post><button onmouseover="navigator.sendBeacon('/')">Send</button></form>`)
 	asked := 0
 	a := newAgent(t, kit.Config{Web: onlyServer(server), Confirm: []string{"tainted"}, Approver: func(context.Context, core.Request, string) (bool, error) {
 		asked++
-		return asked > 1, nil
+		return asked > 2, nil
 	}})
 	a.do(open(server.URL))
-	a.do(step{Do: "scroll"}, wait("Send"))
+	a.do(wait("Send"))
 	a.call("browser_read", browsertools.ReadArgs{}, "")
 	before := requests.Load()
+	a.fails(core.ErrDenied, step{Do: "hover", Ref: "Send"})
 	a.fails(core.ErrDenied, click("Send"))
 	refused := requests.Load()
 	a.do(click("Send"))
-	if asked != 2 || refused != before || requests.Load() == before {
+	if asked != 3 || refused != before || requests.Load() == before {
 		t.Errorf("%d questions, and %d then %d then %d requests", asked, before, refused, requests.Load())
 	}
 }
