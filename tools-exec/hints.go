@@ -58,6 +58,10 @@ func (s *Sandbox) hints(p *process, output string, refusedHost bool) (hints []st
 	hidden, denied, git := s.protectedIn(output, p.cmd.Dir)
 	add(hidden != "", fmt.Sprintf("%q is hidden from commands, and no grant lifts that.", core.Clip(hidden, 100)))
 	add(denied != "", fmt.Sprintf("the path policy denies %q. %s", core.Clip(denied, 100), liftPath))
+	// Vite stops at a file that it cannot read, where most programs go on.
+	add(denied != "" && settingsKind(denied) == ".env" && says("node_modules/vite/"),
+		"Vite does not start without reading that file. Ask the user for that grant, with the file's name as GLOB, if it holds nothing that you must not see. "+
+			"Or run Vite without the file: set envDir: false in its config, and give any VITE_ settings as variables.")
 	add(git, "commands cannot change .git, and no grant lifts that.")
 	refused := says(refusals...)
 	readOnly := (says(readOnlys...) || refused && s.level == Basic) && hidden+denied == "" && !git

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,10 +24,17 @@ func TestAnAgentUsesItsOwnReactApp(t *testing.T) {
 	must(t, os.CopyFS(root+"/node_modules", os.DirFS(modules)))
 	must(t, os.WriteFile(root+"/invoice.txt", []byte("net 30"), 0o644))
 	must(t, os.WriteFile(root+"/server.pem", []byte("canary"), 0o644))
+	must(t, os.WriteFile(root+"/.env", []byte("VITE_KEY=canary"), 0o644))
 	a := newAgent(t, kit.Config{Root: root, Write: true, Commands: kit.Commands{Toolchains: []string{"node"}, CacheDir: t.TempDir()}, Web: kit.Web{Get: true}})
 
 	a.fails(core.ErrDenied, open("localhost:5173")).has("localhost:5173 was not reached: no command of yours listens")
-	id := a.call("exec", map[string]any{"command": "node", "args": []string{"node_modules/vite/bin/vite.js"}, "background": true}, "").find(`process (\w+)`)
+	vite := map[string]any{"command": "node", "args": []string{"node_modules/vite/bin/vite.js"}}
+	input, _ := json.Marshal(vite)
+	stopped, _ := a.set.Call(t.Context(), core.Call{Tool: "exec", Input: input})
+	reply{stopped, t}.has("EACCES", "--exec-allow-path", "set envDir: false")
+	a.call("write_file", map[string]any{"path": "vite.config.mjs", "content": "export default {envDir: false}"}, "")
+	vite["background"] = true
+	id := a.call("exec", vite, "").find(`process (\w+)`)
 	a.call("process", map[string]any{"action": "wait", "id": id, "until": "Local:", "timeout_seconds": 60}, "")
 	a.call("http_get", map[string]any{"url": "http://localhost:5173/"}, "").has("open it with the tool browser")
 
