@@ -136,7 +136,8 @@ func (m *Media) say(ctx context.Context, text, voice, format string) ([]byte, er
 	switch {
 	case err != nil:
 		return nil, err
-	case exit.Code != 0 && strings.Contains(complaints.String(), "voice"):
+	// It takes some names that are no language for a variant's, and then crashes.
+	case exit.Code != 0 && strings.Contains(complaints.String(), "voice"), strings.Contains(complaints.String(), "Unknown phoneme table"):
 		return nil, invalid("espeak-ng has no voice %q; give a language such as en-us or de", voice)
 	case exit.Code != 0:
 		return nil, core.Errorf(core.ErrFailed, "espeak-ng failed: %s", strings.TrimSpace(complaints.String()+" "+exit.Signal))

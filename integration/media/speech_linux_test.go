@@ -61,7 +61,7 @@ func TestESpeak(t *testing.T) {
 			t.Errorf("%q was not spoken", text)
 		}
 	}
-	for _, voice := range []string{"--help", "../../../voices/en", "/etc/hosts", "nosuchvoice"} {
+	for _, voice := range []string{"--help", "../../../voices/en", "/etc/hosts", "nosuchvoice", "alloy", "f3"} {
 		speak("Hello", voice, core.ErrInvalidInput)
 	}
 	speak(strings.Repeat(sentence, 1000), "", core.ErrTooLarge)
