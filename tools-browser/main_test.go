@@ -5,6 +5,7 @@ package browsertools
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"net"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +23,12 @@ import (
 )
 
 // These tests drive a real Chromium. Those in integration/browser add the real sandbox.
+
+func TestMain(m *testing.M) {
+	// They mostly wait, so one for each core is too few. The flag -parallel is parsed later, and wins.
+	_ = flag.Set("test.parallel", fmt.Sprint(max(4, runtime.GOMAXPROCS(0))))
+	m.Run()
+}
 
 // A plainSandbox confines nothing. Its browser's connections all end at the test's server.
 type plainSandbox struct {

@@ -160,6 +160,8 @@ func onlyServer(server *httptest.Server) kit.Web {
 func noChannelArrives(t *testing.T, browser kit.Browser) {
 	for name, unsupported := range map[string][]string{"chromium": nil, "chromium-headless-shell": {"preconnect"}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			browser := browser
 			installed, err := exec.LookPath(name)
 			needs(t, err)
 			// WebRTC would do nothing at all in a network that has only a loopback.

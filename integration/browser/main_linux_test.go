@@ -3,10 +3,12 @@ package browser
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,6 +27,8 @@ const apartVariable = "BROWSER_TESTS_APART"
 var unavailable error
 
 func TestMain(m *testing.M) {
+	// These tests mostly wait, so one for each core is too few. The flag -parallel is parsed later, and wins.
+	_ = flag.Set("test.parallel", fmt.Sprint(max(4, runtime.GOMAXPROCS(0))))
 	if os.Getenv(apartVariable) != "" {
 		unavailable = raiseLoopback()
 		os.Exit(m.Run())
