@@ -18,7 +18,8 @@ type Report struct {
 	URL       string `json:"url,omitempty"`
 
 	// Lines are the page, or the view that was asked for. With Changes they are only those
-	// that are new, each after "+ ", or gone, after "- ".
+	// that are new, each after "+ ", or gone, after "- ", and the headings that they
+	// lie under, after two spaces.
 	Lines   []string `json:"lines,omitempty"`
 	Changes bool     `json:"changes,omitempty"`
 	// NextOffset is the offset at which browser_read goes on, or zero at the end.

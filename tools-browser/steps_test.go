@@ -33,6 +33,11 @@ func TestAFormIsFilledWithRealEvents(t *testing.T) {
 	s.do(Step{"press", "who", "Enter"}).has("http://localhost/sent", `day:[2026-12-31] gone:[] note:[one`, `ok:[on] tags:[2 c] who:[Zoë "Q" 語🙂]`)
 	s.do(step("back", "")).has("button Send")
 	s.fails(core.ErrNotFound, step("back", ""))
+
+	s.show(`<form onsubmit="this.after(task.value); task.value = ''; return false"><input id=task required><button>Add</button></form>`)
+	s.do(click("Add")).has("not valid")
+	s.do(fill("task", "Ship"), step("press", "Enter")).has("+ Ship").lacks("not valid")
+	s.do(step("press", "Enter")).has("not valid")
 }
 
 func TestAStepWaitsAsAPersonWould(t *testing.T) {
@@ -129,7 +134,8 @@ func TestEval(t *testing.T) {
 	s.show(`<p>One</p><input id=box value=v>`)
 	for code, want := range map[string]string{
 		"const a = 2; a * 3": "6", "await Promise.resolve({a: [1]})": `{"a":[1]}`, "Promise.resolve('later')": "later", "() => 7": "7",
-		"document.querySelector('p')": `"<p>One</p>"`, "undefined": "undefined", "null": "null", "'a\\0b'.length": "3",
+		"const b = await 4; return b // four": "4",
+		"document.querySelector('p')":         `"<p>One</p>"`, "undefined": "undefined", "null": "null", "'a\\0b'.length": "3",
 	} {
 		if got := s.do(step("eval", code)).report().Values[0]; got != want {
 			t.Errorf("%s gave %s", code, got)

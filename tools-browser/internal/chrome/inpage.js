@@ -23,8 +23,24 @@ export async function settle(quiet, most) {
     });
     observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
   });
+  const refused = takeRefusal();
   const field = document.activeElement;
-  return field?.matches(":user-invalid") && "validationMessage" in field ? String(field.validationMessage) : "";
+  return refused && field?.matches(":user-invalid") && "validationMessage" in field ? String(field.validationMessage) : "";
+}
+
+/**
+ * A required field is also invalid once its form has been sent and emptied.
+ * @returns {boolean} whether a form may have refused a field since the last call
+ */
+function takeRefusal() {
+  const refusalKey = Symbol.for("refusal"); // a name could be an element's id
+  /** @type {boolean | undefined} */
+  const refused = Reflect.get(globalThis, refusalKey);
+  if (refused === undefined) {
+    addEventListener("invalid", () => Reflect.set(globalThis, refusalKey, true), true);
+  }
+  Reflect.set(globalThis, refusalKey, false);
+  return refused !== false;
 }
 
 /**

@@ -120,6 +120,15 @@ func (e ScriptError) Error() string { return string(e) }
 // Evaluate runs code as the page's console would, and returns its value as text. If that
 // is a function it is called, with the element if there is one.
 func (v *View) Evaluate(ctx context.Context, code string, element *page.Node) (string, error) {
+	text, err := v.evaluate(ctx, code, element)
+	if errors.Is(err, ScriptError("Uncaught SyntaxError: Illegal return statement")) {
+		// It is a function's body, and none of it has run.
+		return v.evaluate(ctx, "async () => {\n"+code+"\n}", element)
+	}
+	return text, err
+}
+
+func (v *View) evaluate(ctx context.Context, code string, element *page.Node) (string, error) {
 	t := v.tab
 	defer t.release()
 	args := []cdp.Params{}

@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 )
@@ -15,6 +16,8 @@ const (
 
 // Changes returns the lines that are new, changed or moved, each after "+ ", and those
 // that are gone with nothing in their place, after "- ". It also counts the lines that stayed.
+// On a page with several headings, the one that a change lies under comes first, after two
+// spaces. Without it, a card that has moved to another column would only look new.
 func Changes(before, after []string) (changes []string, stayed int) {
 	pairs := common(before, after)
 	remains := map[string]bool{}
@@ -22,11 +25,23 @@ func Changes(before, after []string) (changes []string, stayed int) {
 		remains[line] = true
 	}
 	var next pair
+	heading := "" // the latest that has not been shown
+	hasSections := len(slices.DeleteFunc(slices.Clone(after), func(line string) bool { return !isHeading(line) })) > 1
 	for _, kept := range append(pairs, pair{len(before), len(after)}) {
 		added := after[next.after:kept.after]
 		gone := slices.DeleteFunc(slices.Clone(before[next.before:kept.before]), func(line string) bool { return remains[line] })
 		if len(added) == 0 && len(gone) == 0 && len(after) < len(before) {
 			gone = before[next.before:kept.before] // one of several alike
+		}
+		opensSection := len(added) > 0 && isHeading(added[0])
+		if hasSections && heading != "" && len(added)+len(gone) > 0 && !opensSection {
+			changes = append(changes, "  "+core.Clip(heading, maxGoneBytes))
+		}
+		if len(added)+len(gone) > 0 {
+			heading = ""
+		}
+		if kept.after < len(after) && isHeading(after[kept.after]) {
+			heading = after[kept.after]
 		}
 		if len(gone) > len(added) {
 			changes = append(changes, describeGone(gone)...)
@@ -37,6 +52,10 @@ func Changes(before, after []string) (changes []string, stayed int) {
 		next = pair{kept.before + 1, kept.after + 1}
 	}
 	return changes, len(pairs)
+}
+
+func isHeading(line string) bool {
+	return strings.HasPrefix(line, "#") && strings.HasPrefix(strings.TrimLeft(line, "#"), " ")
 }
 
 func describeGone(gone []string) (lines []string) {

@@ -24,6 +24,21 @@ func TestChanges(t *testing.T) {
 	}
 }
 
+func TestAChangeComesUnderItsHeading(t *testing.T) {
+	const before = "## Todo,a,b,## Done,c"
+	for after, want := range map[string]string{
+		"## Todo,a,b,## Done,c":          "",
+		"## Todo,b,## Done,c,a":          "  ## Done,+ a",
+		"## Todo,A,b,x,## Done":          "  ## Todo,+ A,+ x,  ## Done,- c",
+		"## Todo,a,b,## Done,c,## New,d": "+ ## New,+ d",
+	} {
+		changes, _ := Changes(strings.Split(before, ","), strings.Split(after, ","))
+		if got := strings.Join(changes, ","); got != want {
+			t.Errorf("%s: %s", after, got)
+		}
+	}
+}
+
 func TestNoChangeIsMissed(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	text := func() (lines []string) {
