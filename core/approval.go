@@ -124,11 +124,15 @@ func (s *Toolset) authorize(a *attempt) error {
 	if approved, decided := a.decision(); decided && !approved {
 		return a.refuse(errDeclined) // even if the policy would no longer ask
 	}
-	// Whoever judges the call must read what the tool will read.
-	req := a.req
-	req.Call.Input = req.Arguments
-	if err := s.judge(a, req); err != nil {
-		return err
+	req, d := s.decide(a)
+	if d.Verdict != Allow {
+		a.reason = d.Reason
+		if d.Verdict != Ask {
+			return Errorf(ErrDenied, "%s", a.reason)
+		}
+		if err := s.consult(a, req); err != nil {
+			return err
+		}
 	}
 	if a.held {
 		return errHeld
@@ -139,7 +143,11 @@ func (s *Toolset) authorize(a *attempt) error {
 	return s.limit(ctx, req, s.opts.Limiter.Take)
 }
 
-func (s *Toolset) judge(a *attempt, req Request) error {
+// decide returns the policy's answer to a valid call, and the request as it saw it.
+func (s *Toolset) decide(a *attempt) (Request, Decision) {
+	// Whoever judges the call must read what the tool will read.
+	req := a.req
+	req.Call.Input = req.Arguments
 	d := Decision{Verdict: Allow}
 	if s.opts.Policy != nil {
 		d = s.opts.Policy.Decide(&a.running, req)
@@ -147,14 +155,32 @@ func (s *Toolset) judge(a *attempt, req Request) error {
 	if d.Verdict == Allow && a.def.RequiresConfirmation {
 		d = Decision{Verdict: Ask, Reason: reasonConfirmTool}
 	}
-	if d.Verdict == Allow {
-		return nil
+	if d.Verdict != Allow {
+		d.Reason = cmp.Or(d.Reason, "the host's policy does not allow this call")
 	}
-	a.reason = cmp.Or(d.Reason, "the host's policy does not allow this call")
-	if d.Verdict != Ask {
-		return Errorf(ErrDenied, "%s", a.reason)
+	return req, d
+}
+
+// Judge returns the strictest answer that a call would get from the policies of this set
+// and of those that it was narrowed from. It asks nobody, and does not make the call. It is
+// for a tool that does by itself what another does. An unknown tool or invalid input is denied.
+func (s *Toolset) Judge(ctx context.Context, call Call) Decision {
+	strictest := Decision{Verdict: Allow}
+	for set := s; set != nil; set = set.base {
+		a := set.prepare(ctx, call, s)
+		if a.invalid != nil {
+			return Decision{Verdict: Deny, Reason: asError(a.invalid).Message}
+		}
+		_, d := set.decide(a)
+		if d.Verdict != Allow && d.Verdict != Ask {
+			return d
+		}
+		if d.Verdict < strictest.Verdict {
+			strictest = d
+		}
+		call = a.call // with this set's taint, as Narrow forwards it
 	}
-	return s.consult(a, req)
+	return strictest
 }
 
 // limit puts a call to one of the limiter's methods.
