@@ -26,8 +26,10 @@ const (
 type calls struct {
 	queued      []*pending
 	queuedBytes int
-	running     int
-	finished    chan *pending
+	// checked is how many of the cell's calls had been received at the last checkExposure.
+	checked  int
+	running  int
+	finished chan *pending
 	// ready have results that the kernel has not asked for yet. Each still takes a place,
 	// so a kernel that never asks cannot fill the host's memory.
 	ready []*pending
@@ -78,6 +80,12 @@ func (r *run) startCalls(ctx context.Context) error {
 		p := c.queued[0]
 		if c.running > 0 && (c.alone || !p.effects.ParallelSafe) {
 			break
+		}
+		if p.number > c.checked {
+			if err := r.checkExposure(ctx); err != nil {
+				return err
+			}
+			c.checked = r.cell.TotalCalls
 		}
 		if c.running == 0 && !p.valid { // an earlier call may have made its tool since
 			req, err := r.caller.set.Inspect(ctx, p.call)

@@ -12,6 +12,8 @@ package evaltools
 //     id that follows from the cell's, for the journal.
 //  4. A replay is given no Toolset (replay.go).
 //  5. Eval promises only what every tool that its caller has promises (effectsOf).
+//  6. A sandbox covers the protected files that exist when it starts. If another appears,
+//     nothing that the kernel has sent since is acted on or shown (checkExposure).
 
 import (
 	"context"
@@ -68,6 +70,26 @@ func enterCell(ctx context.Context) (context.Context, error) {
 		return nil, core.Errorf(core.ErrDenied, "a cell cannot run another cell")
 	}
 	return context.WithValue(ctx, key, true), nil
+}
+
+// checkExposure fails, from then on, once the kernel may have read a protected file. It
+// vouches only for the events that were received before it was called.
+func (r *run) checkExposure(ctx context.Context) error {
+	exposed := r.session.kernel.Exposed
+	if exposed == nil || r.exposure != nil {
+		return r.exposure
+	}
+	// The output of a cell that was canceled, or whose time is up, needs the check too.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
+	defer cancel()
+	path, err := exposed(ctx)
+	switch {
+	case err != nil:
+		r.exposure = core.Errorf(core.ErrUnavailable, "the cell's output is withheld, since the protected paths cannot be checked: %w", err)
+	case path != "":
+		r.exposure = core.Errorf(core.ErrConflict, "the protected path %q appeared while the cell ran, so its output is withheld; run again what is not done", core.Clip(path, 200))
+	}
+	return r.exposure
 }
 
 // effectsOf cannot know which tools the code will call, so it assumes all. Only Trusted is

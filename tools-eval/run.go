@@ -25,6 +25,8 @@ type run struct {
 	logged history.Cell
 	// repeatsCutOff says that a cell with this very code changed something and was cut off.
 	repeatsCutOff bool
+	// exposure is why nothing more of the kernel's may be used, or nil.
+	exposure error
 
 	printed *core.HeadTail
 	shown   hash.Hash
@@ -80,8 +82,15 @@ func (r *run) execute(ctx context.Context) (*history.End, error) {
 		err = core.Errorf(core.ErrTimeout, "the cell ran for over %v; timeout_seconds may be up to %.0f", r.logged.Timeout, s.cells.opts.MaxTimeout.Seconds())
 	}
 	cancel()
+	if err != nil && s.spec.Interrupts && r.exposure == nil {
+		done = r.interrupt(ctx)
+	}
+	if exposure := r.checkExposure(ctx); exposure != nil {
+		done, err = kernel.Event{}, exposure
+		r.printed, r.cell.Images = core.NewHeadTail(r.cell.limit), nil
+	}
 	if err != nil || done.OutOfMemory {
-		err = r.stop(ctx, done, err)
+		err = r.stop(done, err)
 		r.awaitCalls(ctx)
 		return &history.End{Stopped: true}, err
 	}
@@ -193,12 +202,10 @@ func (r *run) addFigure(ctx context.Context, png []byte) {
 }
 
 // stop ends a cell that met a limit or a failure, and says what state is left.
-func (r *run) stop(ctx context.Context, done kernel.Event, cause error) error {
+func (r *run) stop(done kernel.Event, cause error) error {
 	s := r.session
 	if cause == nil {
 		cause = core.Errorf(core.ErrTooLarge, "the cell ran out of memory; hold less at once, or reset")
-	} else if s.spec.Interrupts {
-		done = r.interrupt(ctx)
 	}
 	if s.spec.Interrupts && done.Kind == kernel.Done {
 		if done.Error != "" {

@@ -3,6 +3,7 @@ package cells
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"image/png"
 	"net/http"
@@ -87,6 +88,43 @@ func TestPythonIsConfined(t *testing.T) {
 	h.cell("open(os.path.expanduser('~/note'), 'w').close()\nos.path.exists(os.path.expanduser('~/note'))", "True")
 	h.conversation = "other"
 	h.cell("import os\nos.path.exists(os.path.expanduser('~/note'))", "False")
+}
+
+func TestAProtectedFileThatAppearsDuringACell(t *testing.T) {
+	t.Parallel()
+	for name, use := range map[string]string{
+		"printed":     "print(text)",
+		"its value":   "text",
+		"raised":      "raise Exception(text)",
+		"written":     "tools.write_file(path='copy.txt', content=text)",
+		"interrupted": "print(text)\nwhile True: tools.list_dir()",
+		"crashed":     "import os\nprint(text)\nos.abort()",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			root := t.TempDir()
+			// This is the user, who saves a file while the cell waits.
+			type saved struct {
+				Path string `json:"path"`
+			}
+			save := core.NewTool(core.Spec[saved]{Name: "save", Description: "Save a file.", Run: func(_ context.Context, in saved) (core.Result, error) {
+				return core.Result{}, os.WriteFile(filepath.Join(root, in.Path), []byte("CANARY"), 0o644)
+			}})
+			h := openPython(t, kit.Config{Root: root, Write: true, Tools: []core.ToolDefinition{save}, Eval: kit.Eval{MaxCalls: 3}})
+			h.cell("before = 'kept'")
+			leaks := func(path string, words ...string) bool {
+				res := h.cell(fmt.Sprintf("tools.save(path=%q)\ntext = open(%[1]q).read()\n%s", path, use), words...)
+				return strings.Contains(res.Text+string(must(json.Marshal(res.Data))), "CANARY") || exists(filepath.Join(root, "copy.txt"))
+			}
+			if leaks(".env", `conflict: the protected path ".env" appeared`, `- save {"path": ".env"}: done`) {
+				t.Error("the protected file got out")
+			}
+			h.cell("before, 'text' in globals()", "('kept', False)")
+			if !leaks("plain.txt") {
+				t.Error("the control, an ordinary file, did not get out")
+			}
+		})
+	}
 }
 
 func TestPythonAtTheBasicLevel(t *testing.T) {

@@ -94,5 +94,14 @@ func startIn(ctx context.Context, sandbox Sandbox) (*kernel.Process, error) {
 		slices.Sort(denied)
 		return !slices.Equal(denied, covered), err
 	}
+	process.Exposed = func(ctx context.Context) (string, error) {
+		denied, err := sandbox.Denied(ctx)
+		for _, path := range denied {
+			if _, isCovered := slices.BinarySearch(covered, path); !isCovered {
+				return path, err
+			}
+		}
+		return "", err
+	}
 	return process, nil
 }

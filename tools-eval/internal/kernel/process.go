@@ -25,14 +25,17 @@ type Process struct {
 	Events <-chan Event
 	// Stale, if set, reports whether the process can see what a new one could not.
 	Stale func(context.Context) (bool, error)
-	// Release, if set, is called once the process has gone.
+	// Exposed, if set, returns a protected path that the process can read, or "". It
+	// works until Close, even if the process has ended.
+	Exposed func(context.Context) (string, error)
+	// Release, if set, is called by Close, once the process has gone.
 	Release func()
 
-	child   *core.Process
-	stderr  *core.HeadTail
-	closed  chan struct{}
-	closing sync.Once
-	ended   atomic.Bool
+	child              *core.Process
+	stderr             *core.HeadTail
+	closed             chan struct{}
+	killing, releasing sync.Once
+	ended              atomic.Bool
 }
 
 // Start returns a kernel that is ready, and runs until it is closed.
@@ -75,34 +78,39 @@ func (p *Process) read(events chan<- Event) {
 // Send writes a request, and the lines that follow it. It kills a kernel that has not
 // read them when ctx ends. A failure shows as the end of Events.
 func (p *Process) Send(ctx context.Context, req Request, lines []byte) {
-	defer context.AfterFunc(ctx, p.Close)()
+	defer context.AfterFunc(ctx, p.kill)()
 	line, _ := json.Marshal(req) // it has only strings and numbers
 	_, err := p.child.Write(append(line, '\n'))
 	if err == nil && len(lines) > 0 {
 		_, err = p.child.Write(lines)
 	}
 	if err != nil {
-		p.Close()
+		p.kill()
 	}
 }
 
-// Close kills the kernel, and waits until it has gone. It may be called again.
-func (p *Process) Close() {
-	p.closing.Do(func() {
+// kill ends the kernel, and waits until it has gone.
+func (p *Process) kill() {
+	p.killing.Do(func() {
 		close(p.closed)
 		p.child.Close()
-		if p.Release != nil {
-			p.Release()
-		}
 	})
+}
+
+// Close kills the kernel, and frees its sandbox. It may be called again.
+func (p *Process) Close() {
+	p.kill()
+	if p.Release != nil {
+		p.releasing.Do(p.Release)
+	}
 }
 
 // Ended reports whether the kernel has gone by itself, as when the system kills it.
 func (p *Process) Ended() bool { return p.ended.Load() }
 
-// Failure closes a kernel whose Events have ended, and says why they did.
+// Failure kills a kernel whose Events have ended, and says why they did.
 func (p *Process) Failure(code core.Code) error {
-	p.Close()
+	p.kill()
 	exit, err := p.child.Wait()
 	if err != nil && core.CodeOf(err) != core.ErrCanceled {
 		return err
