@@ -2,8 +2,6 @@ package starter
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +9,7 @@ import (
 )
 
 // findCodeTools grants the language servers and debuggers of the project's toolchains that work here.
-func (p *Plan) findCodeTools(ctx context.Context) error {
+func (p *Plan) findCodeTools(ctx context.Context) {
 	var wanted kit.Code
 	for _, name := range p.toolchains {
 		switch name {
@@ -22,18 +20,11 @@ func (p *Plan) findCodeTools(ctx context.Context) error {
 		}
 	}
 	if len(wanted.LSP) == 0 {
-		return nil
+		return
 	}
-	// They are tried on an empty folder, since a server may run the project's build scripts.
-	dir, err := os.MkdirTemp("", "toolports-init-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary folder
-	config := kit.Config{Root: filepath.Join(dir, "empty"), Code: wanted, Commands: kit.Commands{CacheDir: filepath.Join(dir, "cache")}}
-	if err := os.Mkdir(config.Root, 0o700); err != nil {
-		return err
-	}
+	// The root must be the project, so that none of its programs is taken for an installed
+	// one. With no other grant, each is tried in a read-only sandbox with no network.
+	config := kit.Config{Root: p.Root, Code: wanted}
 	for _, finding := range kit.Check(ctx, config) {
 		tool, language, _ := strings.Cut(finding.Topic, " ")
 		switch {
@@ -46,5 +37,4 @@ func (p *Plan) findCodeTools(ctx context.Context) error {
 			p.code.Debug = append(p.code.Debug, language)
 		}
 	}
-	return nil
 }

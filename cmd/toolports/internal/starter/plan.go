@@ -70,9 +70,7 @@ func Examine(ctx context.Context, dir, file string) (*Plan, error) {
 			p.addRegistry(ctx, address)
 		}
 	}
-	if err := p.findCodeTools(ctx); err != nil {
-		return nil, err
-	}
+	p.findCodeTools(ctx)
 	_, err = os.Lstat(filepath.Join(root, ".env"))
 	p.hasDotEnv = err == nil
 	return p, nil
