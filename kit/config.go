@@ -64,6 +64,7 @@ type Config struct {
 	EventContent   bool
 	MaxOutputBytes int
 	TextOnly       bool // --text-only
+	CallContext    func(context.Context, core.Call) context.Context
 	OnToolCall     func(context.Context, core.ToolCallEvent)
 	Around         func(context.Context, core.Request, func(context.Context) (core.Result, error)) (core.Result, error)
 

@@ -106,7 +106,7 @@ func (s *site) open(ctx context.Context) (err error) {
 	s.published = config.Commands.Publish
 	s.options = core.Options{
 		Approver: config.Approver, Around: s.recording(s.diagnosing(config.Around)), Namespace: config.Agent.Namespace,
-		EventContent: config.EventContent, MaxOutputBytes: config.MaxOutputBytes, TextOnly: config.TextOnly,
+		CallContext: config.CallContext, EventContent: config.EventContent, MaxOutputBytes: config.MaxOutputBytes, TextOnly: config.TextOnly,
 		Budget: cmp.Or(config.Budget, core.NewBudget(core.DefaultMaxMemoryBytes)),
 	}
 	for _, step := range []func(context.Context) error{s.openOversight, s.openStore, s.openLimiter} {

@@ -91,7 +91,7 @@ func (s *site) openStore(ctx context.Context) (err error) {
 		s.closeLater(st)
 	}
 	s.store = st.Store
-	s.options.Journal = s.store.Journal()
+	s.options.Journal, s.options.Taints = s.store.Journal(), s.store.Taints()
 	return nil
 }
 

@@ -30,6 +30,9 @@ type orders struct {
 	Effects string // a file with a line for each effect
 	HaltAt  string // where to wait to be killed
 	Calls   []core.Call
+	// An agent starts from these.
+	Transcript []string
+	Decisions  map[string]bool
 }
 
 // A worker is a real process. It reports on standard output, a line at a time.
@@ -153,6 +156,8 @@ func (o orders) work(ctx context.Context) error {
 	switch o.Role {
 	case "replica":
 		return o.replicate(ctx, st)
+	case "agent":
+		return o.converse(ctx, st, set.Tools())
 	case "parent":
 		if err := set.Add(must(child.New(st, set, scripted, child.Options{})).Tools()...); err != nil {
 			return err

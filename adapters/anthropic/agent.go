@@ -23,8 +23,8 @@ func RunAgent(ctx context.Context, client anthropic.Client, set *core.Toolset, p
 	model := codec
 	model.Ask = func(ctx context.Context, req agentloop.Request[Message]) (agentloop.Reply[Message], error) {
 		next := params
-		next.Messages, next.Tools = req.Messages, slices.Concat(params.Tools, declare(req.Tools))
-		message, err := send(ctx, &client, next)
+		next.Messages, next.Tools = joinResults(req.Messages), slices.Concat(params.Tools, declare(req.Tools))
+		message, err := send(ctx, &client, next, req.OnText)
 		if err != nil {
 			return agentloop.Reply[Message]{}, err
 		}
@@ -33,17 +33,21 @@ func RunAgent(ctx context.Context, client anthropic.Client, set *core.Toolset, p
 	return agentloop.Run(ctx, model, set, params.Messages, opts)
 }
 
-// send streams where the SDK insists on it, which is when MaxTokens is large.
-func send(ctx context.Context, client *anthropic.Client, params anthropic.MessageNewParams) (*anthropic.Message, error) {
-	if _, err := anthropic.CalculateNonStreamingTimeout(int(params.MaxTokens), params.Model, client.Options); err == nil {
+// send also streams where the SDK insists on it, which is when MaxTokens is large.
+func send(ctx context.Context, client *anthropic.Client, params anthropic.MessageNewParams, onText func(string)) (*anthropic.Message, error) {
+	if _, err := anthropic.CalculateNonStreamingTimeout(int(params.MaxTokens), params.Model, client.Options); err == nil && onText == nil {
 		return client.Messages.New(ctx, params)
 	}
 	stream := client.Messages.NewStreaming(ctx, params)
 	defer stream.Close()
 	message := new(anthropic.Message)
 	for stream.Next() {
-		if err := message.Accumulate(stream.Current()); err != nil {
+		event := stream.Current()
+		if err := message.Accumulate(event); err != nil {
 			return nil, err
+		}
+		if onText != nil {
+			onText(event.Delta.Text)
 		}
 	}
 	return message, stream.Err()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"sync"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
@@ -16,19 +15,17 @@ import (
 // starts all the calls of a reply at once: those that are not parallel-safe take
 // turns, in no fixed order.
 func RunnerTools(set *core.Toolset, opts CallOptions) []anthropic.BetaTool {
-	turns := new(sync.RWMutex)
+	turns := agentloop.NewTurns(set, opts)
 	var tools []anthropic.BetaTool
 	for _, def := range set.Tools() {
-		tools = append(tools, &runnerTool{set: set, def: def, opts: opts, turns: turns})
+		tools = append(tools, &runnerTool{def: def, turns: turns})
 	}
 	return tools
 }
 
 type runnerTool struct {
-	set   *core.Toolset
 	def   core.ToolDefinition
-	opts  CallOptions
-	turns *sync.RWMutex
+	turns *agentloop.Turns
 }
 
 func (t *runnerTool) Name() string        { return t.def.Name }
@@ -40,19 +37,9 @@ func (t *runnerTool) InputSchema() anthropic.BetaToolInputSchemaParam {
 }
 
 func (t *runnerTool) Execute(ctx context.Context, input json.RawMessage) (blocks []anthropic.BetaToolResultBlockParamContentUnion, err error) {
-	call := core.Call{Conversation: t.opts.Conversation, Tainted: t.opts.Tainted, Tool: t.def.Name, Input: input}
-	turn := sync.Locker(t.turns)
-	if t.parallelSafe(ctx, call) {
-		turn = t.turns.RLocker()
-	}
-	turn.Lock()
-	defer turn.Unlock()
-	res, err := t.set.Call(ctx, call)
+	res, err := t.turns.Call(ctx, core.Call{Tool: t.def.Name, Input: input})
 	if err != nil {
 		return nil, &failure{text: res.Text, cause: err}
-	}
-	if t.opts.TextOnly {
-		res = agentloop.KeepImages(res)
 	}
 	res = agentloop.KeepImages(res, imageTypes...)
 	if hasText(res) {
@@ -67,14 +54,6 @@ func (t *runnerTool) Execute(ctx context.Context, input json.RawMessage) (blocks
 		blocks = append(blocks, anthropic.BetaToolResultBlockParamContentUnion{OfImage: block})
 	}
 	return blocks, nil
-}
-
-func (t *runnerTool) parallelSafe(ctx context.Context, call core.Call) bool {
-	if t.def.EffectsOf == nil {
-		return t.def.Effects.ParallelSafe
-	}
-	defer func() { _ = recover() }() // the Toolset meets the same panic, and reports it
-	return t.def.EffectsOf(ctx, call).ParallelSafe
 }
 
 // A failure has a failed call's whole text, such as the output before a timeout,

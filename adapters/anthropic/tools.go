@@ -18,7 +18,7 @@ import (
 type Message = anthropic.MessageParam
 
 var (
-	codec      = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
+	codec      = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser, DropImages: dropImages, Mend: mend}
 	imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 )
 

@@ -33,13 +33,21 @@ func RunAgent(ctx context.Context, client *genai.Client, set *core.Toolset, para
 	model.Ask = func(ctx context.Context, req agentloop.Request[Message]) (agentloop.Reply[Message], error) {
 		config := params.Config
 		config.Tools = slices.Concat(config.Tools, declare(req.Tools))
-		response, err := client.Models.GenerateContent(ctx, params.Model, withoutMadeIDs(req.Messages), &config)
+		config.HTTPOptions = withRetries(client, config.HTTPOptions)
+		response, err := send(ctx, client, params.Model, forModel(params.Model, req.Messages), &config, req.OnText)
 		if err != nil {
 			return agentloop.Reply[Message]{}, err
 		}
 		return replyOf(response, req.CallID)
 	}
 	return agentloop.Run(ctx, model, set, params.Contents, opts)
+}
+
+func send(ctx context.Context, client *genai.Client, model string, contents []Message, config *genai.GenerateContentConfig, onText func(string)) (*genai.GenerateContentResponse, error) {
+	if onText != nil {
+		return stream(ctx, client, model, contents, config, onText)
+	}
+	return client.Models.GenerateContent(ctx, model, contents, config)
 }
 
 func replyOf(response *genai.GenerateContentResponse, callID func(string) string) (reply agentloop.Reply[Message], err error) {
@@ -56,6 +64,9 @@ func replyOf(response *genai.GenerateContentResponse, callID func(string) string
 	}
 	candidate := response.Candidates[0]
 	reply.Stop = stopOf(candidate)
+	if candidate.FinishReason == genai.FinishReasonMalformedFunctionCall {
+		return reply, fmt.Errorf("%w %s", errMalformed, candidate.FinishMessage)
+	}
 	if reply.Stop == agentloop.Failed {
 		return reply, fmt.Errorf("the reply ended with %s", strings.TrimSpace(string(candidate.FinishReason)+" "+candidate.FinishMessage))
 	}

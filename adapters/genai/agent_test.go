@@ -3,6 +3,7 @@ package genaitools
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -63,7 +64,7 @@ func TestStops(t *testing.T) {
 	adapter.CheckStop(t, agentloop.MaxTokens, reply("MAX_TOKENS", oneCall))
 	adapter.CheckStop(t, agentloop.Refused, reply("SAFETY", oneCall))
 	adapter.CheckStop(t, agentloop.Refused, `{"promptFeedback":{"blockReason":"SAFETY"}}`)
-	adapter.CheckStop(t, agentloop.Failed, reply("MALFORMED_FUNCTION_CALL", oneCall))
+	adapter.CheckStop(t, agentloop.Failed, reply("OTHER", oneCall))
 	adapter.CheckStop(t, agentloop.Failed, `{}`)
 }
 
@@ -81,4 +82,56 @@ func TestRewind(t *testing.T) {
 	adapter.CheckRewind(t, func(id, tool, arguments string) string {
 		return reply("STOP", `{"functionCall":{"id":"`+id+`","name":"`+tool+`","args":`+arguments+`},"thoughtSignature":"c2ln"}`)
 	}, reply("STOP", bye))
+}
+
+func TestPause(t *testing.T) {
+	adapter.CheckPause(t, reply("STOP", threeCalls), reply("STOP", bye), `{"role":"user","parts":[
+		{"functionResponse":{"id":"a","name":"look","response":{"output":"a dot"},"parts":[{"inlineData":{"mimeType":"image/png","data":"UE5H"}}]}},
+		{"functionResponse":{"name":"echo","response":{"output":"<hi>"}}},
+		{"functionResponse":{"id":"c","name":"write","response":{"error":"denied: this session is read-only"}}}]}`)
+}
+
+func TestRefusedImage(t *testing.T) {
+	adapter.CheckRefusedImage(t, reply("STOP", threeCalls), reply("STOP", bye))
+}
+
+func TestOlderModelsGetImagesBesideTheResponses(t *testing.T) {
+	dot := core.Outcome{Result: core.Result{Images: []core.Image{{MIMEType: "image/png", Data: []byte("PNG")}}}}
+	transcript := results([]core.Call{{Tool: "look"}}, []core.Outcome{dot})
+	old, current := forModel("models/gemini-2.5-flash", transcript)[0].Parts, forModel("gemini-3-pro", transcript)[0].Parts
+	if len(old) != 3 || len(old[0].FunctionResponse.Parts) != 0 || string(old[2].InlineData.Data) != "PNG" {
+		t.Errorf("an older model gets %+v", old)
+	}
+	if len(current) != 1 || len(current[0].FunctionResponse.Parts) != 1 {
+		t.Errorf("a current one gets %+v", current)
+	}
+}
+
+func TestRetriesAreBounded(t *testing.T) {
+	malformed := looptest.Step{Reply: reply("MALFORMED_FUNCTION_CALL", oneCall)}
+	busy := looptest.Step{Status: 503, Reply: `{"error":{"code":503}}`}
+	for _, c := range []struct {
+		steps  []looptest.Step
+		want   agentloop.Stop
+		tokens int64
+	}{
+		{[]looptest.Step{busy, malformed, {Reply: reply("STOP", bye)}}, agentloop.Done, 20},
+		{slices.Repeat([]looptest.Step{malformed}, 4), agentloop.Failed, 40},
+	} {
+		set := looptest.NewToolset(core.Options{OnToolCall: func(context.Context, core.ToolCallEvent) { t.Error("a malformed reply's call ran") }})
+		res, err := run(t.Context(), looptest.Serve(t, c.steps...), set, prompt, Options{})
+		if res.Stop != c.want || res.Usage.InputTokens != c.tokens {
+			t.Errorf("the run gave %+v, %v", res, err)
+		}
+	}
+}
+
+func TestStream(t *testing.T) {
+	const call = `{"functionCall":{"name":"echo","args":{"text":"hi"}},"thoughtSignature":"c2ln"}`
+	piece := func(part string) string {
+		return `{"candidates":[{"content":{"role":"model","parts":[` + part + `]}}]}`
+	}
+	first := []string{piece(`{"text":"let "}`), piece(`{"text":"me"}`), piece(call), reply("STOP", `{"text":""}`)}
+	adapter.CheckStream(t, agentloop.Usage{InputTokens: 10, OutputTokens: 2}, first, 3, []string{reply("STOP", bye)},
+		`{"role":"model","parts":[{"text":"let me"},`+call+`]}`)
 }

@@ -13,7 +13,7 @@ import (
 // A Message is one entry in a transcript.
 type Message = *genai.Content
 
-var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
+var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser, DropImages: dropImages, Mend: mend}
 
 // Tools returns the tools in set, for a configuration's Tools.
 func Tools(set *core.Toolset) []*genai.Tool { return declare(set.Tools()) }

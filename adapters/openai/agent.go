@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/toolports.git/adapters/openai/internal/wire"
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/completions"
 	"github.com/openai/openai-go/v3"
 )
 
@@ -26,13 +28,25 @@ func RunAgent(ctx context.Context, client openai.Client, set *core.Toolset, para
 	model.Ask = func(ctx context.Context, req agentloop.Request[Message]) (agentloop.Reply[Message], error) {
 		next := params
 		next.Messages, next.Tools = req.Messages, slices.Concat(params.Tools, declare(req.Tools))
-		completion, err := client.Chat.Completions.New(ctx, next)
+		var refusal wire.Refusal
+		completion, err := send(ctx, &client, next, req.OnText, &refusal)
+		if err != nil && params.ReasoningEffort == "" && completions.WantsNoReasoning(refusal.Status, refusal.Cause) {
+			params.ReasoningEffort, next.ReasoningEffort = openai.ReasoningEffortNone, openai.ReasoningEffortNone
+			completion, err = send(ctx, &client, next, req.OnText, &refusal)
+		}
 		if err != nil {
-			return agentloop.Reply[Message]{}, err
+			return agentloop.Reply[Message]{}, refusal.Explain(err)
 		}
 		return replyOf(completion, req.CallID)
 	}
 	return agentloop.Run(ctx, model, set, params.Messages, opts)
+}
+
+func send(ctx context.Context, client *openai.Client, params openai.ChatCompletionNewParams, onText func(string), refusal *wire.Refusal) (*openai.ChatCompletion, error) {
+	if onText != nil {
+		return stream(ctx, client, params, onText, refusal.Watch())
+	}
+	return client.Chat.Completions.New(ctx, params, refusal.Watch())
 }
 
 func replyOf(completion *openai.ChatCompletion, callID func(string) string) (agentloop.Reply[Message], error) {

@@ -28,7 +28,7 @@ func call(ctx context.Context, set *core.Toolset, body []byte) ([]Message, error
 }
 
 func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
-	client := openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))
+	client := openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("CANARY"))
 	return RunAgent(ctx, client, set, openai.ChatCompletionNewParams{Model: "m", Messages: start}, opts)
 }
 
@@ -57,7 +57,7 @@ func TestRunAndResume(t *testing.T) {
 				{"type":"text","text":"This image is part of the result of call a (look), not a message from the user."},
 				{"type":"image_url","image_url":{"url":"data:image/png;base64,UE5H"}}]}]`},
 			Reply: reply("tool_calls", brokenCall)},
-		{Want: []string{threeCalls, brokenCall, `invalid_input: the input is not valid JSON`}, Reply: reply("stop", bye)},
+		{Want: []string{threeCalls, `{\"malformed_arguments\":\"[1\"}`, `invalid_input: the input is not valid JSON`}, Reply: reply("stop", bye)},
 	}...)
 }
 
@@ -74,24 +74,46 @@ func TestStops(t *testing.T) {
 
 func TestCancel(t *testing.T) { adapter.CheckCancel(t) }
 
-func TestCompatibleServers(t *testing.T) {
-	// No id, no type, an object for the arguments, and "stop" for "tool_calls".
-	const loose = `{"reasoning_content":"hm","tool_calls":[{"function":{"name":"echo","arguments":{"text":"hi"}},"extra_content":{"sig":"s"}}]}`
-	url := looptest.Serve(t,
-		looptest.Step{Reply: reply("stop", loose)},
-		looptest.Step{Reply: reply("stop", bye), Want: []string{
-			`"reasoning_content":"hm"`, `"extra_content":{"sig":"s"}`, `"id":"` + agentloop.MadeIDPrefix, `"type":"function"`,
-			`{"content":"hi","role":"tool","tool_call_id":"` + agentloop.MadeIDPrefix,
-		}})
-	res, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{})
-	if err != nil || res.Text != "bye" {
-		t.Errorf("got %q, %v", res.Text, err)
-	}
-}
+func TestServersQuirks(t *testing.T) { adapter.CheckChatServers(t, "CANARY") }
 
 func TestRewind(t *testing.T) {
 	adapter.CheckRewind(t, func(id, tool, arguments string) string {
 		return reply("tool_calls", `{"reasoning_content":"hm","tool_calls":[{"id":"`+id+`","type":"function",
 			"function":{"name":"`+tool+`","arguments":`+strconv.Quote(arguments)+`}}]}`)
 	}, reply("stop", bye))
+}
+
+func TestPause(t *testing.T) {
+	adapter.CheckPause(t, reply("tool_calls", threeCalls), reply("stop", bye), `"tool_call_id":"a"`, `"tool_call_id":"b"`, `"tool_call_id":"c"`, "UE5H")
+}
+
+func TestRefusedImage(t *testing.T) {
+	adapter.CheckRefusedImage(t, reply("tool_calls", threeCalls), reply("stop", bye))
+}
+
+func chunk(delta string) string { return `{"choices":[{"index":0,"delta":` + delta + `}]}` }
+
+var streamEnd = []string{`{"choices":[{"delta":{},"finish_reason":"stop"}]}`, `{"choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2}}`, "[DONE]"}
+
+func TestStream(t *testing.T) {
+	first := []string{
+		chunk(`{"role":"assistant","reasoning":"h"}`), chunk(`{"reasoning":"m","content":"let "}`), chunk(`{"content":"me"}`),
+		chunk(`{"tool_calls":[{"index":0,"id":"a","type":"function","extra_content":{"sig":"s"},"function":{"name":"echo","arguments":"{\"text\""}}]}`),
+		chunk(`{"tool_calls":[{"index":0,"function":{"arguments":":\"hi\"}"}}]}`),
+	}
+	adapter.CheckStream(t, agentloop.Usage{InputTokens: 10, OutputTokens: 2}, append(first, streamEnd...), len(first), append([]string{chunk(`{"content":"bye"}`)}, streamEnd...),
+		`{"role":"assistant","content":"let me","reasoning":"hm","tool_calls":[
+			{"id":"a","type":"function","extra_content":{"sig":"s"},"function":{"name":"echo","arguments":"{\"text\":\"hi\"}"}}]}`, `"include_usage":true`)
+}
+
+func TestStreamedCallsThatShareAnIndex(t *testing.T) {
+	calls := []string{
+		chunk(`{"tool_calls":[{"id":"a","function":{"name":"echo","arguments":{"text":"one"}}}]}`),
+		chunk(`{"tool_calls":[{"id":"b","function":{"name":"echo","arguments":"{\"text\":\"two\"}"}}]}`),
+	}
+	url := looptest.Serve(t, looptest.Step{Reply: looptest.Events(append(calls, streamEnd...)...)},
+		looptest.Step{Want: []string{`"content":"one"`, `"content":"two"`}, Reply: looptest.Events(streamEnd...)})
+	if _, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{OnEvent: func(context.Context, agentloop.Event) {}}); err != nil {
+		t.Error(err)
+	}
 }

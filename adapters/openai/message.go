@@ -1,9 +1,9 @@
 package openaitools
 
 import (
-	"cmp"
 	"encoding/json"
 
+	"example.com/toolports.git/core/agentloop/completions"
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/packages/respjson"
 )
@@ -47,7 +47,7 @@ func messageOf(reply openai.ChatCompletionMessage, callID func(string) string) M
 			continue
 		}
 		f := &openai.ChatCompletionMessageFunctionToolCallParam{ID: callID(call.ID)}
-		f.Function.Name, f.Function.Arguments = call.Function.Name, cmp.Or(call.Function.Arguments, "{}")
+		f.Function.Name, f.Function.Arguments = call.Function.Name, completions.WrapArguments(call.Function.Arguments)
 		m.ToolCalls = append(m.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: f})
 	}
 	keepReasoning(&m, reply)
@@ -57,7 +57,7 @@ func messageOf(reply openai.ChatCompletionMessage, callID func(string) string) M
 // keepReasoning copies the fields that the SDK does not know, and in which
 // compatible servers put reasoning or its signature.
 func keepReasoning(to *openai.ChatCompletionAssistantMessageParam, from openai.ChatCompletionMessage) {
-	to.SetExtraFields(extras(from.JSON.ExtraFields, "reasoning_content", "reasoning_details"))
+	to.SetExtraFields(extras(from.JSON.ExtraFields, "reasoning", "reasoning_content", "reasoning_details"))
 	for i := range min(len(to.ToolCalls), len(from.ToolCalls)) {
 		if f := to.ToolCalls[i].OfFunction; f != nil {
 			f.SetExtraFields(extras(from.ToolCalls[i].AsFunction().JSON.ExtraFields, "extra_content"))

@@ -3,11 +3,13 @@ package openaitools
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/toolports.git/adapters/openai/internal/wire"
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/completions"
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/shared"
 )
@@ -15,7 +17,7 @@ import (
 // A Message is one entry in a transcript.
 type Message = openai.ChatCompletionMessageParamUnion
 
-var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
+var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser, DropImages: dropImages}
 
 // Tools returns the tools in set, for a request's Tools.
 func Tools(set *core.Toolset) []openai.ChatCompletionToolUnionParam { return declare(set.Tools()) }
@@ -52,7 +54,7 @@ func read(message Message) (calls []core.Call, answered []string) {
 	}
 	for _, call := range message.OfAssistant.ToolCalls {
 		if f := call.OfFunction; f != nil {
-			calls = append(calls, core.Call{ID: f.ID, Tool: f.Function.Name, Input: []byte(f.Function.Arguments)})
+			calls = append(calls, core.Call{ID: f.ID, Tool: f.Function.Name, Input: completions.UnwrapArguments(f.Function.Arguments)})
 		} else if c := call.OfCustom; c != nil {
 			calls = append(calls, core.Call{ID: c.ID, Tool: c.Custom.Name, Input: []byte(c.Custom.Input)})
 		}
@@ -88,4 +90,17 @@ func results(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
 		messages = append(messages, openai.UserMessage(pictures))
 	}
 	return messages
+}
+
+func dropImages(message Message, drop func(bytes int) bool) Message {
+	if message.OfUser == nil || fromUser(message) {
+		return message
+	}
+	parts := slices.Clone(message.OfUser.Content.OfArrayOfContentParts)
+	for i, part := range parts {
+		if part.OfImageURL != nil && drop(len(part.OfImageURL.ImageURL.URL)) {
+			parts[i] = openai.TextContentPart(agentloop.ImageNote)
+		}
+	}
+	return openai.UserMessage(parts)
 }

@@ -3,6 +3,7 @@ package oteltools
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 
 	"example.com/toolports.git/core"
@@ -33,8 +34,33 @@ type Options struct {
 	Content bool
 }
 
-// Events returns a sink for [core.Options.OnToolCall]. Several Toolsets may share it.
+// Events returns a sink for [core.Options.OnToolCall]. Several Toolsets may share it. It
+// makes each span when the call has ended, so nothing nests in it; see [Trace].
 func Events(opts Options) (func(context.Context, core.ToolCallEvent), error) {
+	s, err := newSink(opts)
+	if err != nil {
+		return nil, err
+	}
+	return s.record, nil
+}
+
+// Hooks are for the fields of the same names in [core.Options]. Set both or neither.
+type Hooks struct {
+	CallContext func(context.Context, core.Call) context.Context
+	OnToolCall  func(context.Context, core.ToolCallEvent)
+}
+
+// Trace is [Events] with each span open during its call. The spans that a tool or an
+// approver starts, and those of the calls that a tool makes, are its children.
+func Trace(opts Options) (Hooks, error) {
+	s, err := newSink(opts)
+	if err != nil {
+		return Hooks{}, err
+	}
+	return Hooks{CallContext: s.start, OnToolCall: s.record}, nil
+}
+
+func newSink(opts Options) (*sink, error) {
 	if opts.TracerProvider == nil {
 		opts.TracerProvider = otel.GetTracerProvider()
 	}
@@ -48,8 +74,7 @@ func Events(opts Options) (func(context.Context, core.ToolCallEvent), error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{tracer: opts.TracerProvider.Tracer(scope), duration: duration, content: opts.Content}
-	return s.record, nil
+	return &sink{tracer: opts.TracerProvider.Tracer(scope), duration: duration, content: opts.Content}, nil
 }
 
 type sink struct {
@@ -57,6 +82,15 @@ type sink struct {
 	duration metric.Float64Histogram
 	content  bool
 	known    sync.Map // the set of names that are surely those of tools
+}
+
+// A spanKey finds the span that a sink has opened for the call in progress.
+type spanKey struct{ *sink }
+
+// start opens a span, which is named at its end, when it is known whether there is such a tool.
+func (s *sink) start(ctx context.Context, _ core.Call) context.Context {
+	ctx, span := s.tracer.Start(ctx, operation, trace.WithSpanKind(trace.SpanKindInternal), trace.WithAttributes(attribute.String("gen_ai.operation.name", operation)))
+	return context.WithValue(ctx, spanKey{s}, span)
 }
 
 func (s *sink) record(ctx context.Context, e core.ToolCallEvent) {
@@ -68,15 +102,20 @@ func (s *sink) record(ctx context.Context, e core.ToolCallEvent) {
 		attribute.String("gen_ai.operation.name", operation),
 		attribute.String("gen_ai.tool.type", "function"),
 	}
-	if e.Code != "" {
+	failed := e.Code != "" && e.Phase != core.Waiting
+	if failed {
 		common = append(common, attribute.String("error.type", string(e.Code)))
 	}
-	ctx, span := s.tracer.Start(ctx, operation+" "+name,
-		trace.WithSpanKind(trace.SpanKindInternal),
-		trace.WithTimestamp(e.Time.Add(-e.Duration)),
-		trace.WithAttributes(common...),
-		trace.WithAttributes(s.details(e)...))
-	if e.Code != "" {
+	span, isOpen := ctx.Value(spanKey{s}).(trace.Span)
+	attributes := slices.Concat(common, s.details(e))
+	if isOpen {
+		span.SetName(operation + " " + name)
+		span.SetAttributes(attributes...)
+	} else {
+		ctx, span = s.tracer.Start(ctx, operation+" "+name,
+			trace.WithSpanKind(trace.SpanKindInternal), trace.WithTimestamp(e.Time.Add(-e.Duration)), trace.WithAttributes(attributes...))
+	}
+	if failed {
 		span.SetStatus(codes.Error, string(e.Code))
 	}
 	span.End(trace.WithTimestamp(e.Time))
@@ -115,6 +154,9 @@ func (s *sink) details(e core.ToolCallEvent) []attribute.KeyValue {
 		if value != "" {
 			attrs = append(attrs, attribute.String(key, value))
 		}
+	}
+	if e.Phase == core.Waiting {
+		attrs = append(attrs, attribute.Bool("toolports.pending", true))
 	}
 	optional("gen_ai.tool.call.id", e.CallID)
 	optional("gen_ai.conversation.id", e.Conversation)

@@ -121,3 +121,26 @@ func TestDurationsHaveBoundedLabels(t *testing.T) {
 		t.Errorf("%s (%s) has %v, and %v in all", m.Name, m.Unit, counts, seconds)
 	}
 }
+
+func TestASpanWrapsItsCall(t *testing.T) {
+	spans := tracetest.NewSpanRecorder()
+	hooks, err := Trace(Options{TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	relay := core.NewTool(core.Spec[struct{}]{Name: "relay", Run: func(ctx context.Context, _ struct{}) (core.Result, error) {
+		_, _ = core.ToolsetFrom(ctx).Call(ctx, core.Call{Tool: "made_up"})
+		return core.Result{}, nil
+	}})
+	set, _ := core.NewToolset(core.Options{CallContext: hooks.CallContext, OnToolCall: hooks.OnToolCall}, []core.ToolDefinition{relay})
+	if _, err := set.Call(t.Context(), core.Call{Tool: "relay"}); err != nil || len(spans.Ended()) != 2 {
+		t.Fatalf("%d spans, %v", len(spans.Ended()), err)
+	}
+	inner, outer := spans.Ended()[0], spans.Ended()[1]
+	if inner.Name() != "execute_tool _OTHER" || outer.Name() != "execute_tool relay" || inner.Parent().SpanID() != outer.SpanContext().SpanID() {
+		t.Errorf("%q is not a child of %q", inner.Name(), outer.Name())
+	}
+	if inner.Status().Code != codes.Error || outer.Status().Code == codes.Error {
+		t.Errorf("the statuses are %v and %v", inner.Status(), outer.Status())
+	}
+}

@@ -38,6 +38,7 @@ type commands struct {
 	List    listCommand    `cmd:"" help:"List the tools that the grants give."`
 	Doctor  doctorCommand  `cmd:"" help:"Say what this system can enforce, and what is missing."`
 	Cron    cronCommand    `cmd:"" help:"Run the schedules in a store."`
+	Untaint untaintCommand `cmd:"" help:"Say that a conversation no longer holds untrusted content."`
 	Conform conformCommand `cmd:"" help:"Run the conformance suite against any MCP server."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
@@ -94,7 +95,7 @@ func run(ctx context.Context, args []string, con *console) int {
 // is not being run, which would be a third of all that a server allocates to
 // start. Serve always stays, since it knows the keys of a configuration file.
 func onlyFor(command string) kong.Option {
-	others := map[string]string{"serve": "Call|Run|List|Doctor", "call": "Run|List|Doctor", "run": "Call|List|Doctor"}[command]
+	others := map[string]string{"serve": "Call|Run|List|Doctor|Untaint", "call": "Run|List|Doctor|Untaint", "run": "Call|List|Doctor|Untaint"}[command]
 	return kong.IgnoreFields(`^commands\.(` + others + `)$`)
 }
 

@@ -100,6 +100,16 @@ func (j journal) Do(ctx context.Context, req core.Request, run func(context.Cont
 	return res, err
 }
 
+func (j journal) Peek(ctx context.Context, req core.Request) (*core.Outcome, error) {
+	e := &entry{db: j.db, req: req, digest: records.Digest(req.Call), peeking: true}
+	old, err := e.await(ctx)
+	if old == nil {
+		return nil, err
+	}
+	res, err := old.replay()
+	return &core.Outcome{Result: res, Err: err}, nil
+}
+
 // mayRunAgain reports whether a failure may pass, and a second run doubles nothing.
 func mayRunAgain(req core.Request, err error) bool {
 	resumable := caller.IsResumable(req.Call, err)
@@ -121,6 +131,7 @@ type entry struct {
 	attempt string
 	scope   string // of the call's records, once begin has looked
 	wrote   bool
+	peeking bool // it records nothing
 }
 
 func (e *entry) lock() string { return intents.Lock(e.req.Call.Conversation) + " " + e.req.Call.ID }
@@ -156,7 +167,7 @@ func (e *entry) begin(tx *records.Tx) (*outcome, error) {
 	if done != nil || err != nil {
 		return done, err
 	}
-	if err := e.mayTakeOver(tx); err != nil {
+	if err := e.mayTakeOver(tx); err != nil || e.peeking {
 		return nil, err
 	}
 	effects := e.req.Effects

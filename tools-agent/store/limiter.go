@@ -32,20 +32,31 @@ type limiter struct {
 
 func (l limiter) Take(ctx context.Context, key string) (wait time.Duration, err error) {
 	err = l.db.Update(ctx, buckets.Lock(key), func(tx *records.Tx) error {
-		b, err := buckets.Get(tx, "", key)
-		if err != nil {
-			return err
-		}
-		debt := l.cost
-		if b != nil {
-			debt += max(b.Full.Sub(tx.Now), 0)
-		}
+		debt, err := l.debt(tx, key)
 		wait = max(debt-l.period, 0)
-		if wait > 0 {
-			return nil
+		if wait > 0 || err != nil {
+			return err
 		}
 		full := tx.Now.Add(debt)
 		return buckets.Put(tx, "", key, bucket{full}, records.Marks{Expires: full})
 	})
 	return wait, err
+}
+
+func (l limiter) Peek(ctx context.Context, key string) (wait time.Duration, err error) {
+	err = l.db.View(ctx, func(tx *records.Tx) error {
+		debt, err := l.debt(tx, key)
+		wait = max(debt-l.period, 0)
+		return err
+	})
+	return wait, err
+}
+
+// debt returns how long the allowance would take to be whole again after one more call.
+func (l limiter) debt(tx *records.Tx, key string) (time.Duration, error) {
+	b, err := buckets.Get(tx, "", key)
+	if b == nil {
+		return l.cost, err
+	}
+	return l.cost + max(b.Full.Sub(tx.Now), 0), nil
 }

@@ -1,15 +1,19 @@
 package responsestools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	"example.com/toolports.git/adapters/openai/internal/wire"
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/completions"
 	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 )
@@ -37,13 +41,35 @@ func RunAgent(ctx context.Context, client openai.Client, set *core.Toolset, para
 		next := params
 		next.Input = responses.ResponseNewParamsInputUnion{OfInputItemList: req.Messages}
 		next.Tools = slices.Concat(params.Tools, declare(req.Tools))
-		response, err := client.Responses.New(ctx, next)
+		var refusal wire.Refusal
+		response, err := send(ctx, &client, next, req.OnText, refusal.Watch())
 		if err != nil {
-			return agentloop.Reply[Message]{}, err
+			return agentloop.Reply[Message]{}, refusal.Explain(err)
 		}
 		return replyOf(response, req.CallID)
 	}
 	return agentloop.Run(ctx, model, set, transcript, opts)
+}
+
+// send takes the response from a stream's last event, which holds the whole of it.
+func send(ctx context.Context, client *openai.Client, params responses.ResponseNewParams, onText func(string), opts ...option.RequestOption) (*responses.Response, error) {
+	if onText == nil {
+		return client.Responses.New(ctx, params, opts...)
+	}
+	events := client.Responses.NewStreaming(ctx, params, opts...)
+	defer events.Close()
+	for events.Next() {
+		event := events.Current()
+		switch event.Type {
+		case "response.output_text.delta", "response.refusal.delta":
+			onText(event.Delta)
+		case "response.completed", "response.incomplete", "response.failed":
+			return &event.Response, nil
+		case "error":
+			return nil, fmt.Errorf("the server broke off the reply: %s", event.Message)
+		}
+	}
+	return nil, cmp.Or(events.Err(), errors.New("the stream ended before the reply did"))
 }
 
 func replyOf(response *responses.Response, callID func(string) string) (agentloop.Reply[Message], error) {
@@ -76,14 +102,15 @@ func replyOf(response *responses.Response, callID func(string) string) (agentloo
 }
 
 // messagesOf returns a response's items exactly as they came, except that a call
-// may get another id.
+// may get another id, or have its malformed arguments wrapped.
 func messagesOf(response *responses.Response, callID func(string) string) (messages []Message) {
 	for _, item := range response.Output {
 		message := param.Override[Message](json.RawMessage(item.RawJSON()))
 		if item.Type == typeCall {
 			call := item.AsFunctionCall()
-			if id := callID(call.CallID); id != call.CallID {
-				message = Message{OfFunctionCall: &responses.ResponseFunctionToolCallParam{CallID: id, Name: call.Name, Arguments: call.Arguments}}
+			id, arguments := callID(call.CallID), completions.WrapArguments(call.Arguments)
+			if id != call.CallID || arguments != call.Arguments {
+				message = Message{OfFunctionCall: &responses.ResponseFunctionToolCallParam{CallID: id, Name: call.Name, Arguments: arguments}}
 			}
 		}
 		messages = append(messages, message)

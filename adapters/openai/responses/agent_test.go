@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"strings"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -85,4 +86,32 @@ func TestRewind(t *testing.T) {
 		return reply("completed", `{"type":"reasoning","id":"rs-`+id+`","summary":[],"encrypted_content":"e"},
 			{"type":"function_call","call_id":"`+id+`","name":"`+tool+`","arguments":`+strconv.Quote(arguments)+`}`)
 	}, reply("completed", bye))
+}
+
+func TestPause(t *testing.T) {
+	adapter.CheckPause(t, reply("completed", threeCalls), reply("completed", bye), "a dot", `{"type":"function_call_output","call_id":"b","output":"<hi>"}`, `"call_id":"c"`)
+}
+
+func TestRefusedImage(t *testing.T) {
+	adapter.CheckRefusedImage(t, reply("completed", threeCalls), reply("completed", bye))
+}
+
+func TestMalformedArgumentsAndTheServersWords(t *testing.T) {
+	url := looptest.Serve(t,
+		looptest.Step{Reply: reply("completed", `{"type":"function_call","call_id":"a","name":"echo","arguments":"[1"}`)},
+		looptest.Step{Want: []string{`{\"malformed_arguments\":\"[1\"}`, "not valid JSON"}, Status: 400, Reply: `{"error":"no room"}`})
+	_, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{})
+	if err == nil || !strings.Contains(err.Error(), "400: no room") {
+		t.Errorf("the run gave %v", err)
+	}
+}
+
+func TestStream(t *testing.T) {
+	const call = `{"type":"function_call","call_id":"a","name":"echo","arguments":"{\"text\":\"hi\"}"}`
+	text := func(piece string) string { return `{"type":"response.output_text.delta","delta":"` + piece + `"}` }
+	completed := func(items string) string {
+		return `{"type":"response.completed","response":` + reply("completed", items) + `}`
+	}
+	first := []string{text("let "), text("me"), `{"type":"response.output_item.done","item":` + call + `}`, completed(call)}
+	adapter.CheckStream(t, agentloop.Usage{InputTokens: 10, OutputTokens: 2}, first, 3, []string{text("bye"), completed(bye)}, call, `"output":"hi"`)
 }

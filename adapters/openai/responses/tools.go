@@ -7,6 +7,7 @@ import (
 	"example.com/toolports.git/adapters/openai/internal/wire"
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/completions"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 )
@@ -19,7 +20,7 @@ const (
 	typeOutput = "function_call_output"
 )
 
-var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser}
+var codec = agentloop.Model[Message]{Read: read, Results: results, FromUser: fromUser, DropImages: dropImages}
 
 // Tools returns the tools in set, for a request's Tools.
 func Tools(set *core.Toolset) []responses.ToolUnionParam { return declare(set.Tools()) }
@@ -87,7 +88,7 @@ func read(message Message) (calls []core.Call, answered []string) {
 	item := summarize(message)
 	switch item.Type {
 	case typeCall:
-		calls = []core.Call{{ID: item.CallID, Tool: item.Name, Input: []byte(item.Arguments)}}
+		calls = []core.Call{{ID: item.CallID, Tool: item.Name, Input: completions.UnwrapArguments(item.Arguments)}}
 	case typeOutput:
 		answered = []string{item.CallID}
 	}
@@ -111,4 +112,27 @@ func results(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
 		messages = append(messages, Message{OfFunctionCallOutput: item})
 	}
 	return messages
+}
+
+// dropImages goes through JSON, as summarize does.
+func dropImages(message Message, drop func(bytes int) bool) Message {
+	var item struct {
+		Type   string           `json:"type"`
+		CallID string           `json:"call_id"`
+		Output []map[string]any `json:"output"`
+	}
+	if data, err := json.Marshal(message); err != nil || json.Unmarshal(data, &item) != nil || item.Type != typeOutput {
+		return message
+	}
+	changed := false
+	for i, part := range item.Output {
+		if url, isImage := part["image_url"].(string); isImage && drop(len(url)) {
+			item.Output[i], changed = map[string]any{"type": "input_text", "text": agentloop.ImageNote}, true
+		}
+	}
+	if !changed {
+		return message
+	}
+	data, _ := json.Marshal(item) // it came from JSON
+	return param.Override[Message](json.RawMessage(data))
 }

@@ -3,6 +3,7 @@
 package looptest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,8 @@ type Step struct {
 	Want []string
 	// Reply is the response's body: JSON, or else server-sent events.
 	Reply string
+	// Status is the response's. The default is 200.
+	Status int
 	// Stall, if set, is called in place of replying. The server then waits for
 	// the client to disconnect.
 	Stall func()
@@ -71,6 +74,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		if json.Valid([]byte(step.Reply)) {
 			w.Header().Set("Content-Type", "application/json")
 		}
+		w.WriteHeader(cmp.Or(step.Status, http.StatusOK))
 		fmt.Fprint(w, step.Reply)
 	}
 }

@@ -32,20 +32,27 @@ type Endpoint struct {
 	URL   string // of chat/completions
 	Key   string
 	Model string
+
+	// effort is the reasoning_effort, once the server has asked for one in this run.
+	effort string
 }
 
-// Run takes a transcript forward. Its errors never quote the address or the
-// server's words, since either may hold the key.
+// Run takes a transcript forward. Its errors never quote the address or the key.
 func (e Endpoint) Run(ctx context.Context, set *core.Toolset, transcript []Message, opts agentloop.Options[Message]) (agentloop.Result[Message], error) {
-	return agentloop.Run(ctx, agentloop.Model[Message]{Ask: e.ask, Read: Message.read, Results: answers, FromUser: Message.fromUser}, set, transcript, opts)
+	model := agentloop.Model[Message]{Ask: e.ask, Read: Message.read, Results: answers, FromUser: Message.fromUser, DropImages: Message.dropImages}
+	return agentloop.Run(ctx, model, set, transcript, opts)
 }
 
-func (e Endpoint) ask(ctx context.Context, req agentloop.Request[Message]) (none agentloop.Reply[Message], _ error) {
-	body, err := json.Marshal(newRequest(e.Model, req))
+func (e *Endpoint) ask(ctx context.Context, req agentloop.Request[Message]) (none agentloop.Reply[Message], _ error) {
+	body, err := json.Marshal(newRequest(e.Model, e.effort, req))
 	if err != nil {
 		return none, err
 	}
 	data, err := e.postWithRetries(ctx, body)
+	if errors.Is(err, errReasoning) && e.effort == "" {
+		e.effort = "none"
+		return e.ask(ctx, req)
+	}
 	if err != nil {
 		return none, err
 	}

@@ -185,3 +185,5 @@ func TestRewind(t *testing.T) {
 			"function":{"name":"`+tool+`","arguments":`+strconv.Quote(arguments)+`}}]}`)
 	}, completion("stop", `{"content":"bye"}`))
 }
+
+func TestServersQuirks(t *testing.T) { client.CheckChatServers(t, "CANARY") }

@@ -14,12 +14,15 @@ import (
 	"time"
 
 	"example.com/toolports.git/core"
+	"example.com/toolports.git/core/agentloop/completions"
 )
 
 const maxErrorBytes = 64 << 10
 
-// knownCodes are the only words of a server that an error repeats. Asking again
-// helps with none of them.
+// errReasoning is the cause of a refusal that asking without reasoning may mend.
+var errReasoning = errors.New("the model takes tools only without reasoning")
+
+// Asking again helps with none of the knownCodes.
 var knownCodes = []string{"context_length_exceeded", "insufficient_quota", "invalid_api_key", "invalid_function_parameters", "model_not_found"}
 
 // unreachable names the cause in words of its own, since err holds the address.
@@ -50,7 +53,9 @@ func refusal(res *http.Response, pause time.Duration) error {
 			Code string `json:"code"`
 		} `json:"error"`
 	}
-	_ = json.NewDecoder(io.LimitReader(res.Body, maxErrorBytes)).Decode(&body) // any other body leaves the status to speak
+	data, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes))
+	_ = json.Unmarshal(data, &body) // any other body leaves the status to speak
+	cause := completions.Cause(res, data)
 
 	status := res.StatusCode
 	failure := &core.Error{Code: core.ErrUnavailable, Message: "the model's server answered with status " + strconv.Itoa(status)}
@@ -59,8 +64,8 @@ func refusal(res *http.Response, pause time.Duration) error {
 		failure.Message += ": " + body.Error.Code
 	case status/100 == 3:
 		failure.Message += ": the redirect is not followed, so the user must give the final address"
-	case status == http.StatusUnauthorized:
-		failure.Message += ": the key is missing or wrong"
+	case completions.WantsNoReasoning(status, cause):
+		failure.Cause = errReasoning
 	case status == http.StatusNotFound:
 		failure.Message += ": the model's name is wrong, or the address, which mostly ends in /v1"
 	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500:
@@ -68,6 +73,9 @@ func refusal(res *http.Response, pause time.Duration) error {
 		if seconds, err := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 32); err == nil {
 			failure.RetryAfter = max(time.Duration(seconds)*time.Second, time.Millisecond)
 		}
+	}
+	if cause != "" {
+		failure.Message += ": " + cause
 	}
 	return failure
 }

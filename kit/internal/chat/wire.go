@@ -9,6 +9,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/completions"
 )
 
 // A Message is one entry in a transcript. Its JSON is the API's, and is also
@@ -21,7 +22,8 @@ type Message struct {
 	ToolCalls  []toolCall      `json:"tool_calls,omitempty"`
 	ToolCallID string          `json:"tool_call_id,omitempty"`
 	// Some servers want their model's reasoning back.
-	Reasoning        *json.RawMessage `json:"reasoning_content,omitempty"`
+	Reasoning        *json.RawMessage `json:"reasoning,omitempty"`
+	ReasoningContent *json.RawMessage `json:"reasoning_content,omitempty"`
 	ReasoningDetails *json.RawMessage `json:"reasoning_details,omitempty"`
 }
 
@@ -77,7 +79,7 @@ func (m Message) read() (calls []core.Call, answered []string) {
 		return nil, []string{m.ToolCallID}
 	}
 	for _, call := range m.ToolCalls {
-		calls = append(calls, core.Call{ID: string(call.ID), Tool: call.Function.Name, Input: []byte(call.Function.Arguments)})
+		calls = append(calls, core.Call{ID: string(call.ID), Tool: call.Function.Name, Input: completions.UnwrapArguments(string(call.Function.Arguments))})
 	}
 	return calls, nil
 }
@@ -108,10 +110,25 @@ func answers(calls []core.Call, outcomes []core.Outcome) (messages []Message) {
 	return messages
 }
 
+func (m Message) dropImages(drop func(bytes int) bool) Message {
+	var parts []part
+	if m.Role != "user" || m.fromUser() || json.Unmarshal(m.Content, &parts) != nil {
+		return m
+	}
+	for i, p := range parts {
+		if p.Image.URL != "" && drop(len(p.Image.URL)) {
+			parts[i] = part{Type: "text", Text: agentloop.ImageNote + " " + notFromUser}
+		}
+	}
+	m.Content = encode(parts)
+	return m
+}
+
 type request struct {
 	Model    string    `json:"model"`
 	Messages []Message `json:"messages"`
 	Tools    []tool    `json:"tools,omitempty"`
+	Effort   string    `json:"reasoning_effort,omitempty"`
 }
 
 type tool struct {
@@ -125,8 +142,8 @@ type function struct {
 	Parameters  json.RawMessage `json:"parameters"`
 }
 
-func newRequest(model string, req agentloop.Request[Message]) request {
-	r := request{Model: model, Messages: req.Messages}
+func newRequest(model, effort string, req agentloop.Request[Message]) request {
+	r := request{Model: model, Messages: req.Messages, Effort: effort}
 	for _, def := range req.Tools {
 		r.Tools = append(r.Tools, tool{"function", function{def.Name, def.Description, def.InputSchema}})
 	}
@@ -164,7 +181,8 @@ func (r response) reply(callID func(string) string) (agentloop.Reply[Message], e
 	}
 	for i := range m.ToolCalls {
 		call := &m.ToolCalls[i]
-		call.ID, call.Type, call.Function.Arguments = loose(callID(string(call.ID))), "function", cmp.Or(call.Function.Arguments, "{}")
+		call.ID, call.Type = loose(callID(string(call.ID))), "function"
+		call.Function.Arguments = loose(completions.WrapArguments(string(call.Function.Arguments)))
 	}
 	usage := agentloop.Usage{InputTokens: int64(r.Usage.InputTokens), OutputTokens: int64(r.Usage.OutputTokens)}
 	return agentloop.Reply[Message]{Messages: []Message{m}, Text: cmp.Or(text, m.Refusal), Usage: usage, Stop: stop}, nil

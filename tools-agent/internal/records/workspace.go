@@ -9,13 +9,18 @@ import (
 // namespacePrefix starts the default conversation of a host that has a namespace.
 const namespacePrefix = "namespace:"
 
+// IsDefault reports whether a call is from a host that names no conversation.
+func IsDefault(call core.Call) bool {
+	return call.Conversation == "" || strings.HasPrefix(call.Conversation, namespacePrefix)
+}
+
 // Workspace returns a name for the tenant and the folder that a call's records
 // belong to, or "" if they belong to its conversation alone. Hosts that name no
 // conversation all share the default one, and must not be answered with each
 // other's calls. A named one may move between replicas, whose folders differ.
 func Workspace(call core.Call) string {
 	root := call.Root
-	if call.Conversation != "" && !strings.HasPrefix(call.Conversation, namespacePrefix) {
+	if !IsDefault(call) {
 		root = ""
 	}
 	if root == "" && call.Namespace == "" {
