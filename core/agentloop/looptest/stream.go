@@ -51,13 +51,14 @@ func (a Adapter[M]) CheckStream(t *testing.T, perStep agentloop.Usage, first []s
 	}
 }
 
-// CheckPause plays a reply that calls look, echo and look, of which echo waits for approval.
+// CheckPause plays a reply that calls look, echo and write, of which echo waits for approval.
 // The run is saved, loaded and resumed, and its next request must hold each of want.
 func (a Adapter[M]) CheckPause(t *testing.T, calling, done string, want ...string) {
 	t.Helper()
 	tools := NewToolset(core.Options{}).Tools()
 	later := func(context.Context, core.Request, string) (bool, error) { return false, core.ErrPending }
-	set, _ := core.NewToolset(core.Options{Policy: core.ConfirmTools("echo"), Approver: later}, tools) // they are a set already
+	policy := core.Policies(core.ReadOnly(), core.ConfirmTools("echo"))
+	set, _ := core.NewToolset(core.Options{Policy: policy, Approver: later}, tools) // they are a set already
 	res, err := a.Run(t.Context(), Serve(t, Step{Reply: calling}), set, a.Prompt, agentloop.Options[M]{})
 	if err != nil || res.Stop != agentloop.Paused || len(res.Pending) != 1 {
 		t.Fatalf("the run gave %q with %v, %v", res.Stop, res.Pending, err)
