@@ -70,7 +70,7 @@ laid out lazily`
 }
 
 func TestALongPageIsPagedAndSearched(t *testing.T) {
-	s := newSite(t, Options{})
+	s := newSite(t, ample)
 	var html strings.Builder
 	for i := range 3000 {
 		fmt.Fprintf(&html, "<p>Paragraph %d of the manual.", i)
@@ -128,7 +128,7 @@ func TestAStaleRefNeverHitsAnotherControl(t *testing.T) {
 }
 
 func TestScreenshotsKeepToTheLimits(t *testing.T) {
-	s := newSite(t, Options{})
+	s := newSite(t, ample)
 	s.show(`<body style="margin:0"><canvas id=c width=2000 height=2000 style="display:block"></canvas><button style="width:100px;height:40px;margin:50px">Far</button><script>
 		const noise = new ImageData(2000, 2000);
 		noise.data.forEach((_, i) => noise.data[i] = i % 4 == 3 ? 255 : Math.random() * 256);

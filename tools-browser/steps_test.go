@@ -130,7 +130,7 @@ func TestPopUpsBecomeTabs(t *testing.T) {
 }
 
 func TestEval(t *testing.T) {
-	s := newSite(t, Options{})
+	s := newSite(t, ample)
 	s.show(`<p>One</p><input id=box value=v>`)
 	for code, want := range map[string]string{
 		"const a = 2; a * 3": "6", "await Promise.resolve({a: [1]})": `{"a":[1]}`, "Promise.resolve('later')": "later", "() => 7": "7",

@@ -51,6 +51,8 @@ func (p *Proxy) failRequest(_ http.ResponseWriter, r *http.Request, err error) {
 	why := "the server gave no valid answer"
 	if errors.As(err, new(tls.RecordHeaderError)) {
 		why = "the server does not speak https; try http"
+	} else if r.URL.Scheme == "http" && IsLocal(r.URL.Hostname()) {
+		why += "; it may have ended, or speak only https"
 	}
 	if r.Context().Err() == nil { // a failure to dial has been reported already, and the first is kept
 		p.report(net.JoinHostPort(r.URL.Hostname(), cmp.Or(r.URL.Port(), "80")), core.Errorf(core.ErrUnavailable, "%s", why))
