@@ -82,6 +82,9 @@ func TestErrorsGiveTheCellsOwnLine(t *testing.T) {
 	h.value(`x + y`, `3`)
 	h.fails("const z = 1\nconst = 2", core.ErrFailed, "SyntaxError", "at line 2: const = 2")
 	h.fails("\n\nawait tools.nothing()", core.ErrFailed, "nothing: not_found", "at line 3")
+	for _, code := range []string{`tools.echo({}).text`, `await tools.echo({}).data`, `const {data} = tools.echo({})`} {
+		h.fails("\n"+code, core.ErrFailed, "write (await tools.echo(…))", "at line 2")
+	}
 	h.fails(`throw {code: 5}`, core.ErrFailed, `uncaught {"code":5}`)
 	h.fails(`setTimeout(() => { throw new RangeError("late") })`, core.ErrFailed, "RangeError: late")
 	h.fails(`await new Promise(() => {})`, core.ErrFailed, "nothing can settle")

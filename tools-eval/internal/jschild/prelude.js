@@ -42,7 +42,8 @@ class ToolError extends Error {
  */
 function callTool(tool, args) {
   const error = new ToolError(); // made here, so that its stack has the caller's line
-  return new Promise((resolve, reject) => {
+  /** @type {Promise<ToolResult>} */
+  const promise = new Promise((resolve, reject) => {
     /** @type {(answer: Answer, data: string) => void} */
     const deliver = ({ text, code, message }, data) => {
       if (code) {
@@ -60,6 +61,13 @@ function callTool(tool, args) {
     calls.set(lastID, deliver);
     host.call(lastID, tool.slice(0, 200), input);
   });
+  // Without await these would be undefined, which a cell could take for an empty result.
+  const unawaited = {
+    get() {
+      throw new TypeError(`a call gives a promise; write (await tools.${tool}(…)).text or .data`);
+    },
+  };
+  return Object.defineProperties(promise, { text: unawaited, data: unawaited });
 }
 
 /**
