@@ -3,6 +3,7 @@ package cells
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"example.com/toolports.git/tools-db/dbtest"
 )
 
 // writingCell adds three lines to a ledger, by an edit that doubles if it is repeated. Its
@@ -51,31 +54,49 @@ type crashSeries struct {
 
 func TestKillDuringCellsThatWrite(t *testing.T) {
 	t.Parallel()
-	const series, killsEach = 20, 10
-	var mu sync.Mutex
-	outcomes := map[string]int{}
-	t.Run("seed", func(t *testing.T) {
-		for seed := range uint64(series) {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				t.Parallel()
-				root, random := folder(t, "ledger=END\n"), rand.New(rand.NewPCG(seed, 1))
-				c := &crashSeries{t: t, ledger: filepath.Join(root, "ledger")}
-				c.flags = []string{"--root", root, "--write", "--eval", "js", "--state", filepath.Join(t.TempDir(), "state.db")}
-				c.server = serve(t, c.flags...)
-				c.server.eval("", "1")
-				for kill := range killsEach {
-					outcome := c.crashOnce(2*kill, random.Float64())
-					mu.Lock()
-					outcomes[outcome]++
-					mu.Unlock()
-				}
-			})
+	onEachStore(t, func(t *testing.T, newStore func(*testing.T) string) {
+		// A restart replays all of its series' cells, so short series cost less.
+		const series, killsEach = 20, 5
+		stream := uint64(crc32.ChecksumIEEE([]byte(t.Name()))) // each store has moments of its own
+		var mu sync.Mutex
+		outcomes := map[string]int{}
+		t.Run("seed", func(t *testing.T) {
+			for seed := range uint64(series) {
+				t.Run(fmt.Sprint(seed), func(t *testing.T) {
+					t.Parallel()
+					root, random := folder(t, "ledger=END\n"), rand.New(rand.NewPCG(seed, stream))
+					c := &crashSeries{t: t, ledger: filepath.Join(root, "ledger")}
+					c.flags = []string{"--root", root, "--write", "--eval", "js", "--state", newStore(t)}
+					c.server = serve(t, c.flags...)
+					c.server.eval("", "1")
+					for kill := range killsEach {
+						outcome := c.crashOnce(2*kill, random.Float64())
+						mu.Lock()
+						outcomes[outcome]++
+						mu.Unlock()
+					}
+				})
+			}
+		})
+		t.Logf("the kills came: %v", outcomes)
+		if outcomes["among its writes"] < series*killsEach/10 {
+			t.Errorf("too few kills came among a cell's writes to show anything")
 		}
 	})
-	t.Logf("the kills came: %v", outcomes)
-	if outcomes["among its writes"] < series*killsEach/10 {
-		t.Errorf("too few kills came among a cell's writes to show anything")
-	}
+}
+
+// onEachStore runs a test on SQLite and on PostgreSQL. NewStore returns a value for --state.
+// The stores of one PostgreSQL server are one, in which workspaces are kept apart by their roots.
+func onEachStore(t *testing.T, test func(t *testing.T, newStore func(*testing.T) string)) {
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, func(t *testing.T) string { return filepath.Join(t.TempDir(), "state.db") })
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		address := dbtest.Postgres(t).URL(dbtest.Admin, "", "postgres")
+		test(t, func(*testing.T) string { return address })
+	})
 }
 
 // crashOnce runs cell n whole, to learn how long one takes, and kills the server at some
@@ -140,7 +161,11 @@ func (c *crashSeries) linesOf(n int) []string {
 
 func TestReplicasTakeTurns(t *testing.T) {
 	t.Parallel()
-	flags := []string{"--eval", "js", "--conversation", "chat", "--state", filepath.Join(t.TempDir(), "state.db")}
+	onEachStore(t, replicasTakeTurns)
+}
+
+func replicasTakeTurns(t *testing.T, newStore func(*testing.T) string) {
+	flags := []string{"--eval", "js", "--conversation", "chat", "--state", newStore(t)}
 	replicas := []*server{serve(t, append(flags, "--root", t.TempDir())...), serve(t, append(flags, "--root", t.TempDir())...)}
 	var all sync.WaitGroup
 	ran := make([]int, len(replicas))
