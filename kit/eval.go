@@ -60,6 +60,8 @@ func (s *site) openEval(context.Context) ([]core.ToolDefinition, error) {
 		return nil, nil
 	case grant.CodeMode && !s.config.offers(evalTool):
 		return nil, invalid("--code-mode reaches the tools through eval, which --only or --without leaves out")
+	case slices.Contains(grant.Languages, "python") && s.config.offers(evalTool) && s.config.restrictsReading():
+		return nil, invalid("--eval python reads files by itself, so read_file cannot be left out or confirmed; use --eval js, or hide files with --deny-path")
 	case grant.MaxCalls < 0:
 		return nil, invalid("--eval-calls cannot be negative")
 	}
@@ -70,6 +72,11 @@ func (s *site) openEval(context.Context) ([]core.ToolDefinition, error) {
 	s.closeLater(cells)
 	s.report("eval", fixed(strings.Join(grant.languages(), ", ")))
 	return cells.Tools(), nil
+}
+
+// restrictsReading reports whether the flags alone would have every Python cell refused.
+func (c *Config) restrictsReading() bool {
+	return !c.offers(readFile) || slices.Contains(c.Confirm, readFile)
 }
 
 func (s *site) newCells(names []string, logged bool) (*evaltools.Cells, error) {

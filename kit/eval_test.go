@@ -27,6 +27,8 @@ func TestEvalGrantsAreChecked(t *testing.T) {
 		`takes js or python, not "ruby"`: {Eval: kit.Eval{Languages: []string{"ruby"}}},
 		"--eval-memory":                  {Eval: kit.Eval{CodeMode: true, MaxMemoryBytes: 1}},
 		"--eval-calls":                   {Eval: kit.Eval{CodeMode: true, MaxCalls: -1}},
+		"--eval python reads files":      {Eval: kit.Eval{Languages: []string{"python"}}, Without: []string{"read_*"}},
+		"left out or confirmed":          {Eval: kit.Eval{Languages: []string{"python"}}, Confirm: []string{"read_file"}},
 		"--without leaves out":           {Eval: kit.Eval{CodeMode: true}, Without: []string{"eval"}},
 	} {
 		config.Root = t.TempDir()

@@ -67,6 +67,9 @@ func (c *Cells) Eval(ctx context.Context, args EvalArgs) (*Cell, error) {
 	case args.Timeout < 0 || float64(args.Timeout) > c.opts.MaxTimeout.Seconds():
 		return nil, core.Errorf(core.ErrInvalidInput, "timeout_seconds may be at most %.0f", c.opts.MaxTimeout.Seconds())
 	}
+	if err := checkReads(ctx, spec); err != nil {
+		return nil, err
+	}
 	timeout := cmp.Or(time.Duration(args.Timeout)*time.Second, c.opts.Timeout)
 	ctx, err := enterCell(ctx)
 	if err != nil {

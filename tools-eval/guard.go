@@ -3,9 +3,10 @@ package evaltools
 // This file is the guard of eval. The code is the model's, so a kernel is taken to be
 // hostile, and all that it can do to the world is ask for a call.
 //
-//  1. A kernel reaches nothing by itself. JavaScript has no bindings, and a seccomp filter
-//     (internal/jschild/confine_linux.go). Python has a sandbox of its own for each
-//     conversation, which the host makes read-only and keeps off the network.
+//  1. A kernel changes and sends nothing by itself. JavaScript has no bindings, and a seccomp
+//     filter (internal/jschild/confine_linux.go). Python has a sandbox of its own for each
+//     conversation, which the host makes read-only and keeps off the network. It reads
+//     the workspace, and so is only for a caller that may (checkReads).
 //  2. A call goes through the Toolset that eval was called through (newCaller), in the
 //     same conversation. The kernel chooses only the tool and its input.
 //  3. A call that can change something is logged before it is made (calls.go), and has an
@@ -72,6 +73,23 @@ func enterCell(ctx context.Context) (context.Context, error) {
 	return context.WithValue(ctx, key, true), nil
 }
 
+// checkReads refuses a language that reads files to a caller that could not read them all
+// without asking. Nobody can be asked about each file, and one yes would stand for every file.
+// A host that calls [Cells.Eval] outside any Toolset acts with its own rights.
+func checkReads(ctx context.Context, spec *kernel.Spec) error {
+	set := core.ToolsetFrom(ctx)
+	if !spec.ReadsFiles || set == nil {
+		return nil
+	}
+	read := core.CallFrom(ctx)
+	read.ID, read.Tool, read.Input = "", "read_file", json.RawMessage(`{"path": "."}`)
+	decision := set.Judge(ctx, read)
+	if decision.Verdict == core.Allow {
+		return nil
+	}
+	return core.Errorf(core.ErrDenied, "%s reads files by itself, so it runs only where read_file is allowed without asking (%s)", spec.Name, decision.Reason)
+}
+
 // checkExposure fails, from then on, once the kernel may have read a protected file. It
 // vouches only for the events that were received before it was called.
 func (r *run) checkExposure(ctx context.Context) error {
@@ -99,10 +117,14 @@ func (c *Cells) effectsOf(ctx context.Context, call core.Call, args EvalArgs) co
 	if spec == nil {
 		return core.Effects{ReadOnly: true, Local: true, Trusted: true} // it will be refused
 	}
-	if !spec.Confined {
-		return core.Effects{}
+	var effects core.Effects
+	if spec.ReadsFiles {
+		effects = effects.On("path", ".")
 	}
-	effects := core.Effects{ReadOnly: true, Local: true, Trusted: true}
+	if !spec.Confined {
+		return effects
+	}
+	effects.ReadOnly, effects.Local, effects.Trusted = true, true, true
 	for _, def := range newCaller(ctx).tools() {
 		effects.ReadOnly = effects.ReadOnly && def.Effects.ReadOnly
 		effects.Local = effects.Local && def.Effects.Local

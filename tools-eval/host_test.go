@@ -94,6 +94,8 @@ type setup struct {
 	memory int64
 	// language is js by default.
 	language *evaltools.Language
+	// tools are given besides the world's.
+	tools []core.ToolDefinition
 }
 
 func newHost(t testing.TB, s setup) *host {
@@ -114,7 +116,7 @@ func newHost(t testing.TB, s setup) *host {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { h.cells.Close() })
-	h.set, err = core.NewToolset(s.set, h.tools(), h.cells.Tools())
+	h.set, err = core.NewToolset(s.set, h.tools(), s.tools, h.cells.Tools())
 	if err != nil {
 		t.Fatal(err)
 	}

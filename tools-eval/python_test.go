@@ -35,7 +35,13 @@ func TestPythonThatCanWriteIsNeverRunAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := setup{language: &language, cells: evaltools.Options{Log: &sharedLog{}}}
+	type readArgs struct {
+		Path string `json:"path"`
+	}
+	readFile := core.NewTool(core.Spec[readArgs]{Name: "read_file", Description: "Python needs one.", Run: func(context.Context, readArgs) (core.Result, error) {
+		return core.Result{}, nil
+	}})
+	s := setup{language: &language, tools: []core.ToolDefinition{readFile}, cells: evaltools.Options{Log: &sharedLog{}}}
 	const code = "with open('ledger', 'a') as file:\n    n = file.write('once')"
 	h := newHost(t, s)
 	h.value(code, "")

@@ -90,6 +90,38 @@ func TestPythonIsConfined(t *testing.T) {
 	h.cell("import os\nos.path.exists(os.path.expanduser('~/note'))", "False")
 }
 
+func TestPythonIsOnlyForACallerThatMayReadFiles(t *testing.T) {
+	t.Parallel()
+	const code, refusal = "open('a.txt').read()", "denied: python reads files by itself"
+	aboutReading := func(verdict core.Verdict) core.Policy {
+		return core.PolicyFunc(func(_ context.Context, req core.Request) core.Decision {
+			if req.Call.Tool == "read_file" {
+				return core.Decision{Verdict: verdict, Reason: "the rule"}
+			}
+			return core.Decision{Verdict: core.Allow}
+		})
+	}
+	agree := func(context.Context, core.Request, string) (bool, error) { return true, nil }
+	for _, verdict := range []core.Verdict{core.Deny, core.Ask} {
+		openPython(t, kit.Config{Policy: aboutReading(verdict), Approver: agree}).cell(code, refusal, "the rule")
+	}
+
+	h := openPython(t, kit.Config{})
+	whole, all := h.set, func(core.ToolDefinition) bool { return true }
+	h.set = whole.Narrow(all, aboutReading(core.Allow))
+	h.cell(code, "hello")
+	// The conversation's interpreter is running by now, and is still not theirs.
+	h.set = whole.Narrow(all, aboutReading(core.Deny))
+	h.cell(code, refusal, "the rule")
+	h.set = whole.Narrow(func(def core.ToolDefinition) bool { return def.Name != "read_file" }, nil)
+	h.cell(code, refusal, `no tool "read_file"`)
+
+	req := must(whole.Inspect(t.Context(), core.Call{Tool: "eval", Input: []byte(`{"code": ""}`)}))
+	if got := fmt.Sprint(req.Effects.Resources); got != "[{path .}]" {
+		t.Errorf("a policy about paths is shown %s", got)
+	}
+}
+
 func TestAProtectedFileThatAppearsDuringACell(t *testing.T) {
 	t.Parallel()
 	for name, use := range map[string]string{
@@ -137,7 +169,8 @@ func TestPythonAtTheBasicLevel(t *testing.T) {
 	}, python.Options{}))
 	cells := must(evaltools.New([]evaltools.Language{language}, evaltools.Options{}))
 	defer cells.Close()
-	h := host{t: t, set: must(core.NewToolset(core.Options{}, cells.Tools()))}
+	files := open(t, kit.Config{Root: root}).set.Tools()
+	h := host{t: t, set: must(core.NewToolset(core.Options{}, files, cells.Tools()))}
 	h.cell("import asyncio\nawait asyncio.sleep(0)\nopen('a.txt').read()", "hello")
 	h.cell("open('.env').read()", "PermissionError")
 	h.cell("open('a.txt', 'w')", "PermissionError")

@@ -5,6 +5,9 @@
 //
 // Python can do all that its process can, so the guard is the host's sandbox. The state
 // after a rebuild cannot be promised: the cells are run again, and read the files of today.
+//
+// A cell reads the workspace by itself, so it runs only for a caller whose Toolset has
+// read_file, and allows that of "." without asking.
 package python
 
 import (
@@ -66,7 +69,9 @@ func New(open func(context.Context) (Sandbox, error), opts Options) (evaltools.L
 		}
 		return process, err
 	}
-	return kernel.NewLanguage(kernel.Spec{Name: "python", Usage: usage, Version: "1", Confined: opts.ReadOnly, Interrupts: true, Start: start}), nil
+	return kernel.NewLanguage(kernel.Spec{
+		Name: "python", Usage: usage, Version: "1", Confined: opts.ReadOnly, ReadsFiles: true, Interrupts: true, Start: start,
+	}), nil
 }
 
 func startIn(ctx context.Context, sandbox Sandbox) (*kernel.Process, error) {

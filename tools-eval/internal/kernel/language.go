@@ -14,6 +14,8 @@ type Spec struct {
 	// Exact says that a cell also learns nothing except from the host, so that running
 	// it again gives the same state.
 	Exact bool
+	// ReadsFiles says that a cell reads the workspace with no tool.
+	ReadsFiles bool
 	// Interrupts says that the kernel understands [Interrupt].
 	Interrupts bool
 	// Start starts a kernel. Ctx bounds only the starting.
