@@ -66,8 +66,8 @@ func TestAChangedListOfToolsKeepsTheTranscriptValid(t *testing.T) {
 func TestPause(t *testing.T) {
 	adapter.CheckPause(t, reply("tool_use", threeCalls), reply("end_turn", bye), `{"role":"user","content":[
 		{"type":"tool_result","tool_use_id":"a","is_error":false,"content":`+picture+`},
-		{"type":"tool_result","tool_use_id":"b","is_error":false,"content":[{"type":"text","text":"<hi>"}]},
-		{"type":"tool_result","tool_use_id":"c","is_error":true,"content":[{"type":"text","text":"denied: this session is read-only"}]}]}`)
+		{"type":"tool_result","tool_use_id":"c","is_error":true,"content":[{"type":"text","text":"denied: this session is read-only"}]},
+		{"type":"tool_result","tool_use_id":"b","is_error":false,"content":[{"type":"text","text":"<hi>"}]}]}`)
 }
 
 func TestRefusedImage(t *testing.T) {

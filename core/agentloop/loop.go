@@ -221,6 +221,7 @@ func (r *run[M]) record(ctx context.Context, calls []core.Call, outcomes []core.
 	}
 	if len(ended) > 0 {
 		r.Messages = slices.Concat(r.Messages[:at], r.model.Results(ended, results), r.Messages[at:])
+		r.orderResults(at)
 	}
 	return cmp.Or(r.save(ctx), ctx.Err())
 }

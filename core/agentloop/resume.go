@@ -67,3 +67,27 @@ func (r *run[M]) uniqueID(id string) string {
 	r.ids[id] = true
 	return id
 }
+
+// orderResults sorts the messages of results that meet at a place, by their calls. After
+// a pause an earlier call may be answered last, and some servers pair them by order alone.
+func (r *run[M]) orderResults(at int) {
+	answers := func(message M) []string {
+		_, answered := r.model.Read(message)
+		return answered
+	}
+	from, to := at, at
+	for from > 0 && len(answers(r.Messages[from-1])) > 0 {
+		from--
+	}
+	if from == at {
+		return
+	}
+	for to < len(r.Messages) && len(answers(r.Messages[to])) > 0 {
+		to++
+	}
+	place := map[string]int{}
+	for i, call := range r.model.callsIn(r.Messages[:from]) {
+		place[call.ID] = i
+	}
+	slices.SortStableFunc(r.Messages[from:to], func(a, b M) int { return place[answers(a)[0]] - place[answers(b)[0]] })
+}
