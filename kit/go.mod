@@ -15,6 +15,7 @@ require (
 	example.com/toolports.git/tools-http v0.0.0-20261230060532-6c5ea05f736b
 	example.com/toolports.git/tools-media v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-search v0.0.0-20261230060532-20b90987e3e9
+	golang.org/x/mod v0.43.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0
 )
