@@ -108,3 +108,20 @@ func TestPoliciesSeeReadFileOfURLAsAFetch(t *testing.T) {
 		}
 	}
 }
+
+func TestTaintOutlastsTheProcessUntilItIsCleared(t *testing.T) {
+	s := newShell(t)
+	url, _ := newSite(t)
+	run := func(code int, want, command string, args ...string) {
+		t.Helper()
+		s.expect(code, want, append([]string{command, "--write", "--net", "--allow-addr=127.0.0.1", "--confirm=tainted"}, args...)...)
+	}
+	state := "--state=" + filepath.Join(t.TempDir(), "state.db")
+	run(0, "# Hello", "call", state, "http_get", "url="+url)
+	run(exitDenied, "untrusted content", "call", state, "write_file", "path=a", "content=a")
+	run(0, "", "call", state, "--conversation=other", "write_file", "path=b", "content=b")
+	run(0, "", "call", "write_file", "path=c", "content=c") // the control, with no store
+	run(exitUsage, "needs --state", "untaint")
+	run(0, "not tainted", "untaint", state)
+	run(0, "", "call", state, "write_file", "path=a", "content=a")
+}
