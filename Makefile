@@ -6,7 +6,8 @@ RUFF_VERSION := 0.17.8
 MYPY_VERSION := 2.5.0
 PYTHON_LINTERS := .tools/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)
 
-PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules))
+PACKAGES = $(patsubst %,./%/...,$(shell scripts/modules workspace))
+APART = $(shell scripts/modules apart)
 # The race detector needs a C compiler; the product does not.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
@@ -39,6 +40,7 @@ demo: build ## drive the binary with a real MCP client, on a copy of a Go packag
 
 test: ## run every module's tests, the conformance suite among them
 	$(TEST) $(RACE) work
+	for module in $(APART); do (cd $$module && $(TEST) $(RACE) ./...) || exit; done
 	$(TEST) $(RACE) -tags shell -run 'Shell|Manual' ./cmd/toolports
 	CGO_ENABLED=0 $(TEST) -tags toolports_portable ./tools-fs ./tools-fs/internal/confine ./tools-fs/internal/walk
 
@@ -56,6 +58,7 @@ conformance-example: ## run the example that checks another tool set
 lint: $(GOLANGCI_LINT) api vet-systems lint-python lint-js ## run the linters, and check the released API and the dependencies
 	$(AS_TESTED) $(GOLANGCI_LINT) run $(PACKAGES)
 	GOFLAGS="$$GOFLAGS $(RACE) -tags=shell" $(GOLANGCI_LINT) run ./cmd/toolports/...
+	for module in $(APART); do (cd $$module && $(AS_TESTED) $(abspath $(GOLANGCI_LINT)) run) || exit; done
 	cd examples/conformance && $(AS_TESTED) GOWORK=off $(abspath $(GOLANGCI_LINT)) run
 	CGO_ENABLED=0 go run ./integration/onestep $(shell scripts/modules) scripts
 	scripts/check-deps
