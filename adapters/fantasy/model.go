@@ -6,7 +6,7 @@ import (
 
 	"charm.land/fantasy"
 	"example.com/toolports.git/core"
-	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/completions"
 )
 
 // Model returns a model whose malformed calls of set's tools never run. Fantasy would close
@@ -60,5 +60,5 @@ func (m guardedModel) wrap(name, input string) string {
 	if !slices.ContainsFunc(m.set.AllTools(), func(def core.ToolDefinition) bool { return def.Name == name }) {
 		return input
 	}
-	return agentloop.WrapArguments(input)
+	return completions.WrapArguments(input)
 }

@@ -8,6 +8,7 @@ import (
 	"charm.land/fantasy"
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/core/agentloop"
+	"example.com/toolports.git/core/agentloop/completions"
 )
 
 // Options configures [NewAgent] and [Tools].
@@ -51,7 +52,7 @@ func (t *tool) Info() fantasy.ToolInfo {
 
 // Run returns no error, since that would end the run.
 func (t *tool) Run(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
-	res, err := t.turns.Call(ctx, core.Call{ID: call.ID, Tool: t.def.Name, Input: agentloop.UnwrapArguments(call.Input)})
+	res, err := t.turns.Call(ctx, core.Call{ID: call.ID, Tool: t.def.Name, Input: completions.UnwrapArguments(call.Input)})
 	return respond(res, err != nil), nil
 }
 
