@@ -15,7 +15,7 @@ import (
 
 // The limits are those that every provider accepts.
 const (
-	maxQueryRunes = 400
+	maxQueryRunes = provider.MaxQueryRunes
 	maxCount      = 20
 	maxDomains    = 20
 	defaultCount  = 8

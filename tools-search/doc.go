@@ -20,7 +20,8 @@
 //
 // Titles and snippets are plain text, a date is parsed or left out, and repeated
 // URLs are merged. The filter on domains is always applied here too. A challenge
-// page, or an empty list from failed engines, is an error and never "no results".
+// page, or an empty list from engines that failed on this query, is an error and
+// never "no results".
 //
 // The providers are tested against local servers that follow their documented
 // formats. The live services were not called.

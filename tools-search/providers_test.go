@@ -115,6 +115,7 @@ func TestEachProvidersErrors(t *testing.T) {
 		{"brave", answer(429, `{"error":{"code":"QUOTA_LIMITED"}}`, "X-RateLimit-Remaining: 1, 0", "X-RateLimit-Reset: 1, 5000"), quota, 5000 * time.Second},
 		{"tavily", answer(401, `{"detail":{"error":"Unauthorized"}}`), "Unauthorized", longRest},
 		{"tavily", answer(432, `{}`), quota, longRest},
+		{"tavily", answer(403, `{"detail":{"error":"Account is blocked"}}`), refused + " or the access (HTTP 403): Account is blocked", longRest},
 		{"tavily", answer(429, `{"error":{"message":"slow down","retry_after_seconds":40}}`), "slow down", 40 * time.Second},
 		{"serper", answer(403, `{"message":"Unauthorized.","statusCode":403}`), refused, longRest},
 		{"serper", answer(400, `{"message":"Not enough credits"}`), quota, longRest},
@@ -122,6 +123,10 @@ func TestEachProvidersErrors(t *testing.T) {
 		{"exa", answer(429, ``, "Retry-After: 1e99"), limited, 24 * time.Hour},
 		{"firecrawl", answer(408, `{"success":false,"error":"Request timed out"}`), "timed out", shortRest},
 		{"searxng", answer(403, `<html>`), "search.formats", longRest},
+		{"searxng", answer(429, `Too Many Requests`), "server.limiter to false, or add this host to botdetection.ip_lists.pass_ip in limiter.toml", longRest},
+		{"searxng", answer(429, `IP is on BLOCKLIST - x`), "server.limiter", longRest},
+		{"searxng", answer(429, `<html>429 Too Many Requests, says a proxy`), limited, shortRest},
+		{"searxng", answer(200, `{"results":[],"unresponsive_engines":[["one","Suspended: CAPTCHA"],["two","timeout"]]}`), "two: timeout", shortRest},
 		{"searxng", answer(200, `{"results":[{"title":"no link"}]}`), "usable link", shortRest},
 		{"searxng", answer(200, strings.Repeat(" ", 5<<20)), "over 4 MiB", shortRest},
 		{"duckduckgo", answer(202, `<html>`), limited, shortRest},
@@ -131,6 +136,50 @@ func TestEachProvidersErrors(t *testing.T) {
 			t.Errorf("%s: got %#v, want %q and %v", c.kind, err, c.want, c.rest)
 		}
 	}
+}
+
+func TestSuspendedEngineIsNoOutage(t *testing.T) {
+	s := newSearcher(t, Options{}, newMock(t, "searxng", answer(200, `{"results":[],"unresponsive_engines":[["one","Suspended: CAPTCHA"]]}`)))
+	for _, query := range []string{"first", "second, with no rest between"} {
+		search(t, s, query, "", "No results from searxng.\n[some engines failed: one: Suspended: CAPTCHA]")
+	}
+}
+
+func TestBraveQueryFits(t *testing.T) {
+	m := newMock(t, "brave", answer(200, services[0].found))
+	s := newSearcher(t, Options{}, m)
+	search(t, s, strings.Repeat("w ", 51), core.ErrInvalidInput, "at most 50 words")
+	if m.last.Load() != nil {
+		t.Error("a query that is too long was sent")
+	}
+	for text, fits := range map[string]bool{
+		strings.Repeat("w ", 47): true, strings.Repeat("w ", 48): false,
+		strings.Repeat("é", 371): true, strings.Repeat("é", 372): false,
+	} {
+		got, err := s.Search(t.Context(), SearchArgs{Query: text, Domains: Domains{"a.test", "b.test"}})
+		if err != nil || len(got.Results) != 1 || strings.Contains(m.last.Load().line, "site") != fits || strings.Contains(got.String(), "did not fit") == fits {
+			t.Errorf("%d bytes: sent %s, got %v, %v", len(text), m.last.Load().line, got, err)
+		}
+	}
+}
+
+func TestDuckDuckGoAnswersWith202(t *testing.T) {
+	m := newMock(t, "duckduckgo", answer(202, `{"Heading":"Go","AbstractURL":"https://a.test/","RelatedTopics":[]}`))
+	search(t, newSearcher(t, Options{}, m), "go", "", "https://a.test/")
+}
+
+func TestOlderFirecrawl(t *testing.T) {
+	var m *mock
+	m = newMock(t, "firecrawl", func(w http.ResponseWriter, r *http.Request) {
+		if m.last.Load().line != `POST /v2/search {"query":"go site:a.test","limit":8}` {
+			answer(400, `{"success":false,"error":"Invalid request body","details":[{"code":"unrecognized_keys","keys":["highlights"]}]}`)(w, r)
+			return
+		}
+		answer(200, `{"success":true,"data":{"web":[{"title":"T","url":"https://a.test/x"}]}}`)(w, r)
+	})
+	s := newSearcher(t, Options{}, m)
+	search(t, s, `{"query":"go","domains":["a.test"]}`, "", "https://a.test/x")
+	search(t, s, "refused both ways", core.ErrInvalidInput, "Invalid request body")
 }
 
 func TestKeylessTiers(t *testing.T) {

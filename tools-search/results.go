@@ -92,9 +92,10 @@ func (b *backend) present(q provider.Query, answer provider.Answer, now time.Tim
 		result.Snippet = cmp.Or(result.Snippet, b.plain(item.Snippet, maxSnippetBytes))
 		result.PublishedAt = cmp.Or(result.PublishedAt, tidy.Date(item.Date, now))
 	}
-	failed := strings.Join(answer.Failures, ", ")
+	failed := strings.Join(slices.Concat(answer.Failures, answer.Suspended), ", ")
 	switch {
-	case len(r.Results) == 0 && len(answer.Failures) > 0:
+	// Most instances have some engine suspended at any time, so that alone is no outage.
+	case len(r.Results)+elsewhere == 0 && len(answer.Failures) > 0:
 		return nil, &provider.Error{Trouble: provider.Outage, Detail: "its engines failed: " + failed}
 	case len(r.Results)+elsewhere == 0 && len(answer.Items) > 0:
 		return nil, &provider.Error{Trouble: provider.Outage, Detail: "none of its results had a usable link"}
@@ -111,6 +112,7 @@ func (b *backend) present(q provider.Query, answer provider.Answer, now time.Tim
 	note(b.kind.Caveat != "", b.kind.Caveat)
 	note(b.kind.NoFreshness && q.Freshness != "", "freshness was not applied: this provider has no dates")
 	note(b.kind.MaxCount > 0 && q.Count > b.kind.MaxCount, fmt.Sprintf("this provider gives at most %d results", b.kind.MaxCount))
+	note(!b.kind.SendsDomains(q), "the domains did not fit in this provider's query, so they only filtered its results; give fewer")
 	note(elsewhere > 0, fmt.Sprintf("results from other domains were left out: %d", elsewhere))
 	note(failed != "", "some engines failed: "+b.plain(failed, 200))
 	return r, nil

@@ -16,7 +16,7 @@ type braveItem struct {
 
 func brave() Kind {
 	return Kind{
-		Name: "brave", BaseURL: "https://api.search.brave.com", Path: "/res/v1/web/search", KeyVariable: "BRAVE_API_KEY", PerSecond: 1,
+		Name: "brave", BaseURL: "https://api.search.brave.com", Path: "/res/v1/web/search", KeyVariable: "BRAVE_API_KEY", PerSecond: 1, MaxWords: 50,
 		request: func(q Query, key string) request {
 			return request{header: http.Header{"X-Subscription-Token": {key}}, params: url.Values{
 				"q": {q.withSites(q.Text)}, "count": {strconv.Itoa(q.Count)}, "freshness": {q.period("p")}, "text_decorations": {"false"},

@@ -39,11 +39,30 @@ type Error struct {
 	Status     int
 	Detail     string
 	RetryAfter time.Duration
+
+	body string // of a refusal, in lower case
 }
 
-// Search sends one request to base, which has no final slash.
+// Search asks the service at base, which has no final slash.
 func (k Kind) Search(ctx context.Context, client *http.Client, base, key string, q Query) (Answer, *Error) {
-	req, err := k.request(q, key).build(ctx, base+k.Path)
+	if !k.fits(q.Text) {
+		return Answer{}, &Error{Trouble: BadQuery, Detail: fmt.Sprintf("it takes at most %d words; keep only the key ones", k.MaxWords)}
+	}
+	if !k.SendsDomains(q) {
+		q.Domains = nil // the caller also applies them to the results
+	}
+	answer, e := k.send(ctx, client, base, k.request(q, key))
+	if e == nil || k.olderRequest == nil {
+		return answer, e
+	}
+	if older, ok := k.olderRequest(q, key, e.Status, e.body); ok {
+		return k.send(ctx, client, base, older)
+	}
+	return answer, e
+}
+
+func (k Kind) send(ctx context.Context, client *http.Client, base string, r request) (Answer, *Error) {
+	req, err := r.build(ctx, base+k.Path)
 	if err != nil {
 		return Answer{}, &Error{Trouble: BadQuery, Detail: "the request could not be made"}
 	}
@@ -55,7 +74,7 @@ func (k Kind) Search(ctx context.Context, client *http.Client, base, key string,
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes+1))
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	switch {
-	case resp.StatusCode != http.StatusOK:
+	case resp.StatusCode != http.StatusOK && resp.StatusCode != k.alsoOK:
 		return Answer{}, k.refusal(resp, body)
 	case err != nil:
 		return Answer{}, exchangeError(err)
@@ -63,10 +82,13 @@ func (k Kind) Search(ctx context.Context, client *http.Client, base, key string,
 		return Answer{}, &Error{Trouble: Outage, Detail: fmt.Sprintf("the answer is over %d MiB", maxAnswerBytes>>20)}
 	}
 	answer, ok := k.parse(body)
-	if !ok {
-		return Answer{}, &Error{Trouble: Outage, Detail: cmp.Or(readFault(body).text(), "the answer is not a list of results; it may be a challenge page")}
+	switch {
+	case ok:
+		return answer, nil
+	case resp.StatusCode != http.StatusOK:
+		return Answer{}, k.refusal(resp, body)
 	}
-	return answer, nil
+	return Answer{}, &Error{Trouble: Outage, Detail: cmp.Or(readFault(body).text(), "the answer is not a list of results; it may be a challenge page")}
 }
 
 func (r request) build(ctx context.Context, endpoint string) (*http.Request, error) {
@@ -107,8 +129,9 @@ func exchangeError(err error) *Error {
 func (k Kind) refusal(resp *http.Response, body []byte) *Error {
 	f := readFault(body)
 	e := &Error{Status: resp.StatusCode, Detail: f.text(), RetryAfter: cmp.Or(retryAfter(resp.Header), f.wait())}
+	e.body = strings.ToLower(string(body))
 	if k.trouble != nil {
-		e.Trouble = k.trouble(resp.StatusCode, strings.ToLower(string(body)))
+		e.Trouble = k.trouble(resp.StatusCode, e.body)
 	}
 	e.Trouble = cmp.Or(e.Trouble, map[int]Trouble{
 		http.StatusBadRequest: BadQuery, http.StatusRequestURITooLong: BadQuery, http.StatusUnprocessableEntity: BadQuery,
@@ -119,7 +142,7 @@ func (k Kind) refusal(resp *http.Response, body []byte) *Error {
 		e.RetryAfter = cmp.Or(e.RetryAfter, windowReset(resp.Header))
 	}
 	if e.Trouble == Refused {
-		e.Detail = cmp.Or(e.Detail, k.refusalHint)
+		e.Detail = cmp.Or(e.Detail, k.refusalHints[resp.StatusCode])
 	}
 	return e
 }

@@ -24,6 +24,8 @@ func duckduckgo() Kind {
 			}}
 		},
 		parse: parseDuckDuckGo,
+		// 202 comes both with answers and with the page that turns a client away.
+		alsoOK: http.StatusAccepted,
 		trouble: func(status int, _ string) Trouble {
 			if status == http.StatusAccepted {
 				return Throttled

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Kinds returns every service.
@@ -28,17 +29,34 @@ type Kind struct {
 	NoFreshness bool
 	// MaxCount, if not zero, is the most results that the service is asked for.
 	MaxCount int
+	// MaxWords, if not zero, limits a query with its site: operators, as MaxQueryRunes then does too.
+	MaxWords int
 	// Caveat says how the service falls short of a web search.
 	Caveat string
 
 	request func(q Query, key string) request
+	// olderRequest, if set, may return the request for an older server, given its refusal.
+	olderRequest func(q Query, key string, status int, body string) (request, bool)
+	// alsoOK is a status besides 200 that may come with an answer.
+	alsoOK int
 	// parse reports false for JSON that is not an answer.
 	parse func(body []byte) (Answer, bool)
 	// trouble, if set, overrides what a status usually means. It may return zero.
 	trouble func(status int, body string) Trouble
-	// refusalHint explains a refusal that comes with no message.
-	refusalHint string
+	// refusalHints explain, by its status, a refusal that comes with no message.
+	refusalHints map[int]string
 }
+
+// MaxQueryRunes is the longest query that every service accepts.
+const MaxQueryRunes = 400
+
+// fits reports whether the service accepts a query's text.
+func (k Kind) fits(text string) bool {
+	return k.MaxWords == 0 || len(strings.Fields(text)) <= k.MaxWords && utf8.RuneCountInString(text) <= MaxQueryRunes
+}
+
+// SendsDomains reports whether the query has room for its domains.
+func (k Kind) SendsDomains(q Query) bool { return k.fits(q.withSites(q.Text)) }
 
 // A Query is what to search for.
 type Query struct {
@@ -92,6 +110,8 @@ type Answer struct {
 	Items []Item
 	// Failures names the engines behind the service that did not answer.
 	Failures []string
+	// Suspended names the engines that were not asked, since they failed earlier.
+	Suspended []string
 }
 
 // An Item is one result. Any field may be empty.

@@ -1,9 +1,6 @@
 package provider
 
-import (
-	"encoding/json"
-	"net/http"
-)
+import "encoding/json"
 
 type tavilyQuery struct {
 	Query      string   `json:"query"`
@@ -37,7 +34,7 @@ func tavily() Kind {
 		},
 		trouble: func(status int, _ string) Trouble {
 			const planLimit, spendingLimit = 432, 433
-			if status == planLimit || status == spendingLimit || status == http.StatusForbidden {
+			if status == planLimit || status == spendingLimit {
 				return Quota
 			}
 			return 0
