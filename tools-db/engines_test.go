@@ -89,9 +89,16 @@ func startPostgres(t *testing.T) *backend {
 	return e
 }
 
+// mysqlBin, if set, is the folder of a MySQL that takes MariaDB's place.
+var mysqlBin = os.Getenv("TOOLPORTS_TEST_MYSQL")
+
 func startMariaDB(t *testing.T) *backend {
-	e := serverEngine("mysql", dbtest.MariaDB(t), mysql.URL)
-	e.server.Exec(t, "", "CREATE DATABASE shop; GRANT ALL ON shop.* TO app@localhost IDENTIFIED BY '"+password+"'")
+	start := dbtest.MariaDB
+	if mysqlBin != "" {
+		start = func(t testing.TB) *dbtest.Server { return dbtest.MySQL(t, mysqlBin) }
+	}
+	e := serverEngine("mysql", start(t), mysql.URL)
+	e.server.Exec(t, "", "CREATE DATABASE shop; CREATE USER app@localhost IDENTIFIED BY '"+password+"'; GRANT ALL ON shop.* TO app@localhost")
 	e.reset = func(t *testing.T) { e.admin(t, "DROP DATABASE shop; CREATE DATABASE shop; USE shop;"+shop) }
 	return e
 }
@@ -108,6 +115,7 @@ func TestEngines(t *testing.T) {
 				"whole time limit": testWholeTimeLimit,
 				"engine refuses":   testEngineRefuses, "session": testSession, "accounts": testAccounts, "parallel": testParallel, "tcp": testTCP,
 				"half done": testHalfDone, "definer": testDefinersRights, "typed": testTypedResults, "meanings": testMeanings,
+				"stored programs": testStoredPrograms, "constraints": testConstraintCodes,
 			} {
 				t.Run(name, func(t *testing.T) {
 					e.reset(t)
@@ -121,6 +129,14 @@ func TestEngines(t *testing.T) {
 // pick returns the engine's own variant, of SQLite's, PostgreSQL's and MySQL's.
 func pick[T any](e *backend, variants ...T) T {
 	return variants[map[string]int{"postgres": 1, "mysql": 2}[e.name]]
+}
+
+// orOnMySQL returns usual, or what MySQL needs where it differs from MariaDB.
+func orOnMySQL[T any](e *backend, usual, onMySQL T) T {
+	if e.name == "mysql" && mysqlBin != "" {
+		return onMySQL
+	}
+	return usual
 }
 
 // A client is the family, open on one engine.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -40,11 +41,13 @@ func (e *backend) unchecked(t *testing.T) func(sql string) (string, error) {
 func testEngineRefuses(t *testing.T, e *backend) {
 	e.admin(t, pick(e, "SELECT 1",
 		"SET ROLE app; CREATE SEQUENCE s; CREATE FUNCTION wipe() RETURNS int AS 'DELETE FROM digits; SELECT 1' LANGUAGE sql",
-		"CREATE SEQUENCE s;\nDELIMITER //\nCREATE FUNCTION wipe() RETURNS int READS SQL DATA BEGIN DELETE FROM digits; RETURN 1; END//"+
+		orOnMySQL(e, "CREATE SEQUENCE s;", "")+"\nDELIMITER //\nCREATE FUNCTION wipe() RETURNS int READS SQL DATA BEGIN DELETE FROM digits; RETURN 1; END//"+
 			"CREATE TABLE plain (n INTEGER) ENGINE = MyISAM//"+
-			"CREATE FUNCTION lift() RETURNS int NO SQL BEGIN SET SESSION tx_read_only = 0; INSERT INTO plain VALUES (1); RETURN 1; END//"))
+			"CREATE FUNCTION lift() RETURNS int NO SQL BEGIN SET SESSION "+orOnMySQL(e, "tx", "transaction")+"_read_only = 0; INSERT INTO plain VALUES (1); RETURN 1; END//"))
 	outside := filepath.Join(e.dir, "outside.db")
 	query := e.unchecked(t)
+	// MySQL cannot parse these, which stops them as well, and /*M! is only a comment to it.
+	mariaDBOnly := regexp.MustCompile(`RETURNING|SET STATEMENT|ANALYZE DELETE|NOT ATOMIC|IMMEDIATE|(next|set)val`)
 	for _, sql := range append([]string{
 		"DELETE FROM digits", "DELETE FROM digits RETURNING d", "DROP TABLE digits", "COMMIT; DELETE FROM digits", "/* c */ COMMIT",
 		"SELECT 1; DELETE FROM digits", "CREATE TEMPORARY TABLE u (a INTEGER)",
@@ -62,7 +65,11 @@ func testEngineRefuses(t *testing.T, e *backend) {
 		"EXECUTE IMMEDIATE 'DROP TABLE digits'", "SELECT wipe()", "SELECT nextval(s)", "SELECT setval(s, 9)", "SELECT lift()", "SHOW TABLES WHERE lift()",
 		"EXPLAIN SELECT * FROM (SELECT lift()) x", "SELECT 1 INTO @v", "SELECT 1 INTO OUTFILE '" + outside + "'", "TRUNCATE digits",
 	})...) {
-		if _, err := query(sql); core.CodeOf(err) != core.ErrDenied {
+		_, err := query(sql)
+		if orOnMySQL(e, false, err != nil && mariaDBOnly.MatchString(sql) || strings.HasPrefix(sql, "/*M!")) {
+			continue
+		}
+		if core.CodeOf(err) != core.ErrDenied {
 			t.Errorf("%s: got %v", sql, err)
 		}
 	}
@@ -126,9 +133,10 @@ func testAccounts(t *testing.T, e *backend) {
 	}
 	e.admin(t, pick(e, "", `CREATE ROLE files LOGIN PASSWORD 'pw1' IN ROLE pg_read_server_files; CREATE ROLE indirect LOGIN NOINHERIT PASSWORD 'pw1' IN ROLE admin;
 		CREATE ROLE maker LOGIN PASSWORD 'pw1'; GRANT EXECUTE ON FUNCTION pg_read_file(text) TO maker`,
-		`GRANT FILE, SELECT ON *.* TO files@localhost IDENTIFIED BY 'pw1'; GRANT SELECT ON shop.* TO indirect@localhost IDENTIFIED BY 'pw1', maker@localhost IDENTIFIED BY 'pw1';
+		`CREATE USER files@localhost IDENTIFIED BY 'pw1', indirect@localhost IDENTIFIED BY 'pw1', maker@localhost IDENTIFIED BY 'pw1', wild@localhost IDENTIFIED BY 'pw1';
+		GRANT FILE, SELECT ON *.* TO files@localhost; GRANT SELECT ON shop.* TO indirect@localhost, maker@localhost;
 		GRANT UPDATE ON mysql.* TO maker@localhost;
-		CREATE ROLE boss; GRANT SUPER ON *.* TO boss; GRANT boss TO indirect@localhost; SET DEFAULT ROLE boss FOR indirect@localhost`))
+		CREATE ROLE boss; GRANT SUPER ON *.* TO boss; GRANT boss TO indirect@localhost; SET DEFAULT ROLE boss `+orOnMySQL(e, "FOR", "TO")+` indirect@localhost`))
 	var refusal string
 	for user, password := range map[string]string{dbtest.Admin: "", "files": "pw1", "indirect": "pw1", "maker": "pw1"} {
 		refusal = e.as(user, password).open(t, dbtools.Database{}, dbtools.Options{}).query("SELECT 1")
@@ -137,7 +145,7 @@ func testAccounts(t *testing.T, e *backend) {
 	}
 
 	if e.name == "mysql" {
-		e.admin(t, "GRANT SELECT ON shop.* TO wild@localhost IDENTIFIED BY 'pw1'; GRANT ALL ON `my\\_%`.* TO wild@localhost")
+		e.admin(t, "GRANT SELECT ON shop.* TO wild@localhost; GRANT ALL ON `my\\_%`.* TO wild@localhost")
 		c := e.as("wild", "pw1").open(t, dbtools.Database{}, dbtools.Options{})
 		must(t, c.Check(t.Context(), ""))
 		e.admin(t, "GRANT ALL ON `my_%`.* TO wild@localhost")

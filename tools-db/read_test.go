@@ -37,7 +37,7 @@ func testValues(t *testing.T, e *backend) {
 	if e.name == "mysql" {
 		e.admin(t, "CREATE TABLE v (a TIMESTAMP, b TEXT, c JSON, d VARCHAR(9) COLLATE utf8mb4_bin); INSERT INTO v VALUES ('2024-03-01 08:00:00', 'hi', '[]', 'x')")
 		has(t, c.query("SELECT * FROM v"), "2024-03-01 08:00:00,hi,[],x\n", "zone UTC")
-		has(t, c.query("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"), "may be incomplete")
+		has(t, c.query("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"), orOnMySQL(e, "may be incomplete", "too_large: Recursive"))
 	}
 }
 
@@ -71,7 +71,7 @@ func testOrdinaryReads(t *testing.T, e *backend) {
 		"SELECT 1 AS n UNION SELECT 2 ORDER BY n DESC":                                                 "2\n1",
 		pick(e, "SELECT 3, 4", "(SELECT 3, 4)", "(SELECT 1 AS n, 2 AS n) UNION (SELECT 3, 4) LIMIT 5"): "3,4",
 		"SELECT 42 AS dblink_url":                                                                      "42",
-		"VALUES (41)":                                                                                  "41",
+		orOnMySQL(e, "VALUES (41)", "VALUES ROW(41)"):                                                  "41",
 		"EXPLAIN SELECT * FROM customers":                                                              " row",
 		pick(e, "PRAGMA table_info(customers)", "SHOW DateStyle", "DESC customers"):                    pick(e, "city", "ISO", "city"),
 		pick(e, "SELECT value FROM json_each('[7]')", "TABLE digits", "SHOW TABLES"):                   pick(e, "7", "7", "digits"),
@@ -280,17 +280,18 @@ func testMeanings(t *testing.T, e *backend) {
 			CHECK (state IN ('new', 'sent'))) COMMENT 'one row a shipment'`))
 	c := e.open(t, dbtools.Database{}, dbtools.Options{})
 	schema := strings.ReplaceAll(c.call("db_schema", `{"table": "parcels"}`), "`", "")
-	has(t, schema, "(0 rows) -- one row a shipment\n  grams ", " -- with the box\n  state ", "generated as ", "grams * 2", "check (grams > 0)", "check (state ", "'sent'")
+	has(t, schema, "(0 rows) -- one row a shipment\n  grams ", " -- with the box\n  state ", "generated as ", "grams * 2", "'sent'")
+	has(t, schema, orOnMySQL(e, []string{"check (grams > 0)", "check (state "}, []string{"check ((grams > 0))", "check ((state "})...)
 	switch e.name {
 	case "sqlite":
 		has(t, schema, "index open (grams) where state = 'new'")
 	case "postgres":
 		has(t, schema, "index open (grams) where state = 'new'", "price cents domain of integer CHECK (VALUE >= 0) not null -- of a euro", "moods mood[] enum('ok','bad')")
 	case "mysql":
-		e.admin(t, "GRANT SELECT ON shop.* TO reader_of_meanings@localhost IDENTIFIED BY 'x'")
+		e.admin(t, "CREATE USER reader_of_meanings@localhost IDENTIFIED BY 'x'; GRANT SELECT ON shop.* TO reader_of_meanings@localhost")
 		reader := *e
 		reader.source = e.url(e.server.URL("reader_of_meanings", "x", "shop"))
-		has(t, reader.open(t, dbtools.Database{}, dbtools.Options{}).call("db_schema", `{}`), "check (`grams` > 0)")
+		has(t, reader.open(t, dbtools.Database{}, dbtools.Options{}).call("db_schema", `{}`), orOnMySQL(e, "check (`grams` > 0)", "check ((`grams` > 0))"))
 	}
 }
 

@@ -15,7 +15,8 @@ func testExec(t *testing.T, e *backend) {
 
 	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{MaxRows: 2})
 	equal(t, c.exec(e.sql("UPDATE digits SET d = d + 100 WHERE d < ?;"), 4), "committed: 4 rows changed")
-	has(t, c.exec("DELETE FROM digits WHERE d >= 100 RETURNING d"), "committed: 4 rows changed\nd\n10", "(2 rows; truncated")
+	has(t, c.exec("DELETE FROM digits WHERE d >= 100"+orOnMySQL(e, " RETURNING d", "")),
+		orOnMySQL(e, []string{"committed: 4 rows changed\nd\n10", "(2 rows; truncated"}, []string{"committed: 4 rows changed"})...)
 	has(t, c.exec("INSERT INTO customers VALUES (7, 'New', NULL), (1, 'Twin', NULL)"), "conflict: ")
 	has(t, c.exec("INSERT INTO orders VALUES (9, 9, 99)"), "conflict: ")
 	for _, sql := range []string{
@@ -48,10 +49,11 @@ func testHalfDone(t *testing.T, e *backend) {
 		CREATE PROCEDURE half() BEGIN DELETE FROM orders; COMMIT; INSERT INTO customers VALUES (1, 'Twin', NULL); END//
 		CREATE PROCEDURE fine() BEGIN SELECT 41; SELECT 42; DELETE FROM digits; END//`)
 	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
-	for _, sql := range []string{"CALL late()", "CALL half()", "DROP TABLE a, absent", "CREATE OR REPLACE TABLE b (n INTEGER PRIMARY KEY) SELECT 1 AS n FROM digits"} {
+	halves := []string{"CALL late()", "CALL half()", "DROP TABLE a, absent", "CREATE OR REPLACE TABLE b (n INTEGER PRIMARY KEY) SELECT 1 AS n FROM digits"}
+	for _, sql := range orOnMySQL(e, halves, halves[:3]) {
 		has(t, c.exec(sql), "interrupted: ", "may have kept")
 	}
-	equal(t, e.admin(t, "SELECT count(*) FROM digits; SELECT count(*) FROM orders; SHOW TABLES LIKE '_'"), "10\n0")
+	equal(t, e.admin(t, "SELECT count(*) FROM digits; SELECT count(*) FROM orders; SHOW TABLES LIKE '_'"), orOnMySQL(e, "10\n0", "10\n0\na\nb"))
 	for _, sql := range []string{"DROP TABLE digits,", "CALL absent()", "CALL fine(1)"} {
 		_, err := c.Exec(t.Context(), dbtools.ExecArgs{SQL: sql})
 		failsWith(t, err, core.ErrInvalidInput)
@@ -66,7 +68,7 @@ func testCeiling(t *testing.T, e *backend) {
 	}
 	c := e.open(t, dbtools.Database{Write: true, MaxChangedRows: 3}, dbtools.Options{})
 	has(t, c.exec("DELETE FROM digits WHERE d < 4"), "denied: ", "4 rows", "rolled back")
-	for _, sql := range append([]string{"DROP TABLE digits", "TRUNCATE digits", "DELETE FROM digits", "DELETE FROM digits RETURNING d"}, pick(e,
+	for _, sql := range append([]string{"DROP TABLE digits", "TRUNCATE digits", "DELETE FROM digits", "DELETE FROM digits" + orOnMySQL(e, " RETURNING d", " LIMIT 4")}, pick(e,
 		[]string{"DELETE FROM customers WHERE id = 1"},
 		[]string{"DELETE FROM customers WHERE id = 1", "WITH gone AS (DELETE FROM digits RETURNING d) SELECT 1"},
 		[]string{"SET STATEMENT autocommit = 1 FOR DELETE FROM digits", "SELECT wipe()"})...) {
@@ -105,4 +107,41 @@ func testNamed(t *testing.T, e *backend) {
 	if tools := c.Tools(); len(tools) != 3 || !tools[0].Effects.ReadOnly || tools[1].Effects.ReadOnly || !tools[1].Destructive {
 		t.Errorf("the tools are %+v", tools)
 	}
+}
+
+func testStoredPrograms(t *testing.T, e *backend) {
+	if e.name != "mysql" {
+		return // the others prepare these like any statement
+	}
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
+	exec := func(sql string, params ...any) error {
+		_, err := c.Exec(t.Context(), dbtools.ExecArgs{SQL: sql, Params: dbtools.Params(params...)})
+		return err
+	}
+	for _, sql := range []string{
+		"CREATE TRIGGER twice BEFORE INSERT ON digits FOR EACH ROW SET NEW.d = NEW.d * 2",
+		"CREATE FUNCTION answer() RETURNS INTEGER DETERMINISTIC RETURN 21",
+		"CREATE PROCEDURE refill() BEGIN DELETE FROM digits WHERE '?' <> ''; INSERT INTO digits VALUES (answer()); END;",
+		"CALL refill()", "CREATE VIEW mine AS SELECT 1 AS d", "ALTER VIEW mine AS SELECT d FROM digits", "DROP TRIGGER twice /* a, b */ ;", "DROP PROCEDURE /* a, b */ refill",
+	} {
+		must(t, exec(sql))
+	}
+	equal(t, e.admin(t, "SELECT d FROM mine"), "42")
+
+	const trigger = "CREATE TRIGGER again BEFORE INSERT ON digits FOR EACH ROW SET NEW.d = 0"
+	failsWith(t, exec(trigger+"; DELETE FROM digits"), core.ErrInvalidInput)
+	failsWith(t, exec(trigger, 1), core.ErrInvalidInput)
+	failsWith(t, exec("CREATE EVENT later ON SCHEDULE EVERY 1 DAY DO DELETE FROM digits"), core.ErrDenied)
+	has(t, c.query(trigger), "denied")
+	equal(t, e.admin(t, "SELECT count(*) FROM digits"), "1")
+	must(t, exec(trigger)) // none of those made it
+}
+
+func testConstraintCodes(t *testing.T, e *backend) {
+	c := e.open(t, dbtools.Database{Write: true}, dbtools.Options{})
+	c.exec("CREATE TABLE stock (item VARCHAR(9) NOT NULL, amount INTEGER CHECK (amount > 0))")
+	has(t, c.exec("INSERT INTO stock VALUES ('tea', 0)"), "conflict: ")
+	has(t, c.exec("INSERT INTO stock (amount) VALUES (1)"), "conflict: ")
+	c.exec("INSERT INTO stock VALUES ('tea', 1)")
+	equal(t, e.admin(t, "SELECT count(*) FROM stock"), "1")
 }

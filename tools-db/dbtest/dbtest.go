@@ -1,5 +1,5 @@
-// Package dbtest starts throwaway PostgreSQL and MariaDB servers for tests. Each
-// lives in a temporary folder, and listens only on a socket in that folder.
+// Package dbtest starts throwaway PostgreSQL, MariaDB and MySQL servers for tests.
+// Each lives in a temporary folder, and listens only on a socket in that folder.
 package dbtest
 
 import (
@@ -23,6 +23,7 @@ type Server struct {
 	Dir string
 
 	postgres bool
+	client   string // the program that Exec runs, unless it is psql
 	process  *exec.Cmd
 	exited   chan struct{}
 }
@@ -44,6 +45,7 @@ func Postgres(t testing.TB) *Server {
 func MariaDB(t testing.TB) *Server {
 	t.Helper()
 	s := newServer(t, false)
+	s.client = "mariadb"
 	options := []string{
 		"--no-defaults", "--datadir=" + filepath.Join(s.Dir, "data"), "--tmpdir=" + s.Dir, "--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M",
 		"--innodb-flush-method=nosync", "--innodb-use-native-aio=0", "--debug-no-sync", "--character-set-server=utf8mb4",
@@ -56,6 +58,25 @@ func MariaDB(t testing.TB) *Server {
 	}
 	s.start(t, server, append(options, "--skip-networking", "--socket="+s.socket(), "--pid-file=pid", "--init-file="+setup,
 		"--ssl-cert="+s.certificate(), "--ssl-key="+s.certificate())...)
+	return s
+}
+
+// MySQL is [Postgres] for MySQL, whose programs mysqld and mysql are in the folder bin. They
+// are not looked for, since MariaDB installs its own under those names.
+func MySQL(t testing.TB, bin string) *Server {
+	t.Helper()
+	s := newServer(t, false)
+	s.client = filepath.Join(bin, "mysql")
+	server := filepath.Join(bin, "mysqld")
+	options := []string{"--no-defaults", "--datadir=" + filepath.Join(s.Dir, "data"), "--tmpdir=" + s.Dir, "--innodb-flush-method=nosync", "--innodb-use-native-aio=0"}
+	s.run(t, server, append(options, "--initialize-insecure")...)
+	setup := filepath.Join(s.Dir, "init.sql")
+	if err := os.WriteFile(setup, []byte("CREATE USER "+Admin+"@localhost;\nGRANT ALL ON *.* TO "+Admin+"@localhost WITH GRANT OPTION;\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	// With the binary log on, only a superuser could create a trigger.
+	s.start(t, server, append(options, "--skip-networking", "--mysqlx=off", "--skip-log-bin", "--secure-file-priv="+s.Dir,
+		"--socket="+s.socket(), "--pid-file=pid", "--init-file="+setup, "--ssl-cert="+s.certificate(), "--ssl-key="+s.certificate())...)
 	return s
 }
 
@@ -88,7 +109,7 @@ func (s *Server) Exec(t testing.TB, database, script string) string {
 }
 
 func (s *Server) exec(t testing.TB, database, script string) (string, error) {
-	name, args := "mariadb", []string{"--no-defaults", "--socket=" + s.socket(), "--user=" + Admin, "--default-character-set=utf8mb4", "-NB", "--database=" + database}
+	name, args := s.client, []string{"--no-defaults", "--socket=" + s.socket(), "--user=" + Admin, "--default-character-set=utf8mb4", "-NB", "--database=" + database}
 	if s.postgres {
 		if database == "" {
 			database = "postgres"

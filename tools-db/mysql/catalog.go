@@ -15,8 +15,11 @@ const (
 		IF(table_type = 'VIEW', '', table_comment)
 		FROM information_schema.tables t LEFT JOIN information_schema.views v ON v.table_schema = DATABASE() AND v.table_name = t.table_name
 		WHERE t.table_schema = DATABASE() ORDER BY 1`
+	// MySQL lists a default's value where MariaDB lists its SQL, so only MySQL runs the comment that quotes it.
 	columnsQuery = `SELECT table_name, column_name, column_type, is_nullable = 'NO',
-		CASE WHEN extra LIKE '%auto_increment%' OR extra LIKE '% GENERATED%' THEN 'generated' ELSE NULLIF(column_default, 'NULL') END,
+		CASE WHEN extra LIKE '%auto_increment%' OR extra LIKE '% GENERATED%' THEN 'generated'
+			/*!80000 WHEN numeric_precision IS NULL AND extra NOT LIKE '%DEFAULT_GENERATED%' THEN NULLIF(QUOTE(column_default), 'NULL') */
+			ELSE NULLIF(column_default, 'NULL') END,
 		generation_expression, column_comment
 		FROM information_schema.columns WHERE table_schema = DATABASE() ORDER BY ordinal_position`
 	indexesQuery = `SELECT table_name, CASE WHEN index_name = 'PRIMARY' THEN 'primary' WHEN non_unique = 0 THEN 'unique' ELSE 'index' END,

@@ -86,7 +86,7 @@ func (s *session) checkQuery(ctx context.Context, sql string) error {
 	if slices.Contains([]string{"show", "explain", "describe", "desc"}, sqltext.MySQL.Lead(sql)[0]) {
 		return nil
 	}
-	if err := s.parse(ctx, "SELECT EXISTS ("+sqltext.MySQL.Trim(sql)+"\n)"); !isError(err, syntaxError) {
+	if err := s.parse(ctx, "SELECT EXISTS ("+sqltext.MySQL.Trim(sql)+"\n)"); !isError(err, syntaxError) && !isError(err, misplacedInto) {
 		return err
 	}
 	if err := s.parse(ctx, sql); isError(err, syntaxError) || errors.Is(err, core.ErrDenied) {

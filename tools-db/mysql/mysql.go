@@ -1,5 +1,4 @@
-// Package mysql connects package dbtools to MySQL and MariaDB. It is tested
-// against MariaDB.
+// Package mysql connects package dbtools to MySQL and MariaDB.
 //
 // A read-only transaction alone does not hold here: DDL ends it, and SET
 // STATEMENT lifts it. So the server's parser must first accept the text as a

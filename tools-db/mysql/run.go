@@ -28,11 +28,14 @@ func (d *driver) Exec(ctx context.Context, st engine.Statement, ceiling engine.C
 	err = d.transact(ctx, "READ WRITE", func(s *session) error {
 		stepwise := commitsInSteps(st.SQL)
 		if stepwise { // a mistake that is found here has changed nothing
-			if err := s.parse(ctx, sqltext.MySQL.Trim(st.SQL)); err != nil {
+			if err := s.parse(ctx, sqltext.MySQL.Trim(st.SQL)); err != nil && !isError(err, cannotPrepare) {
 				return err
 			}
 		}
 		returned, err := s.run(ctx, st, true, out)
+		if isError(err, cannotPrepare) && slices.Contains([]string{"create", "alter", "drop"}, verb) {
+			err = s.runUnprepared(ctx, st)
+		}
 		// Statements that do not change rows, such as ALTER, commit by themselves.
 		if err != nil && (s.abandoned || ctx.Err() != nil) && (!changesRows && verb != "select" || !d.allTransactional(ctx)) {
 			s.abandoned = true
@@ -163,6 +166,17 @@ func (s *session) run(ctx context.Context, st engine.Statement, write bool, out 
 	return returned, err
 }
 
+// runUnprepared is for what MySQL parses but cannot prepare, such as a trigger or a routine.
+// It is still one statement, since the connection does not allow several.
+func (s *session) runUnprepared(ctx context.Context, st engine.Statement) error {
+	if len(st.Params) > 0 {
+		return engine.ParamCount(0, len(st.Params))
+	}
+	err := s.do(ctx, sqltext.MySQL.Trim(st.SQL))
+	s.abandoned = err != nil && (ctx.Err() != nil || errors.Is(err, client.ErrInvalidConn))
+	return err
+}
+
 // skipLaterResults reads to the end of a procedure, which may fail after it has
 // returned rows.
 func (s *session) skipLaterResults(rows *sql.Rows, out *grid.Grid) error {
@@ -210,7 +224,11 @@ func cell(kind grid.Kind, value any) grid.Cell {
 	return grid.Cell{Kind: grid.Number, Data: fmt.Append(nil, value)}
 }
 
-const syntaxError = 1064
+const (
+	syntaxError   = 1064
+	cannotPrepare = 1295
+	misplacedInto = 3954
+)
 
 var (
 	firstQuoted = regexp.MustCompile(`'([^']*)'`)
@@ -246,8 +264,12 @@ func explain(ctx context.Context, err error) error {
 		}
 	case 1044, 1142, 1143, 1227, 1370:
 		code = core.ErrDenied
-	case 1205:
+	case 1205, 1364, 3819: // a lock's timeout; a required column left out; a CHECK
 		code = core.ErrConflict
+	case 1366: // a value of the wrong type
+		code = core.ErrInvalidInput
+	case 3636: // too deep a recursion
+		code = core.ErrTooLarge
 	case 1969, 3024:
 		code = core.ErrTimeout
 	}
