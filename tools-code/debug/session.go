@@ -110,9 +110,9 @@ func (s *session) run(ctx context.Context, breakpoints []*breakpoint) error {
 	// Some adapters answer launch before they ask for the breakpoints, and some only after they have them.
 	configuring, fail := context.WithCancel(ctx)
 	defer fail()
-	launched, finish := make(chan error, 1), s.client.Begin("launch", p.launch)
+	launched, finish := make(chan error, 1), s.client.Begin(ctx, "launch", p.launch)
 	go func() {
-		err := finish(ctx, nil)
+		err := finish(nil)
 		launched <- err
 		if err != nil {
 			fail()

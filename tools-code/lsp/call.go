@@ -23,6 +23,8 @@ type call struct {
 
 	used  []*instance
 	texts map[string]*source.Text
+	// unreserved is how many bytes of those the memory budget does not know of yet.
+	unreserved int
 	// mentions has, for a word, the source files that hold it.
 	mentions map[string][]string
 
@@ -164,9 +166,24 @@ func (c *call) text(ctx context.Context, name string) (*source.Text, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := c.keep(ctx, len(text.Body)); err != nil {
+			return nil, err
+		}
 		c.texts[name] = text
 	}
 	return c.texts[name], nil
+}
+
+// keep reserves memory until the call ends, in steps that most calls never reach.
+func (c *call) keep(ctx context.Context, bytes int) error {
+	const stepBytes = 1 << 20
+	c.unreserved += bytes
+	if c.unreserved < stepBytes {
+		return nil
+	}
+	_, err := core.Reserve(ctx, int64(c.unreserved))
+	c.unreserved = 0
+	return err
 }
 
 // sourceFile returns the name of a file that the model gives, and its server.

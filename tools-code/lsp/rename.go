@@ -227,6 +227,10 @@ func (c *call) rewrite(ctx context.Context, plan *renamePlan, edits map[string][
 	if total > maxRenamedBytes {
 		return core.Errorf(core.ErrTooLarge, "the files of this rename have more than 64 MiB")
 	}
+	const copies = 3 // the old text, the new, and that in the making
+	if _, err := core.Reserve(ctx, copies*total); err != nil {
+		return err
+	}
 	for _, name := range plan.Files {
 		old, err := c.reader.Load(ctx, name)
 		if err != nil {

@@ -67,10 +67,9 @@ func (r *Reader) Protects(name string) bool {
 // Load returns a file by its Name.
 func (r *Reader) Load(ctx context.Context, name string) (core.FileState, error) {
 	// A call keeps the memory of all that it loads until it ends, and a search reads
-	// every source file only to drop it. So the call's values are left out.
-	own, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
+	// every source file only to drop it. So whoever keeps a file reserves that.
+	own, release := (*core.Budget)(nil).Hold(ctx) // within a call, it has the call's budget
+	defer release()
 	switch {
 	case ctx.Err() != nil:
 		return core.FileState{}, core.ContextError(ctx)

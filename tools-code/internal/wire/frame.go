@@ -22,11 +22,13 @@ const (
 )
 
 // ReadFrame returns the next frame's body, or [io.EOF] if the stream ends before one starts.
-func ReadFrame(r *bufio.Reader) ([]byte, error) {
+// It gives the length to expect before it reads the body.
+func ReadFrame(r *bufio.Reader, expect func(length int)) ([]byte, error) {
 	length, err := readHeaders(r)
 	if err != nil {
 		return nil, err
 	}
+	expect(length)
 	// Memory follows the bytes that arrive, and not the length that is claimed.
 	var body bytes.Buffer
 	if _, err := io.CopyN(&body, r, int64(length)); err != nil {

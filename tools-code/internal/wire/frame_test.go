@@ -10,7 +10,7 @@ import (
 )
 
 func read(stream string) ([]byte, error) {
-	return ReadFrame(bufio.NewReader(strings.NewReader(stream)))
+	return ReadFrame(bufio.NewReader(strings.NewReader(stream)), func(int) {})
 }
 
 func TestReadFrame(t *testing.T) {
@@ -45,7 +45,7 @@ func FuzzReadFrame(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		input, total := bufio.NewReader(bytes.NewReader(stream)), 0
 		for {
-			body, err := ReadFrame(input)
+			body, err := ReadFrame(input, func(int) {})
 			if err != nil {
 				break
 			}
@@ -56,8 +56,8 @@ func FuzzReadFrame(f *testing.F) {
 		}
 		// Whatever a body holds, it comes back, and the stream stays in step.
 		input = bufio.NewReader(bytes.NewReader(Frame(stream)))
-		body, err := ReadFrame(input)
-		if _, end := ReadFrame(input); err != nil || !bytes.Equal(body, stream) || !errors.Is(end, io.EOF) {
+		body, err := ReadFrame(input, func(int) {})
+		if _, end := ReadFrame(input, func(int) {}); err != nil || !bytes.Equal(body, stream) || !errors.Is(end, io.EOF) {
 			t.Fatalf("got %q, %v, and then %v", body, err, end)
 		}
 	})

@@ -26,12 +26,15 @@ type Peer struct {
 	// state is held while a message is handled, and guards all that the handler touches.
 	state   sync.Mutex
 	changed chan struct{} // closed and replaced after each message
+	// answered says that the message has gone to a caller. Only the reader uses it.
+	answered bool
 
 	mu      sync.Mutex
 	queue   []byte
 	queued  chan struct{}
 	lastID  int
 	pending map[int]chan []byte
+	waiters []context.Context
 	fault   error
 	err     error // set before done is closed
 }
@@ -62,11 +65,15 @@ func (p *Peer) Start(runner core.Runner, cmd core.Command, handle func(message [
 func (p *Peer) read(handle func([]byte) error) error {
 	input := bufio.NewReader(p.process)
 	for {
-		message, err := ReadFrame(input)
-		if err != nil {
-			return err
+		release := func() {}
+		message, err := ReadFrame(input, func(length int) { release = p.reserve(length) })
+		p.answered = false
+		if err == nil {
+			p.Update(func() { err = handle(message) })
 		}
-		p.Update(func() { err = handle(message) })
+		if !p.answered { // a call keeps what it makes of an answer until it ends
+			release()
+		}
 		if err != nil {
 			return err
 		}
@@ -146,14 +153,16 @@ func (p *Peer) NextID() int {
 }
 
 // Ask sends a request, and returns a function that waits for what [Peer.Answer] is given
-// under the same id.
-func (p *Peer) Ask(id int, request any) (wait func(context.Context) ([]byte, error)) {
+// under the same id. That function must be called.
+func (p *Peer) Ask(ctx context.Context, id int, request any) (wait func() ([]byte, error)) {
+	leave := p.attend(ctx)
 	answer := make(chan []byte, 1)
 	p.mu.Lock()
 	p.pending[id] = answer
 	p.mu.Unlock()
 	p.Send(request)
-	return func(ctx context.Context) ([]byte, error) {
+	return func() ([]byte, error) {
+		defer leave()
 		defer p.take(id)
 		select {
 		case message := <-answer:
@@ -169,9 +178,10 @@ func (p *Peer) Ask(id int, request any) (wait func(context.Context) ([]byte, err
 	}
 }
 
-// Answer passes a reply to whoever waits for it. Any other is dropped.
+// Answer passes a reply to whoever waits for it. Any other is dropped. It is for the handler.
 func (p *Peer) Answer(id int, message []byte) {
 	if answer := p.take(id); answer != nil {
+		p.answered = true
 		answer <- message
 	}
 }
@@ -195,6 +205,7 @@ func (p *Peer) Update(f func()) {
 
 // Await returns once a condition on the handler's state holds. It fails if ctx or the peer ends first.
 func (p *Peer) Await(ctx context.Context, holds func() bool) error {
+	defer p.attend(ctx)()
 	for {
 		ended := p.Err()
 		p.state.Lock()

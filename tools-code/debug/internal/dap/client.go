@@ -65,15 +65,15 @@ func (r *Refusal) Error() string { return r.Message }
 
 // Call decodes the body of a request's response, unless body is nil.
 func (c *Client) Call(ctx context.Context, command string, arguments Object, body any) error {
-	return c.Begin(command, arguments)(ctx, body)
+	return c.Begin(ctx, command, arguments)(body)
 }
 
 // Begin sends a request, and returns the rest of [Client.Call].
-func (c *Client) Begin(command string, arguments Object) func(ctx context.Context, body any) error {
+func (c *Client) Begin(ctx context.Context, command string, arguments Object) func(body any) error {
 	id := c.NextID()
-	wait := c.Ask(id, Object{"seq": id, "type": "request", "command": command, "arguments": arguments})
-	return func(ctx context.Context, body any) error {
-		data, err := wait(ctx)
+	wait := c.Ask(ctx, id, Object{"seq": id, "type": "request", "command": command, "arguments": arguments})
+	return func(body any) error {
+		data, err := wait()
 		if err != nil {
 			if c.CanCancel {
 				c.Tell("cancel", Object{"requestId": id})

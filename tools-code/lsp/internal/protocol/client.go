@@ -174,7 +174,7 @@ func (c *Client) callOnce(ctx context.Context, method string, params Object, res
 		return nil, err
 	}
 	id := c.NextID()
-	data, err := c.Ask(id, Object{"jsonrpc": "2.0", "id": id, "method": method, "params": params})(ctx)
+	data, err := c.Ask(ctx, id, Object{"jsonrpc": "2.0", "id": id, "method": method, "params": params})()
 	if err != nil {
 		c.Notify("$/cancelRequest", Object{"id": id})
 		return nil, err
