@@ -1,32 +1,41 @@
 package kit
 
 import (
+	"bytes"
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"example.com/toolports.git/core"
+	exectools "example.com/toolports.git/tools-exec"
 )
 
-// copyGoWork returns a new temporary folder with a copy of the root's go.work, or "" if it
-// needs none. The go command adds to go.work.sum whenever that lacks something, as it does
-// wherever git ignores it, and loads nothing if it cannot. Beside the copy, it can.
-func (s *site) copyGoWork(ctx context.Context) (dir string, _ error) {
+// copyGoWork copies the root's go.work to the sandbox's temporary folder, if it needs that, and
+// returns the variable that leads there. The go command adds to go.work.sum whenever that lacks
+// something, as it does wherever git ignores it, and loads nothing if it cannot. Beside the copy, it can.
+func (s *site) copyGoWork(ctx context.Context, sandbox *exectools.Sandbox) (env []string, _ error) {
 	content := s.goWorkFromAnywhere(ctx)
-	if content == nil {
-		return "", nil
+	isChosen := slices.ContainsFunc(s.config.Commands.Env, func(variable string) bool { return strings.HasPrefix(variable+"=", "GOWORK=") })
+	if content == nil || isChosen {
+		return nil, nil
 	}
-	dir, err := os.MkdirTemp("", "toolports-gowork-")
-	if err != nil {
-		return "", err
-	}
+	dir := filepath.Join(sandbox.TempDir(), "gowork")
 	sums, _ := s.files.Load(ctx, "go.work.sum") // it is made again
-	err = errors.Join(os.WriteFile(filepath.Join(dir, "go.work"), content, 0o644), os.WriteFile(filepath.Join(dir, "go.work.sum"), sums.Content, 0o644))
-	if err != nil {
-		return "", errors.Join(err, os.RemoveAll(dir))
+	for name, text := range map[string][]byte{"go.work": content, "go.work.sum": sums.Content} {
+		// A command writes it, since only then does the folder exist, and its user own the file.
+		write := core.Command{Path: "/bin/sh", Args: []string{"-c", `mkdir -p "$0" && cat >"$0/$1"`, dir, name}, Stdin: bytes.NewReader(text)}
+		exit, err := sandbox.Run(ctx, write)
+		if err != nil {
+			return nil, err
+		}
+		if exit != (core.Exit{}) {
+			return nil, core.Errorf(core.ErrUnavailable, "cannot copy %s to the language server's temporary folder", name)
+		}
 	}
-	return realPath(dir), nil
+	return []string{"GOWORK=" + filepath.Join(dir, "go.work")}, nil
 }
 
 // goWorkFromAnywhere returns the root's go.work with absolute paths. It returns nil for one
@@ -56,16 +65,4 @@ func (s *site) goWorkFromAnywhere(ctx context.Context) []byte {
 	}
 	work.Cleanup()
 	return modfile.Format(work.Syntax)
-}
-
-// giveFolder makes a folder and its files the property of a sandbox's user, if that is not the host.
-func giveFolder(dir string, uid, gid int) (err error) {
-	if uid < 0 || uid == os.Geteuid() {
-		return nil
-	}
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		err = errors.Join(err, os.Lchown(filepath.Join(dir, entry.Name()), uid, gid))
-	}
-	return errors.Join(err, os.Lchown(dir, uid, gid))
 }

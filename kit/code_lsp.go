@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-code/lsp"
@@ -61,60 +62,67 @@ func (s *site) serverOptions() exectools.SandboxOptions {
 	opts := s.baseOptions()
 	opts.ReadDirs = slices.Concat(opts.ReadDirs, opts.WriteDirs)
 	opts.Write, opts.WriteDirs, opts.Network = false, nil, false
+	opts.Env = slices.DeleteFunc(slices.Clone(opts.Env), func(variable string) bool { return !isBuildSetting(variable) })
 	return opts
 }
 
+// buildSettings are globs for the commands' variables that a server gets. Any other may hold
+// a key, which it could show to a child agent that may only read.
+const buildSettings = `GOFLAGS GOOS GOARCH GOWORK GOEXPERIMENT GOTOOLCHAIN GO111MODULE CGO_* RUSTFLAGS RUSTUP_TOOLCHAIN CARGO_BUILD_*
+	CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS NODE_OPTIONS PYTHON* PROTOC *PATH *_DIR *_HOME *_ROOT`
+
+func isBuildSetting(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.ContainsFunc(strings.Fields(buildSettings), func(glob string) bool {
+		matched, _ := path.Match(glob, name) // they are well formed
+		return matched
+	})
+}
+
 // confineServer looks for the programs each time, so that one which the user has just installed is found.
-func (s *site) confineServer(ctx context.Context, server lsp.Server) (_ lsp.Sandbox, err error) {
+func (s *site) confineServer(ctx context.Context, server lsp.Server) (lsp.Sandbox, error) {
 	opts := s.serverOptions()
-	if runtime.GOOS != "windows" { // which has no sandbox to lend them to
-		opts, err = s.lendToServer(ctx, server, opts)
+	if runtime.GOOS == "windows" { // which has no sandbox to lend toolchains to, or to keep gopls from downloading
+		opts.Env = append(opts.Env, "GOPROXY=off")
+		return s.newServerSandbox(opts, nil)
 	}
-	confined := serverSandbox{site: s}
-	if err == nil && server.Language == "go" {
-		confined.goWork, err = s.copyGoWork(ctx)
-	}
+	lent, err := s.findServerToolchains(ctx, server)
 	if err != nil {
 		return nil, err
 	}
-	if confined.goWork != "" {
-		opts.WriteDirs = append(opts.WriteDirs, confined.goWork)
-		opts.Env = slices.Concat([]string{"GOWORK=" + filepath.Join(confined.goWork, "go.work")}, opts.Env)
+	commandsCache, ownCache := lent.Caches()
+	caches := []string{commandsCache, ownCache}
+	opts.Env = append(opts.Env, "GOPLSCACHE="+filepath.Join(ownCache, "gopls"), "CARGO_TARGET_DIR="+filepath.Join(ownCache, "rust-analyzer"))
+	if server.Language == "rust" {
+		installed := slices.DeleteFunc(lent.Sources(), func(dir string) bool { return slices.Contains(caches, dir) })
+		opts.Hide = slices.Concat(opts.Hide, rustLibraryManifests(installed))
 	}
-	confined.Sandbox, err = exectools.NewSandbox(s.root, opts)
-	if err == nil && confined.goWork != "" {
-		uid, gid := confined.User()
-		err = giveFolder(confined.goWork, uid, gid)
-	}
-	if err != nil {
-		confined.Close()
+	opts = lent.ApplyApart(opts)
+	if err := opts.Prepare(); err != nil {
 		return nil, err
+	}
+	confined, err := s.newServerSandbox(opts, caches)
+	if err != nil || server.Language != "go" {
+		return confined, err
+	}
+	confined.env, err = s.copyGoWork(ctx, confined.Sandbox)
+	if err != nil {
+		return nil, errors.Join(err, confined.Close())
 	}
 	return confined, nil
 }
 
-// lendToServer adds the server's installation, its language's toolchains and their lasting cache.
-func (s *site) lendToServer(ctx context.Context, server lsp.Server, opts exectools.SandboxOptions) (exectools.SandboxOptions, error) {
+// findServerToolchains finds the server's installation, and its language's toolchains.
+func (s *site) findServerToolchains(ctx context.Context, server lsp.Server) (*toolchain.Set, error) {
 	grant := &s.config.Commands
 	supporting, builtin := serverToolchains[server.Language]
 	if !builtin {
 		supporting = grant.Toolchains
 	}
-	// A worktree shares its parent's cache, which has what commands have downloaded.
-	lent, err := toolchain.Find(ctx, s.config.Root, nil, toolchain.Options{
+	// A worktree shares its parent's caches, which have what commands have downloaded.
+	return toolchain.Find(ctx, s.config.Root, nil, toolchain.Options{
 		CacheDir: grant.CacheDir, Writable: append(slices.Clone(grant.WriteDirs), s.root), Tools: server.Programs(), Supporting: supporting,
 	})
-	if err != nil {
-		return opts, err
-	}
-	cache := lent.CacheDir()
-	opts.Env = slices.Concat(opts.Env, []string{"GOPLSCACHE=" + filepath.Join(cache, "gopls"), "CARGO_TARGET_DIR=" + filepath.Join(cache, "rust-analyzer")})
-	if server.Language == "rust" {
-		installed := slices.DeleteFunc(lent.Sources(), func(dir string) bool { return dir == cache })
-		opts.Hide = slices.Concat(opts.Hide, rustLibraryManifests(installed))
-	}
-	opts = lent.Apply(opts)
-	return opts, opts.Prepare()
 }
 
 // rustLibraryManifests returns those of Rust's standard library. With one, rust-analyzer needs
@@ -135,15 +143,18 @@ func rustLibraryManifests(sources []string) (manifests []string) {
 type serverSandbox struct {
 	*exectools.Sandbox
 	site *site
-	// goWork is the folder of copyGoWork, or "".
-	goWork string
+	// caches are the toolchains', and env has the variables that name the sandbox's own folders.
+	caches, env []string
 }
 
-func (s serverSandbox) Close() (err error) {
-	if s.Sandbox != nil {
-		err = s.Sandbox.Close()
-	}
-	return errors.Join(err, os.RemoveAll(s.goWork))
+func (s *site) newServerSandbox(opts exectools.SandboxOptions, caches []string) (serverSandbox, error) {
+	sandbox, err := exectools.NewSandbox(s.root, opts)
+	return serverSandbox{Sandbox: sandbox, site: s, caches: caches}, err
+}
+
+func (s serverSandbox) Run(ctx context.Context, cmd core.Command) (core.Exit, error) {
+	cmd.Env = slices.Concat(s.env, cmd.Env)
+	return s.Sandbox.Run(ctx, cmd)
 }
 
 // LookPath also refuses the folders that commands can change, which this sandbox only reads.
@@ -153,10 +164,16 @@ func (s serverSandbox) LookPath(program string) (string, error) {
 		return "", err
 	}
 	target, links := core.FollowLinks(path)
-	if slices.ContainsFunc(append(links, target), s.site.modelCanChange) {
+	if slices.ContainsFunc(append(links, target), s.modelCanChange) {
 		return "", core.Errorf(core.ErrDenied, "the program %q is in a writable folder, where the model could replace it", program)
 	}
 	return path, nil
+}
+
+func (s serverSandbox) modelCanChange(path string) bool {
+	// The root of the configuration is another folder for a child in a worktree.
+	folders := append([]string{realPath(s.site.config.Root)}, s.caches...)
+	return s.site.modelCanChange(path) || slices.ContainsFunc(folders, func(dir string) bool { return within(dir, path) })
 }
 
 // checkServers starts each granted server.

@@ -18,7 +18,7 @@ type initCommand struct {
 }
 
 func (*initCommand) Help() string {
-	return "It grants writing, the project's toolchains, and the registries that your own settings name. It runs nothing of the project's, and never overwrites a file."
+	return "It grants writing, the project's toolchains, and the registries that your own settings name. It tries each language server and debugger in a read-only sandbox with no network, runs nothing of the project's outside that, and never overwrites a file."
 }
 
 func (c *initCommand) Run(ctx context.Context, con *console) error {

@@ -20,16 +20,16 @@ func TestAServerHasNoneOfTheCommandsGrants(t *testing.T) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	shared := t.TempDir()
-	attempts := []string{"-c", fmt.Sprintf(`exec >&2 2>/dev/null; echo ran; cat .env; touch planted && echo WROTE; touch %s/x && echo SHARED
+	attempts := []string{"-c", fmt.Sprintf(`exec >&2 2>/dev/null; echo ran $GOFLAGS $API_KEY; cat .env; touch planted && echo WROTE; touch %s/x && echo SHARED
 		echo >/dev/tcp/127.0.0.1/%d && echo SENT; exit 3`, shared, listener.Addr().(*net.TCPAddr).Port)}
 	b := open(t, kit.Config{
 		Root: newProject(t, files{"a.txt": "word", ".env": "CANARY"}), Write: true,
-		Commands: kit.Commands{Workspace: true, Network: true, AllowPaths: []string{".env"}, WriteDirs: []string{shared}},
+		Commands: kit.Commands{Workspace: true, Network: true, AllowPaths: []string{".env"}, WriteDirs: []string{shared}, Env: []string{"API_KEY=TOKEN", "GOFLAGS=-tags=x"}},
 		Code:     kit.Code{Servers: []lsp.Server{{Language: "words", Program: "bash", Args: attempts, Extensions: map[string]string{".txt": "text"}, Waits: true}}},
 	})
-	signs := []string{"CANARY", "WROTE", "SHARED", "SENT"}
+	signs := []string{"CANARY", "WROTE", "SHARED", "SENT", "TOKEN"}
 	result, _ := b.try("lsp", referencesToWord)
-	holds(t, result.Text, "exit code 3: ran")
+	holds(t, result.Text, "exit code 3: ran -tags=x")
 	lacks(t, result.Text, signs...)
 	var control strings.Builder
 	must(b.kit.Sandbox().Run(t.Context(), core.Command{Path: "/bin/bash", Args: attempts, Stderr: &control}))

@@ -51,10 +51,11 @@ func nativeCommand(ctx context.Context, s *session, p plan) (core.Command, error
 	return cmd, nil
 }
 
-// rustPrinters returns the folder of the scripts that show Rust's own types, or "".
+// rustPrinters returns the folder of the scripts that show Rust's own types, or "". The
+// workspace chooses which rustc says so, and so a trial with no program does without.
 func (s *session) rustPrinters(ctx context.Context) string {
 	rustc, err := s.sandbox.LookPath("rustc")
-	if s.target.language != "rust" || err != nil {
+	if s.target.language != "rust" || s.target.name == "" || err != nil {
 		return ""
 	}
 	sysroot, err := installed.Output(ctx, s.sandbox, core.Command{Path: rustc, Args: []string{"--print", "sysroot"}, Dir: s.reader.Root})

@@ -4,7 +4,8 @@ package lsp
 // script, so it is as hostile as a command:
 //
 //  1. It runs only in a [Sandbox] of its own, which cannot write to the workspace and has
-//     no network. That is why a question counts as a read.
+//     no network. Nor can it write to the cache that commands run from. That is why a
+//     question counts as a read.
 //  2. The sandbox hides what was protected when the server started. If more is protected
 //     before or during a question, the server is stopped and its answer dropped (checkDenied).
 //  3. It names places, and the host reads them, under the path policy (locate). Nothing that
@@ -20,9 +21,9 @@ import (
 	"example.com/toolports.git/tools-code/lsp/internal/protocol"
 )
 
-// A Sandbox confines one server. It must keep the workspace read-only, give no network,
-// and deny what [Options.Paths] denies. The Sandbox of tools-exec does, without its
-// options Write, Network and Dial.
+// A Sandbox confines one server. It must keep the workspace and the commands' caches
+// read-only, give no network, and deny what [Options.Paths] denies. The Sandbox of tools-exec
+// does, without its options Write, Network and Dial, and with toolchains lent by ApplyApart.
 type Sandbox interface {
 	core.Runner
 	// LookPath returns an installed program, and never one that the model could have written.

@@ -18,8 +18,8 @@ func goServer() Server {
 	}
 	return Server{
 		Language: "go", Program: "gopls", Install: "go install golang.org/x/tools/gopls@v0.23.0",
-		// It reads only modules that are in the cache, and starts no uploader of telemetry.
-		Env:          []string{"GOPROXY=off", "GONOSUMDB=*", "GO_TELEMETRY_CHILD=2"},
+		// It cannot reach a checksum database, and starts no uploader of telemetry.
+		Env:          []string{"GONOSUMDB=*", "GO_TELEMETRY_CHILD=2"},
 		Extensions:   map[string]string{".go": "go"},
 		ProjectFiles: []string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"},
 		InitializationOptions: protocol.Object{

@@ -20,6 +20,8 @@ import (
 type cache struct {
 	// data is the commands' to change, so the host works in it only through an [os.Root].
 	data string
+	// apart is as untrusted, and belongs to the programs of [Set.ApplyApart].
+	apart string
 	// settings is the host's, and commands read it.
 	settings string
 	// uid and gid own the workspace, if the host is root and they are not. Commands then run as them.
@@ -60,16 +62,16 @@ func openCache(root, parent string, trusts func(string) bool) (cache, error) {
 	}
 	sum := sha256.Sum256([]byte(root))
 	dir := filepath.Join(place.Real(parent), fmt.Sprintf("%x", sum[:8]))
-	c := cache{data: filepath.Join(dir, "data"), settings: filepath.Join(dir, "settings"), uid: -1, gid: -1, files: map[string][]byte{}}
+	c := cache{data: filepath.Join(dir, "data"), apart: filepath.Join(dir, "apart"), settings: filepath.Join(dir, "settings"), uid: -1, gid: -1, files: map[string][]byte{}}
 	if info, err := os.Stat(root); err == nil && os.Geteuid() == 0 {
 		c.uid, c.gid = place.Owner(info)
 	}
 	err := errors.Join(
-		os.MkdirAll(c.data, 0o700), os.MkdirAll(c.links(), 0o755), os.Chmod(c.settings, 0o755), os.Chmod(c.links(), 0o755),
+		os.MkdirAll(c.data, 0o700), os.MkdirAll(c.apart, 0o700), os.MkdirAll(c.links(), 0o755), os.Chmod(c.settings, 0o755), os.Chmod(c.links(), 0o755),
 		os.WriteFile(filepath.Join(dir, "workspace"), []byte(root+"\n"), 0o600), // for whoever clears out old caches
 	)
 	if err == nil && c.uid > 0 {
-		err = os.Lchown(c.data, c.uid, c.gid)
+		err = errors.Join(os.Lchown(c.data, c.uid, c.gid), os.Lchown(c.apart, c.uid, c.gid))
 	}
 	if err != nil {
 		return cache{}, core.Errorf(core.ErrUnavailable, "cannot make the toolchains' cache: %w", err)

@@ -43,7 +43,7 @@ func (f *finder) findGo() error {
 	f.setenv("GOPATH", f.cache.in("go"))
 	f.setenv("GOCACHE", f.cache.in("go-build"))
 	// The lists of versions are left out, so that "latest" is still the registry's.
-	f.reuse(filepath.Join(env["GOMODCACHE"], "cache", "download"), "go/pkg/mod/cache/download", files(link, ".zip", ".ziphash", ".mod", ".info"))
+	f.reuse(filepath.Join(env["GOMODCACHE"], "cache", "download"), goDownloads, files(link, ".zip", ".ziphash", ".mod", ".info"))
 	f.registries = append(f.registries, func(context.Context) []string {
 		return append(strings.FieldsFunc(env["GOPROXY"], func(r rune) bool { return r == ',' || r == '|' }), checksumAddress(env["GOSUMDB"]))
 	})

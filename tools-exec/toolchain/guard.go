@@ -11,6 +11,7 @@ package toolchain
 //     ones, made of the settings that are known to hold no credential.
 //  4. Commands write only to the workspace's own cache, where the user's downloads appear
 //     as links to read-only files (cache.go).
+//  5. A program with fewer grants than commands never writes to their cache (apart.go).
 //
 // The one thing that is read from the workspace is the word in .python-version.
 
@@ -76,7 +77,7 @@ func newFinder(ctx context.Context, dir string, opts Options) (*finder, error) {
 		return nil, core.Errorf(core.ErrInvalidInput, "a toolchain cannot be granted where commands see the whole home folder, with its programs and settings; name a project's folder")
 	}
 	f.cache, err = openCache(f.root, opts.CacheDir, f.trusts)
-	f.untrusted = append(f.untrusted, f.cache.data)
+	f.untrusted = append(f.untrusted, f.cache.data, f.cache.apart)
 	return f, err
 }
 

@@ -145,7 +145,9 @@ func collectNames(dir string, depth int, names map[string]bool) {
 func (s *Set) Programs() []string { return slices.Clone(s.programs) }
 
 // Sources returns the folders in which the source of libraries can be read.
-func (s *Set) Sources() []string { return append(slices.Clone(s.sources), s.cache.data) }
+func (s *Set) Sources() []string {
+	return append(slices.Clone(s.sources), s.cache.data, s.cache.apart)
+}
 
 // PackageFolders returns the names of the project's folders that hold installed
 // packages. Let commands read all of them: the default path policy would deny their

@@ -48,6 +48,3 @@ func (f *finder) lendPackages(program string) {
 		f.lend(prefix + packages)
 	}
 }
-
-// CacheDir returns the workspace's lasting folder, in which commands may write.
-func (s *Set) CacheDir() string { return s.cache.data }
