@@ -9,6 +9,7 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
 	"example.com/toolports.git/tools-fs/internal/hashline"
+	"example.com/toolports.git/tools-fs/internal/index"
 )
 
 // MaxFileBytes is the largest file that can be edited or read whole. Reading by
@@ -48,6 +49,8 @@ type Options struct {
 	Timeout time.Duration
 	// MaxImageBytes is the largest image to return as it is, where no decoder takes it. The default is [core.MaxImageBytes].
 	MaxImageBytes int64
+	// Index, if set, makes repeated searches faster.
+	Index *Index
 }
 
 // Files is one folder tree, confined and under a path policy. Its methods are
@@ -58,6 +61,7 @@ type Options struct {
 type Files struct {
 	opts      Options
 	root      *confine.Root
+	known     *index.Tree // nil without an index
 	snapshots *hashline.Snapshots
 	loads     chan struct{}
 }
@@ -83,11 +87,15 @@ func New(dir string, opts Options) (*Files, error) {
 	if opts.Write {
 		_ = recoverBatch(context.Background(), root) // each write tries again, and reports a failure
 	}
-	return &Files{opts: opts, root: root, snapshots: hashline.NewSnapshots(snapshotBytes), loads: make(chan struct{}, maxLargeLoads)}, nil
+	known := opts.Index.inner().Open(root)
+	return &Files{opts: opts, root: root, known: known, snapshots: hashline.NewSnapshots(snapshotBytes), loads: make(chan struct{}, maxLargeLoads)}, nil
 }
 
 // Close releases the root. Calls in progress finish, and later ones fail.
-func (f *Files) Close() error { return f.root.Close() }
+func (f *Files) Close() error {
+	f.known.Close()
+	return f.root.Close()
+}
 
 // checkCall is what every operation starts with.
 func (f *Files) checkCall(ctx context.Context, intent confine.Intent) error {

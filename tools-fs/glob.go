@@ -99,7 +99,9 @@ func (f *Files) startFolder(ctx context.Context, given string) (string, error) {
 
 func (f *Files) glob(ctx context.Context, p *confine.Place, glob *walk.Glob, page *pager, found *Found) error {
 	var ignored, special atomic.Int64
-	skipped, err := walk.Find(ctx, f.root, p, func(item *walk.Item) walk.Action {
+	pass := f.known.Begin()
+	defer pass.End()
+	skipped, err := walk.Find(ctx, f.root, pass, p, func(item *walk.Item) walk.Action {
 		isDir := item.Type.IsDir()
 		mayMatch := !isDir && glob.Match(item.Below) || glob.Reaches(item.Depth) && (isDir || f.mayLinkToFolder(item))
 		switch {

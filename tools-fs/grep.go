@@ -117,7 +117,7 @@ func (f *Files) Grep(ctx context.Context, args GrepArgs) (*Matches, error) {
 				return wanted
 			}
 		}
-		stats, err := search.Run(ctx, f.root, p, query, found)
+		stats, err := search.Run(ctx, f.root, f.known, p, query, found)
 		if err != nil {
 			return nil, err
 		}

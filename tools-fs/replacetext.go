@@ -44,7 +44,7 @@ func (f *Files) ReplaceText(ctx context.Context, args ReplaceTextArgs) (*Rewrite
 	}
 	return atExisting(ctx, f, cmp.Or(args.Path, "."), 0, func(ctx context.Context, start *confine.Place) (*Rewrite, error) {
 		var paths []string
-		stats, err := search.Run(ctx, f.root, start, query, func(found search.Result) bool {
+		stats, err := search.Run(ctx, f.root, f.known, start, query, func(found search.Result) bool {
 			paths = append(paths, found.Path)
 			return len(paths) <= 100*maxRewriteFiles
 		})

@@ -12,6 +12,7 @@ import (
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/budget"
 	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/index"
 	"example.com/toolports.git/tools-fs/internal/match"
 	"example.com/toolports.git/tools-fs/internal/text"
 	"example.com/toolports.git/tools-fs/internal/walk"
@@ -47,6 +48,18 @@ type Query struct {
 	Room, Skip, Context int
 }
 
+// filter returns nil if what the index knows of files does not hold for the query.
+func (q *Query) filter() *index.Filter {
+	if q.Encoding.Named() {
+		return nil
+	}
+	filter := index.NewFilter(q.Pattern.ForWhole(0).String())
+	if filter != nil && q.Multiline { // a file that is too large for the pattern is reported as that
+		filter.Applies = func(fileBytes int64) bool { return q.Pattern.ForWhole(int(fileBytes)) != nil }
+	}
+	return filter
+}
+
 // Stats counts the files and folders that were not searched, or not surely.
 type Stats struct {
 	walk.Skipped
@@ -56,8 +69,8 @@ type Stats struct {
 }
 
 // Run calls found for each file that has a match, until it returns false. The
-// stats are complete only if it never does.
-func Run(ctx context.Context, root *confine.Root, start *confine.Place, q Query, found func(Result) bool) (Stats, error) {
+// stats are complete only if it never does. known may be nil.
+func Run(ctx context.Context, root *confine.Root, known *index.Tree, start *confine.Place, q Query, found func(Result) bool) (Stats, error) {
 	release, err := budget.Reserve(ctx, searchBytes)
 	if err != nil {
 		return Stats{}, err
@@ -69,6 +82,11 @@ func Run(ctx context.Context, root *confine.Root, start *confine.Place, q Query,
 	defer r.scanner.close()
 	r.skip.Store(int64(q.Skip))
 	if start.Info.Mode.IsDir() {
+		r.pass = known.Begin()
+		defer r.pass.End()
+		if known != nil {
+			r.filter = q.filter()
+		}
 		err = r.searchTree(start, cancel)
 	} else {
 		err = r.searchFile(start)
@@ -82,6 +100,8 @@ func Run(ctx context.Context, root *confine.Root, start *confine.Place, q Query,
 type run struct {
 	ctx     context.Context
 	root    *confine.Root
+	pass    *index.Pass
+	filter  *index.Filter
 	query   Query
 	found   func(Result) bool
 	scanner *scanner
@@ -100,6 +120,7 @@ type file struct {
 	dir    *confine.Dir
 	name   string
 	path   string
+	known  index.File
 	result Result
 	// counted says that the lines were not collected, as they might be skipped.
 	counted bool
@@ -177,9 +198,11 @@ func (r *run) walk(start *confine.Place, send func(*batch)) (stats Stats, err er
 		files = nil
 	}
 	defer flush()
-	stats.Skipped, err = walk.Walk(r.ctx, r.root, start, func(item *walk.Item) walk.Action {
+	everyFolder := true
+	stats.Skipped, err = walk.Indexed(r.ctx, r.root, r.pass, start, func(item *walk.Item) walk.Action {
 		switch {
 		case r.query.Wants != nil && !r.query.Wants(item):
+			everyFolder = everyFolder && !item.Type.IsDir()
 		case item.Ignored:
 			stats.Ignored++
 		case item.Type.IsDir():
@@ -191,13 +214,16 @@ func (r *run) walk(start *confine.Place, send func(*batch)) (stats Stats, err er
 				files = make([]file, 0, batchFiles)
 			}
 			item.Dir.Retain()
-			files = append(files, file{dir: item.Dir, name: item.Name, path: item.Path})
+			files = append(files, file{dir: item.Dir, name: item.Name, path: item.Path, known: item.Known})
 			if len(files) == batchFiles {
 				flush()
 			}
 		}
 		return walk.Next
 	})
+	if err == nil && everyFolder {
+		r.pass.Sweep(start.Real)
+	}
 	return stats, err
 }
 
@@ -219,11 +245,15 @@ func (r *run) work(batches <-chan *batch) {
 }
 
 func (r *run) search(s *scanner, f *file, j job) Result {
+	if verdict := f.known.Judge(f.dir, r.filter); verdict != index.Unknown {
+		return Result{Path: f.path, binary: verdict == index.Binary}
+	}
 	opened, err := r.root.OpenIn(f.dir, f.name)
 	if err != nil {
 		return Result{Path: f.path, err: err}
 	}
 	defer opened.Close()
+	f.known.Opened(opened.Info)
 	result := s.search(opened, j)
 	result.Path = f.path
 	return result

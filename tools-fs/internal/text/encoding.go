@@ -112,6 +112,9 @@ func (e Encoding) UnlessUTF8(head []byte) Encoding {
 	return Encoding{}
 }
 
+// Named reports whether the caller named an encoding.
+func (e Encoding) Named() bool { return e.name != "" }
+
 // Encode returns the bytes of a whole file that takes the place of old, which may be
 // nil. UTF-16 and UTF-32 keep the old file's mark, without which few programs read them.
 func (e Encoding) Encode(content string, old *Document) ([]byte, error) {

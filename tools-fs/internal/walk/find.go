@@ -9,6 +9,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/index"
 )
 
 const (
@@ -17,13 +18,13 @@ const (
 	maxAhead = 512
 )
 
-// Find is [Walk] on several goroutines. They call visit concurrently and in no
+// Find is [Indexed] on several goroutines. They call visit concurrently and in no
 // order, and found gets the paths that it kept, in order, until it returns
 // false. The counts are complete only if it never does.
-func Find(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action, found func(path string) bool) (Skipped, error) {
+func Find(ctx context.Context, root *confine.Root, pass *index.Pass, start *confine.Place, visit func(*Item) Action, found func(path string) bool) (Skipped, error) {
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()
-	w, top, err := begin(inner, root, start, visit)
+	w, top, err := begin(inner, root, pass, start, visit)
 	if err != nil {
 		return Skipped{}, err
 	}
@@ -163,6 +164,7 @@ func (p *part) share() bool {
 		}
 		later, cut := *l.folder, folders[len(folders)/2]
 		l.entries, later.entries = l.entries[:cut], l.entries[cut:]
+		later.next += cut
 		later.dir.Retain()
 		l.given = append(l.given, p.crew.start(&later))
 		return true

@@ -85,7 +85,7 @@ func TestFindAgreesWithWalk(t *testing.T) {
 		}
 		for _, limit := range []int{1, 30, len(want) / 2, len(want), len(want) + 1, len(want) + 1, len(want) + 1} {
 			var got []string
-			skipped, err := Find(t.Context(), root, top, choose, func(path string) bool {
+			skipped, err := Find(t.Context(), root, nil, top, choose, func(path string) bool {
 				got = append(got, path)
 				return len(got) < limit
 			})
@@ -103,7 +103,7 @@ func TestFindEndsWhereverItIsCut(t *testing.T) {
 	cutAt := func(ctx context.Context, visits int32, cut func()) (crash any, err error) {
 		defer func() { crash = recover() }()
 		var seen atomic.Int32
-		_, err = Find(ctx, root, top, func(item *Item) Action {
+		_, err = Find(ctx, root, nil, top, func(item *Item) Action {
 			if seen.Add(1) == visits {
 				cut()
 			}

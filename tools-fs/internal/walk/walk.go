@@ -10,6 +10,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-fs/internal/confine"
+	"example.com/toolports.git/tools-fs/internal/index"
 )
 
 // An Item is an entry that the model may see.
@@ -23,6 +24,8 @@ type Item struct {
 	Depth int
 	// Ignored says that an ignore rule covers the entry.
 	Ignored bool
+	// Known is the index's place for the entry.
+	Known index.File
 	// Err is set by a visit that cannot judge the entry. It ends the walk.
 	Err error
 }
@@ -44,7 +47,13 @@ type Skipped struct{ Denied, Unreadable int }
 // Walk visits the entries of the folder at start. Since the model named that
 // folder, it is entered even if it is ignored.
 func Walk(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action) (Skipped, error) {
-	w, top, err := begin(ctx, root, start, visit)
+	return Indexed(ctx, root, nil, start, visit)
+}
+
+// Indexed is [Walk] with the listings of an index, where they still hold. The policy and
+// the ignore rules are asked all the same.
+func Indexed(ctx context.Context, root *confine.Root, pass *index.Pass, start *confine.Place, visit func(*Item) Action) (Skipped, error) {
+	w, top, err := begin(ctx, root, pass, start, visit)
 	if err != nil {
 		return Skipped{}, err
 	}
@@ -57,12 +66,12 @@ func Walk(ctx context.Context, root *confine.Root, start *confine.Place, visit f
 }
 
 // begin lists the first folder, which the caller must close.
-func begin(ctx context.Context, root *confine.Root, start *confine.Place, visit func(*Item) Action) (*walker, *folder, error) {
+func begin(ctx context.Context, root *confine.Root, pass *index.Pass, start *confine.Place, visit func(*Item) Action) (*walker, *folder, error) {
 	dir, err := start.OpenDir()
 	if err != nil {
 		return nil, nil, err
 	}
-	w := &walker{tree: &tree{ctx: ctx, root: root, visit: visit, prefix: asPrefix(start.Path), realPrefix: asPrefix(start.Real)}}
+	w := &walker{tree: &tree{ctx: ctx, root: root, pass: pass, visit: visit, prefix: asPrefix(start.Path), realPrefix: asPrefix(start.Real)}}
 	var top *folder
 	ignore, err := inheritedRules(root, start.Real)
 	if err == nil {
@@ -87,6 +96,7 @@ func asPrefix(dir string) string {
 type tree struct {
 	ctx                context.Context
 	root               *confine.Root
+	pass               *index.Pass
 	visit              func(*Item) Action
 	prefix, realPrefix string
 	memory             memory
@@ -95,7 +105,9 @@ type tree struct {
 // A folder is open, and has entries that are still to be visited.
 type folder struct {
 	dir     *confine.Dir
+	listing index.Listing
 	entries []confine.Entry
+	next    int // the place of the first of entries in the listing
 	prefix  string
 	depth   int
 	ignore  *Rules
@@ -117,15 +129,15 @@ func (t *tree) realPath(path string) string {
 }
 
 func (t *tree) list(dir *confine.Dir, prefix string, depth int, ignore *Rules) (*folder, error) {
-	entries, err := dir.WatchedEntries(func(read int) error { return t.memory.cover(t.ctx, read) })
+	listing, err := t.pass.List(dir, t.realPath(prefix), func(read int) error { return t.memory.cover(t.ctx, read) })
 	if err != nil {
 		return nil, err
 	}
-	ignore, err = ignore.enter(t.root, dir, strings.TrimSuffix(t.realPath(prefix), "/"), entries)
+	ignore, err = ignore.enter(t.root, dir, strings.TrimSuffix(t.realPath(prefix), "/"), listing.Entries)
 	if err != nil {
 		return nil, err
 	}
-	return &folder{dir: dir, entries: entries, prefix: prefix, depth: depth, ignore: ignore}, nil
+	return &folder{dir: dir, listing: listing, entries: listing.Entries, prefix: prefix, depth: depth, ignore: ignore}, nil
 }
 
 func (w *walker) walk(f *folder) error {
@@ -137,17 +149,19 @@ func (w *walker) walk(f *folder) error {
 		if (i%256 == 0 || f.ignore != nil) && w.ctx.Err() != nil {
 			return core.ContextError(w.ctx)
 		}
-		e := f.entries[0]
+		e, known := f.entries[0], f.listing.File(f.next)
 		f.entries = f.entries[1:]
+		f.next++
 		path := f.prefix + e.Name
 		target := w.realPath(path)
 		if !w.root.Shows(path, target, e) {
+			known.Forget()
 			if e.Name != ".git" { // nobody expects to search it
 				w.skipped.Denied++
 			}
 			continue
 		}
-		w.item = Item{Entry: e, Dir: f.dir, Path: path, Below: path[len(w.prefix):], Depth: f.depth, Ignored: f.ignore.Covers(target, e.Type.IsDir())}
+		w.item = Item{Entry: e, Dir: f.dir, Path: path, Below: path[len(w.prefix):], Depth: f.depth, Known: known, Ignored: f.ignore.Covers(target, e.Type.IsDir())}
 		action := w.visit(&w.item)
 		if w.item.Err != nil {
 			return w.item.Err
