@@ -29,18 +29,46 @@ func (s *Toolset) CallAll(ctx context.Context, calls []Call) []Outcome {
 }
 
 // A Watcher follows the calls of a batch by their index, on their own goroutines.
-// Either field may be nil.
+// Any field may be nil.
 type Watcher struct {
 	// Start comes when a call has been allowed, and is about to run.
 	Start func(i int)
 	End   func(i int, outcome Outcome)
+	// Within comes after each call that the tool has made in its turn, as a cell does.
+	Within func(i int, req Request, err error)
+}
+
+// withinKey finds who watches the calls that a tool makes.
+type withinKey struct{}
+
+// tellWithin reports a call that has run. A narrowed set leaves that to its base.
+func (s *Toolset) tellWithin(a *attempt, err error) {
+	if !a.nested || !a.authorized || s.base != nil {
+		return
+	}
+	if tell, ok := a.Context.Value(withinKey{}).(func(Request, error)); ok {
+		tell(a.req, err)
+	}
+}
+
+// watching returns the context for the call at an index.
+func (w Watcher) watching(ctx context.Context, i int, outer Call) context.Context {
+	if w.Within == nil {
+		return ctx
+	}
+	return context.WithValue(ctx, withinKey{}, func(req Request, err error) {
+		isForwarded := req.Call.ID == outer.ID && req.Call.Tool == outer.Tool
+		if !isForwarded {
+			w.Within(i, req, err)
+		}
+	})
 }
 
 // CallEach is [Toolset.CallAll] for a host that shows each call as it happens.
 func (s *Toolset) CallEach(ctx context.Context, calls []Call, watcher Watcher) []Outcome {
 	attempts := make([]*attempt, len(calls))
 	for i, call := range calls {
-		attempts[i] = s.prepare(ctx, call, s)
+		attempts[i] = s.prepare(watcher.watching(ctx, i, call), call, s)
 		if watcher.Start != nil {
 			attempts[i].onStart = func() { watcher.Start(i) }
 		}

@@ -203,6 +203,7 @@ func (s *Toolset) run(a *attempt) (Result, error) {
 		res = withhold(res, 0, a.limit, "this host sends only text")
 	}
 	s.emitFinal(a, res, err)
+	s.tellWithin(a, err)
 	return res, err
 }
 

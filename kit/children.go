@@ -39,6 +39,9 @@ type Model struct {
 	URL string
 	// Key is sent to that address alone.
 	Key string
+	// OnRewind, if set, gets the messages that a child is about to drop, as a JSON array.
+	// An error ends the child's run. On another model, set the option in [Adapter.Run].
+	OnRewind func(ctx context.Context, conversation string, dropped []byte) error
 }
 
 // Instructions tell a model how to use a kit's tools. Put them in its system prompt.
@@ -99,8 +102,24 @@ func (m Model) runner() (child.Runner, error) {
 			err = json.Unmarshal(transcript, &messages)
 			return messages, err
 		},
-		Run: endpoint.Run,
+		Run: func(ctx context.Context, set *core.Toolset, messages []chat.Message, opts agentloop.Options[chat.Message]) (agentloop.Result[chat.Message], error) {
+			opts.OnRewind = func(ctx context.Context, dropped []chat.Message) error {
+				return m.handOver(ctx, opts.Conversation, dropped)
+			}
+			return endpoint.Run(ctx, set, messages, opts)
+		},
 	}), nil
+}
+
+func (m Model) handOver(ctx context.Context, conversation string, dropped []chat.Message) error {
+	if m.OnRewind == nil {
+		return nil
+	}
+	encoded, err := json.Marshal(dropped)
+	if err != nil {
+		return err
+	}
+	return m.OnRewind(ctx, conversation, encoded)
 }
 
 func (s *site) openChildren(context.Context) (_ []core.ToolDefinition, err error) {

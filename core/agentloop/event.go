@@ -41,7 +41,8 @@ func (r *run[M]) tell(ctx context.Context, event Event) {
 // watcher tells of a batch, whose calls are found by their index.
 func (r *run[M]) watcher(ctx context.Context, call func(int) core.Call) core.Watcher {
 	return core.Watcher{
-		Start: func(i int) { r.tell(ctx, Event{Kind: CallStarted, Call: call(i)}) },
+		Start:  func(i int) { r.tell(ctx, Event{Kind: CallStarted, Call: call(i)}) },
+		Within: func(i int, req core.Request, err error) { r.noteWithin(call(i).ID, req, err) },
 		End: func(i int, outcome core.Outcome) {
 			if !errors.Is(outcome.Err, core.ErrPending) {
 				r.tell(ctx, Event{Kind: CallEnded, Call: call(i), Outcome: outcome})

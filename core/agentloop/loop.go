@@ -87,7 +87,7 @@ type Usage struct {
 // Run takes the transcript forward until the model stops or a limit is reached.
 // A failed call does not end the run: the model reads the error.
 func Run[M any](ctx context.Context, model Model[M], set *core.Toolset, transcript []M, opts Options[M]) (Result[M], error) {
-	r := &run[M]{model: model, set: set, opts: opts, ids: map[string]bool{}, failures: map[string]error{}}
+	r := &run[M]{model: model, set: set, opts: opts, ids: map[string]bool{}, failures: map[string]error{}, within: map[string][]string{}}
 	r.Messages = slices.Clone(transcript)
 	err := r.loop(ctx)
 	if err != nil {
@@ -111,7 +111,9 @@ type run[M any] struct {
 	own *core.Toolset
 	// rewinds is how many the transcript has had.
 	rewinds int
-	// telling lets OnEvent be called by one goroutine at a time.
+	// within describes, by a call's id, the changes that were made by its tool's own calls.
+	within map[string][]string
+	// telling guards within, and lets OnEvent be called by one goroutine at a time.
 	telling sync.Mutex
 }
 

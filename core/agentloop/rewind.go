@@ -29,7 +29,9 @@ const (
 const (
 	// maxListedChanges is how many calls a report names. The others are counted by tool.
 	maxListedChanges = 100
-	maxChangeBytes   = 200
+	// maxListedWithin is how many it names of the calls that one of those has made.
+	maxListedWithin = 20
+	maxChangeBytes  = 200
 )
 
 // A mark is a reply that called checkpoint.
@@ -147,15 +149,12 @@ func (r *run[M]) listChanges(calls []core.Call) string {
 	listed := min(len(calls), maxListedChanges)
 	lines := []string{"\n\nThese calls were not undone:"}
 	for _, call := range calls[:listed] {
-		input := strings.Join(strings.Fields(string(call.Input)), " ")
-		line := "- " + core.Clip(call.Tool+" "+cmp.Or(input, "{}"), maxChangeBytes)
 		failure, ranHere := r.failures[call.ID]
-		if e, ok := errors.AsType[*core.Error](failure); ok {
-			line += " (" + string(e.Code) + ")"
-		} else if !ranHere {
+		line := describeChange(call, failure)
+		if !ranHere {
 			line += " (may have failed)"
 		}
-		lines = append(lines, line)
+		lines = append(append(lines, line), r.changesWithin(call.ID)...)
 	}
 	more := map[string]int{}
 	for _, call := range calls[listed:] {
@@ -165,6 +164,35 @@ func (r *run[M]) listChanges(calls []core.Call) string {
 		lines = append(lines, fmt.Sprintf("- %d more of %s", more[tool], tool))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func describeChange(call core.Call, failure error) string {
+	input := strings.Join(strings.Fields(string(call.Input)), " ")
+	line := "- " + core.Clip(call.Tool+" "+cmp.Or(input, "{}"), maxChangeBytes)
+	if failure != nil {
+		line += " (" + string(core.CodeOf(failure)) + ")"
+	}
+	return line
+}
+
+// noteWithin remembers a change that a call's tool has made through another tool.
+func (r *run[M]) noteWithin(id string, req core.Request, failure error) {
+	if r.own == nil || req.Effects.ReadOnly {
+		return
+	}
+	r.telling.Lock()
+	defer r.telling.Unlock()
+	r.within[id] = append(r.within[id], "  "+describeChange(req.Call, failure))
+}
+
+func (r *run[M]) changesWithin(id string) []string {
+	r.telling.Lock()
+	defer r.telling.Unlock()
+	lines := r.within[id]
+	if len(lines) <= maxListedWithin {
+		return lines
+	}
+	return append(slices.Clone(lines[:maxListedWithin]), fmt.Sprintf("  - %d more", len(lines)-maxListedWithin))
 }
 
 // rewind answers a reply whose only call is rewind. The new transcript is one

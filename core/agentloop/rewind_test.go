@@ -147,3 +147,21 @@ func TestCheckpointsAreOfferedOnlyIfWanted(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAReportNamesTheChangesThatACellMade(t *testing.T) {
+	w := newWorld(t)
+	cell := core.NewTool(core.Spec[struct{}]{Name: "cell", Effects: core.Effects{Trusted: true}, Run: func(ctx context.Context, _ struct{}) (core.Result, error) {
+		core.ToolsetFrom(ctx).CallAll(ctx, []core.Call{{Tool: "look"}, {Tool: "write"}})
+		return core.Result{}, nil
+	}})
+	if err := w.set.Add(cell); err != nil {
+		t.Fatal(err)
+	}
+	for _, set := range []*core.Toolset{w.set, w.set.Narrow(func(core.ToolDefinition) bool { return true }, nil)} {
+		model := scripted(says(`call a checkpoint {"goal":"g"}`), says("call b cell"), says(`call c rewind {"report":"r"}`), says("done"))
+		res, err := Run(t.Context(), model, set, nil, Options[string]{Checkpoints: true})
+		if err != nil || !strings.HasSuffix(res.Messages[1], "not undone:\n- cell {}\n  - write {}") {
+			t.Errorf("the run gave %q, %v", res.Messages, err)
+		}
+	}
+}
