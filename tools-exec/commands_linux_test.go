@@ -250,6 +250,14 @@ func TestHintsNameGosModuleCache(t *testing.T) {
 	}
 }
 
+func TestHintsNameAnOldKernel(t *testing.T) {
+	for version, want := range map[int]string{1: "Linux 5.19", 2: "exit code 0"} {
+		s := open(t, Full, tree(t, files{"a/file": "", "b/": ""}), SandboxOptions{Write: true, maxLandlock: version})
+		has(t, sh(t, s, "ln a/file b/file").String(), want)
+		has(t, sh(t, s, "mv a/file b/moved").String(), "exit code 0")
+	}
+}
+
 func TestHintsBlameOnlyWhatApplies(t *testing.T) {
 	dir := tree(t, files{"sub/.env": "", "plain.sh": "", ".git/": ""})
 	s := open(t, Full, dir, SandboxOptions{Write: true, ReadDirs: []string{self(t)}})

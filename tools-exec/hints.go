@@ -68,6 +68,8 @@ func (s *Sandbox) hints(p *process, output string, refusedHost bool) (hints []st
 	add(readOnly && !s.opts.Write, "the workspace is read-only, and $TMPDIR is not. The user can grant writing with --write or --exec-write DIR (Write or WriteDirs in Go).")
 	add(readOnly && s.opts.Write && p.restricted, "the path policy keeps part of the workspace read-only, and a folder in which it allows only certain files takes no new ones. The user can change that (Paths in Go).")
 	add(readOnly && s.opts.Write && !p.restricted, "only the workspace, $HOME and $TMPDIR can be written. The user can grant more with --exec-write DIR (WriteDirs in Go).")
+	add(s.jail.ForbidsMoves() && says("cross-device link", "exdev"),
+		"before Linux 5.19, no command can rename or link a file into another folder, and no grant lifts that. Copy it and delete the original, as mv does.")
 	add(p.exit.Signal == "SIGXFSZ" || says("file too large"), "the size of a file is limited.")
 	add(says("cannot allocate memory", "out of memory", "memoryerror", "reserveshadowmemoryrange", "addresssanitizer failed to allocate"),
 		"each process's memory is limited. The user can change that with --exec-memory (MaxMemoryBytes in Go).")

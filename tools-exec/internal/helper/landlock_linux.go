@@ -7,6 +7,7 @@ import (
 
 // The versions of Landlock that added something that the sandbox uses.
 const (
+	LandlockRefer    = 2 // Linux 5.19
 	LandlockTruncate = 3 // Linux 6.2
 	LandlockScopes   = 6 // Linux 6.12: signals and abstract sockets
 	LandlockSockets  = 9 // sockets with a path
@@ -30,7 +31,7 @@ const (
 
 func newRuleset(version int, rules []Rule) (int, error) {
 	attr := struct{ files, network, scopes uint64 }{files: firstRights}
-	for since, right := range map[int]uint64{2: mayRefer, LandlockTruncate: mayTruncate, 5: mayIoctl, LandlockSockets: mayReachUnix} {
+	for since, right := range map[int]uint64{LandlockRefer: mayRefer, LandlockTruncate: mayTruncate, 5: mayIoctl, LandlockSockets: mayReachUnix} {
 		if version >= since {
 			attr.files |= right
 		}

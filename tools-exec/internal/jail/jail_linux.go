@@ -184,6 +184,9 @@ func (j *Jail) MasksSockets() bool { return j.level == Full && j.landlock < help
 // Redacts reports whether commands see the text of a redacted mask in the file's place.
 func (j *Jail) Redacts() bool { return j.level == Full }
 
+// ForbidsMoves reports whether the kernel refuses to rename or link a file into another folder.
+func (j *Jail) ForbidsMoves() bool { return j.level > None && j.landlock < helper.LandlockRefer }
+
 // Holds returns the guarantees.
 func (j *Jail) Holds() Holds {
 	if j.level == None {

@@ -130,3 +130,6 @@ func (*Jail) Dial(context.Context, netip.AddrPort) (net.Conn, error) {
 
 // Listen fails, for the same reason.
 func (*Jail) Listen(netip.AddrPort) (net.Listener, error) { return nil, errNoOwnNetwork }
+
+// ForbidsMoves reports whether the kernel refuses to rename or link a file into another folder.
+func (*Jail) ForbidsMoves() bool { return false }
