@@ -5,6 +5,7 @@ import (
 
 	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-agent/ask"
+	fstools "example.com/toolports.git/tools-fs"
 	searchtools "example.com/toolports.git/tools-search"
 )
 
@@ -76,6 +77,9 @@ type Config struct {
 	// Budget bounds the memory of the calls in progress (--max-memory). By default a
 	// kit has [core.DefaultMaxMemoryBytes] of its own.
 	Budget *core.Budget
+	// Index, if set, makes repeated searches of Root and ReadDirs faster, in memory of its own.
+	// Kits may share one. toolports serve has one unless given --no-index.
+	Index *fstools.Index
 
 	// Version is the host's, for get_diagnostics.
 	Version string

@@ -8,7 +8,7 @@ import (
 )
 
 func (s *site) openFiles(context.Context) ([]core.ToolDefinition, error) {
-	files, err := fstools.New(s.root, fstools.Options{Write: s.config.Write, Paths: s.paths, Decoders: s.decoders})
+	files, err := fstools.New(s.root, fstools.Options{Write: s.config.Write, Paths: s.paths, Decoders: s.decoders, Index: s.config.Index})
 	if err != nil {
 		return nil, err
 	}

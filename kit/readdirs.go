@@ -47,7 +47,7 @@ func (s *site) openReadDirs() (*readDirs, error) {
 		if within(s.physical, target) { // the workspace's own policy holds there
 			continue
 		}
-		files, err := s.filesIn(target)
+		files, err := s.filesIn(target, s.config.Index)
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func (s *site) modelCanChange(path string) bool {
 
 // filesIn opens a folder for reading, under the rules that deny. The workspace is left
 // out of it, since its rules are written from its own root, and so are its worktrees.
-func (s *site) filesIn(dir string) (*fstools.Files, error) {
+func (s *site) filesIn(dir string, index *fstools.Index) (*fstools.Files, error) {
 	hidden := slices.Concat(ownFiles(s.config), []string{s.physical, s.config.Root})
 	for _, rule := range s.config.DenyPaths {
 		if filepath.IsAbs(rule) {
@@ -83,7 +83,7 @@ func (s *site) filesIn(dir string) (*fstools.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fstools.New(dir, fstools.Options{Paths: paths, Decoders: s.decoders})
+	return fstools.New(dir, fstools.Options{Paths: paths, Decoders: s.decoders, Index: index})
 }
 
 // routing returns a reading tool that also serves the other folders.
@@ -165,7 +165,7 @@ func (r *readDirs) find(path string) (_ readDir, release func()) {
 		if err != nil || !filepath.IsLocal(rel) {
 			continue
 		}
-		files, err := s.filesIn(onHost)
+		files, err := s.filesIn(onHost, nil)
 		if err != nil {
 			continue
 		}

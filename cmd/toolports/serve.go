@@ -27,6 +27,7 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	config.Hide = append(config.Hide, c.HTTP.TokenFile)
+	c.Grants.AddIndex(&config)
 	askOverMCP(&config)
 	opts := mcptools.Options{Version: version(), Instructions: kit.Instructions, Conversation: c.Grants.Conversation()}
 	if c.Grants.Workspace.Root == "" && kit.TooWide(".") {

@@ -14,6 +14,7 @@ import (
 // Flags are all the grants.
 type Flags struct {
 	Workspace workspaceFlags `embed:"" group:"Workspace"`
+	Index     indexFlags     `embed:"" group:"Workspace"`
 	Git       gitFlags       `embed:"" group:"Git"`
 	Web       webFlags       `embed:"" group:"Web"`
 	Search    searchFlags    `embed:"" group:"Web"`
@@ -82,7 +83,7 @@ type oversightFlags struct {
 	Without   []string `placeholder:"GLOB" help:"Leave out the tools whose names match. This wins over --only."`
 	Confirm   []string `placeholder:"WHAT" help:"Ask a person before calls that are destructive, before those that write or send once the conversation is tainted, or before a tool: destructive, tainted or its name."`
 	Audit     string   `type:"path" placeholder:"FILE" help:"Append every call's events to this file as JSON Lines."`
-	MaxMemory int64    `placeholder:"MIB" help:"The memory for all calls in progress. Heavy ones wait their turn. The default is 512."`
+	MaxMemory int64    `placeholder:"MIB" help:"The memory for all calls in progress and the search index. Heavy calls wait their turn. The default is 512."`
 	TextOnly  bool     `help:"Never return an image, for a model that cannot see."`
 	Config    string   `type:"path" placeholder:"FILE" help:"Read flags from this TOML file, such as: write = true."`
 }
