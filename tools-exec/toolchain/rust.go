@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -76,23 +77,47 @@ func (f *finder) findRust() error {
 	f.setenv("RUSTFLAGS", os.Getenv("RUSTFLAGS"))
 	f.reuse(filepath.Join(home, "registry", "cache"), "cargo/registry/cache", files(link, ".crate"))
 	if index := filepath.Join(home, "registry", "index"); f.exists(index) {
-		f.cache.seeds = append(f.cache.seeds, seed{index, "cargo/registry/index", pickCargoIndex})
+		f.cache.seeds = append(f.cache.seeds, seed{index, "cargo/registry/index", func(rel string, isDir bool) action { return pickCargoIndex(index, rel, isDir) }})
 	}
 	f.registries = append(f.registries, func(context.Context) []string { return f.cargoRegistries(home, settings) })
 	return nil
 }
 
-// pickCargoIndex takes what cargo remembers of each crate. It leaves a clone of a whole
-// index, and config.json, whose addresses may hold a token.
-func pickCargoIndex(rel string, isDir bool) action {
+// pickCargoIndex takes what cargo remembers of each crate. It leaves a clone of a whole index.
+func pickCargoIndex(index, rel string, isDir bool) action {
 	_, inRegistry, _ := strings.Cut(rel, string(filepath.Separator))
 	switch {
+	case inRegistry == "config.json" && isPlainCargoConfig(filepath.Join(index, rel)):
+		return clone // without it, cargo uses no download while it is offline
 	case inRegistry != "" && !strings.HasPrefix(inRegistry, ".cache"):
 		return skip
 	case isDir:
 		return enter
 	}
 	return clone
+}
+
+// isPlainCargoConfig reports whether an index's config.json has only addresses with no token in them.
+func isPlainCargoConfig(path string) bool {
+	var config map[string]any
+	text, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(text, &config) != nil {
+		return false
+	}
+	markers := regexp.MustCompile(`\{[\w-]+\}`) // such as {crate}
+	for _, value := range config {
+		switch value := value.(type) {
+		case nil, bool:
+		case string:
+			address := markers.ReplaceAllString(value, "x")
+			if !isWebAddress(address) || plainAddress(address) != address {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 func (f *finder) cargoSettings(home string) (s cargoSettings) {
