@@ -25,7 +25,7 @@ type program struct {
 
 var programs = []program{
 	{name: "dlv", language: "go", adapter: "dlv", main: "main.go", test: "main_test.go::TestTotal", price: "prices[i]", prices: "[5,7,30]", failure: "index out of range", files: files{
-		"go.mod": "module example.com/shop\n\ngo 1.26\n",
+		"go.mod": "module example.com/shop\n\ngo 1.26\n", "Cargo.toml": "", // the folder is also a package of a language that is not granted
 		"main.go": `package main
 
 import "os"
@@ -53,7 +53,7 @@ func main() {
 	os.Exit(total([]int{5, 7, 30})) // CALL
 }
 `,
-		"main_test.go":     "package main\n\nimport \"testing\"\n\nfunc TestOther(*testing.T) { total(nil) }\n\nfunc TestTotal(*testing.T) { total([]int{40, 2}) }\n",
+		"main_test.go":     "package main\n\nimport \"testing\"\n\nfunc TestOther(*testing.T) { total(nil) }\n\nfunc TestTotal(t *testing.T) { t.Logf(\"vet objects to %s\", total([]int{40, 2})) }\n",
 		"unused/unused.go": "package unused\n\nfunc F() {\n\tprintln() // UNUSED\n}\n",
 	}},
 	{name: "debugpy", language: "python", adapter: "debugpy-adapter", main: "main.py", test: "test_main.py::test_total", price: "prices[i]", prices: "[5, 7, 30]", failure: "IndexError", files: files{
@@ -271,7 +271,11 @@ func stepping(p program, b *bench) {
 }
 
 func crash(p program, b *bench) {
-	_, text := b.debug(args{"action": "start", "program": p.main, "args": []string{"crash"}})
+	program := p.main
+	if p.language == "go" || p.language == "rust" {
+		program = "."
+	}
+	_, text := b.debug(args{"action": "start", "program": program, "args": []string{"crash"}})
 	holds(b.t, strings.Split(text, "\n")[0], "explode", p.at(b, "EXPLODE"))
 	holds(b.t, text, p.failure, " index = 9")
 }

@@ -55,6 +55,7 @@ func TestTheWorkspacesTSServerIsNotRun(t *testing.T) {
 	root := newProject(t, files{
 		"a.ts": "export function total() {}\n", "node_modules/typescript/package.json": `{"version": "5.9.3"}`,
 		"node_modules/typescript/lib/tsserver.js": "process.exit(7)",
+		"tsconfig.json": `{"compilerOptions": {"noLib": true}}`, // which is quicker to load
 	})
 	holds(t, open(t, kit.Config{Root: root, Code: kit.Code{Servers: []lsp.Server{p.server()}}}).answer(referencesToTotal).String(), "1 reference")
 
@@ -142,6 +143,7 @@ func TestDebugGivesNoOtherTool(t *testing.T) {
 		{core.ErrDenied, args{"program": "c.key"}, "protected"},
 		{core.ErrNotFound, args{"program": "a.c --verbose"}, "arguments go in args"},
 		{core.ErrInvalidInput, args{"program": "b.py"}, "granted languages: c"},
+		{core.ErrInvalidInput, args{"program": "."}, "name a source file"},
 		{core.ErrInvalidInput, args{"program": "notes"}, "granted languages: c"},
 		{core.ErrInvalidInput, args{"program": "a.c", "breakpoints": []string{"main"}}, "path:line"},
 		{core.ErrInvalidInput, args{"program": "a.c", "breakpoints": []string{"a.c:9"}}, "no line 9"},

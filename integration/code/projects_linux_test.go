@@ -126,7 +126,7 @@ func typeScriptProject(name, program string) project {
 	return project{
 		name: name, language: "typescript", program: program, needs: []string{"tsc"}, toolchain: "node", library: "src/lib.ts", declared: 1, perUser: 2,
 		fixed: files{
-			"tsconfig.json": `{"compilerOptions": {"strict": true, "noEmit": true, "lib": ["es2020"], "types": []}, "include": ["src"], "exclude": ["src/user19.ts"]}`,
+			"tsconfig.json": `{"compilerOptions": {"strict": true, "noEmit": true, "lib": ["es5"], "types": []}, "include": ["src"], "exclude": ["src/user19.ts"]}`,
 			"src/lib.ts": `// It adds the prices.
 export function tally(prices: number[]): number {
   let sum = 0;

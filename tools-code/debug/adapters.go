@@ -58,11 +58,12 @@ func dlvCommand(_ context.Context, s *session, _ plan) (core.Command, error) {
 }
 
 func planGo(_ context.Context, s *session) (plan, error) {
+	const keepPaths = "-trimpath=false" // or no breakpoint's path is found
 	t := s.target
 	dir := s.reader.Abs(t.folder())
 	launch := dap.Object{
 		"mode": "debug", "program": dir, "args": t.args, "cwd": s.reader.Root, "dlvCwd": dir, "output": s.built, "outputMode": "remote",
-		"buildFlags":           "-trimpath=false", // or no breakpoint's path is found
+		"buildFlags":           keepPaths,
 		"hideSystemGoroutines": true,
 	}
 	switch {
@@ -70,6 +71,7 @@ func planGo(_ context.Context, s *session) (plan, error) {
 		launch["mode"], launch["program"], launch["dlvCwd"] = "exec", s.reader.Abs(t.name), s.reader.Root
 	case t.isTest || strings.HasSuffix(t.name, "_test.go"):
 		launch["mode"], launch["cwd"] = "test", dir
+		launch["buildFlags"] = keepPaths + " -vet=off" // vet would analyse every dependency, and may refuse a test that runs
 		if t.test != "" {
 			launch["args"] = append([]string{"-test.run", "^" + strings.ReplaceAll(regexp.QuoteMeta(t.test), "/", "$/^") + "$"}, t.args...)
 		}

@@ -42,6 +42,9 @@ func (d *Debugger) parseTarget(program string, args []string) (target, error) {
 		t.isFolder = d.reader.IsFolder(t.name)
 		t.language = d.languageOf(t)
 	}
+	if t.isFolder && t.language == "" {
+		return t, core.Errorf(core.ErrInvalidInput, "the folder %q is no package in the granted languages: %s; name a source file", core.Clip(t.name, 200), strings.Join(d.languages, ", "))
+	}
 	if !slices.Contains(d.languages, t.language) {
 		return t, core.Errorf(core.ErrInvalidInput, "%q is no program in the granted languages: %s", core.Clip(program, 200), strings.Join(d.languages, ", "))
 	}
@@ -51,9 +54,9 @@ func (d *Debugger) parseTarget(program string, args []string) (target, error) {
 // languageOf takes a file of no known kind for one that is compiled already.
 func (d *Debugger) languageOf(t target) string {
 	switch {
-	case t.isFolder && d.has(path.Join(t.name, "Cargo.toml")):
+	case t.isFolder && d.has(path.Join(t.name, "Cargo.toml")) && slices.Contains(d.languages, "rust"):
 		return "rust"
-	case t.isFolder && d.enclosing(t.name, "go.mod") != "":
+	case t.isFolder && d.enclosing(t.name, "go.mod") != "" && slices.Contains(d.languages, "go"):
 		return "go"
 	case t.isFolder && t.isTest:
 		return "python"
