@@ -25,3 +25,14 @@ func BenchmarkGlob(b *testing.B) {
 		w.ok("glob", fstools.GlobArgs{Pattern: "**/{doc,example_test}.go"})
 	}
 }
+
+func BenchmarkIndexedGrep(b *testing.B) {
+	index := fstools.NewIndex(128 << 20)
+	w := workspace{t: b, dir: goSource(b, "")}.reopen(fstools.Options{Index: index})
+	w.ok("grep", fstools.GrepArgs{Pattern: "^", Mode: fstools.GrepCount})
+	index.Wait()
+	for b.Loop() {
+		w.ok("grep", fstools.GrepArgs{Pattern: `http\.StatusNotFound`, Mode: fstools.GrepCount})
+	}
+	b.ReportMetric(float64(index.Bytes()), "index-bytes")
+}

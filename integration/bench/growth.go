@@ -46,7 +46,7 @@ func (b *bench) growth() {
 }
 
 func (b *bench) grows(work, largeDir, smallDir string, onLarge, onSmall func(*server)) {
-	large, small := b.serve(largeDir), b.serve(smallDir)
+	large, small := b.serveScanning(largeDir), b.serve(smallDir)
 	defer large.close()
 	defer small.close()
 	times := inTurn(9, func() { onLarge(large) }, func() { onSmall(small) })

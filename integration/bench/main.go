@@ -49,7 +49,7 @@ func main() {
 	flag.StringVar(&b.binary, "binary", "bin/toolports", "the toolports binary")
 	flag.StringVar(&b.fileServer, "server-filesystem", ".tools/node/bin/mcp-server-filesystem", "the reference MCP file server")
 	flag.StringVar(&b.playwright, "playwright-mcp", ".tools/playwright/node_modules/.bin/playwright-mcp", "Playwright's MCP server")
-	only := flag.String("run", "", "run only the parts that match: tree, log, glob, sandbox, undo, mcp, browser, guards, growth, memory")
+	only := flag.String("run", "", "run only the parts that match: tree, log, awkward, glob, index, large, sandbox, undo, mcp, browser, guards, growth, memory")
 	flag.StringVar(&b.load, "load", "", "in the memory part, run only the loads that match")
 	host := flag.String("host", "", "be the Go host of the memory part, on this workspace")
 	flag.Parse()
@@ -82,7 +82,8 @@ func (b *bench) run(only string) (err error) {
 		name string
 		run  func()
 	}{
-		{"tree", b.grepTree}, {"log", b.bigLog}, {"glob", b.glob}, {"sandbox", b.sandbox},
+		{"tree", b.grepTree}, {"log", b.bigLog}, {"awkward", b.awkward}, {"glob", b.glob}, {"index", b.indexed}, {"large", b.largeTree},
+		{"sandbox", b.sandbox},
 		{"undo", b.undo}, {"mcp", b.mcp}, {"browser", b.browser}, {"guards", b.guards}, {"growth", b.growth}, {"memory", b.memory},
 	} {
 		if must(regexp.MatchString(only, part.name)) {

@@ -67,11 +67,18 @@ func (b *bench) linesBoth(s *server, dir, pattern string, rounds int, work strin
 }
 
 // countBoth times a count of the matching lines, which leaves neither side any work to skip.
-func (b *bench) countBoth(s *server, dir, pattern string, rounds int, work string, target float64) float64 {
+func (b *bench) countBoth(s *server, dir, pattern string, rounds int, work string, target float64, peerFlags ...string) float64 {
 	var ours, theirs string
+	args := append([]string{"--count", "-e", asciiClasses.Replace(pattern)}, peerFlags...)
 	times := inTurn(rounds,
-		func() { ours = s.call("grep", fstools.GrepArgs{Pattern: pattern, Mode: fstools.GrepCount}) },
-		func() { theirs = ripgrep(dir, "--count", "-e", asciiClasses.Replace(pattern)) })
+		func() { ours = s.count(pattern) },
+		func() { theirs = ripgrep(dir, args...) })
+	agreeOnCounts(pattern, ours, theirs)
+	return b.compare(fmt.Sprintf("%s `%s`", work, pattern), versionOf("rg"), times, target)
+}
+
+// agreeOnCounts compares the totals, and each file's count on our first page.
+func agreeOnCounts(pattern, ours, theirs string) {
 	lines, counts := 0, map[string]bool{}
 	for line := range strings.Lines(theirs) {
 		lines += must(strconv.Atoi(strings.TrimSpace(line[strings.LastIndexByte(line, ':')+1:])))
@@ -82,11 +89,10 @@ func (b *bench) countBoth(s *server, dir, pattern string, rounds int, work strin
 	for _, count := range page[1:] {
 		agree(pattern+" gives "+count, true, counts[count])
 	}
-	return b.compare(fmt.Sprintf("%s `%s`", work, pattern), versionOf("rg"), times, target)
 }
 
 func (b *bench) grepTree() {
-	s := b.serve(b.goSource)
+	s := b.serveScanning(b.goSource)
 	defer s.close()
 	logSum := 0.0
 	for _, p := range treePatterns {
@@ -97,7 +103,7 @@ func (b *bench) grepTree() {
 }
 
 func (b *bench) glob() {
-	s := b.serve(b.goSource)
+	s := b.serveScanning(b.goSource)
 	defer s.close()
 	// Each answer fits one page, so both sides walk the whole tree.
 	for _, name := range []string{"*_amd64.s", "{doc,example_test}.go"} {
@@ -113,7 +119,7 @@ func (b *bench) glob() {
 func (b *bench) bigLog() {
 	dir := b.logFolder(1e9)
 	defer os.RemoveAll(dir) //nolint:errcheck // the run removes it too
-	s := b.serve(dir, "--write")
+	s := b.serveScanning(dir, "--write")
 	defer s.close()
 	for _, pattern := range []string{`connection reset`, `(?i)error.*status=5\d\d`} {
 		b.countBoth(s, dir, pattern, 5, "grep of a 1 GB log", 1.5)

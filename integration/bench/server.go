@@ -35,6 +35,11 @@ func (b *bench) serve(root string, grants ...string) *server {
 	return startServer(b.binary, append([]string{"serve", "--root", root}, grants...)...)
 }
 
+// serveScanning starts a server that reads every file in every search.
+func (b *bench) serveScanning(root string, grants ...string) *server {
+	return b.serve(root, append(grants, "--no-index")...)
+}
+
 func (s *server) close() {
 	s.in.Close()
 	check(s.cmd.Wait())
