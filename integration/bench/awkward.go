@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf16"
 )
@@ -13,7 +14,7 @@ import (
 func (b *bench) awkward() {
 	const size = 50e6
 	source := string(must(os.ReadFile(filepath.Join(b.goSource, "net/http/server.go"))))
-	source = strings.ToValidUTF8(source, "") + "// the walrus was here\n"
+	source += "// the walrus was here\n"
 
 	wide := []byte("\xff\xfe")
 	for _, unit := range utf16.Encode([]rune(source)) {
@@ -25,7 +26,7 @@ func (b *bench) awkward() {
 	b.countIn(copies(french, size), "grep of 50 MB of Windows-1252", []string{"--encoding", "windows-1252"}, `café`, `(?i)CRÈME`)
 
 	line := strings.Repeat(strings.NewReplacer("\n", " ", "walrus", "seal").Replace(source), size/len(source)) + "the walrus was here\n"
-	b.countIn([]string{line}, "grep of a 50 MB line", nil, `walrus`, `wal\w+ was`, `walrus.*here`)
+	b.countIn([]string{line}, "grep of a 50 MB line", nil, `walrus`, `wal\w+ was`, `\w+rus was`, `walrus.*here`)
 }
 
 func copies(content string, bytes int) (files []string) {
@@ -41,9 +42,17 @@ func (b *bench) countIn(files []string, work string, peerFlags []string, pattern
 	for i, content := range files {
 		check(os.WriteFile(filepath.Join(dir, fmt.Sprintf("%d.txt", i)), []byte(content), 0o644))
 	}
+	path := "."
+	if len(files) == 1 { // ripgrep maps a file that it is given by name, which is faster
+		path = "0.txt"
+	}
 	s := b.serveScanning(dir)
 	defer s.close()
 	for _, pattern := range patterns {
-		b.countBoth(s, dir, pattern, 11, work, 2, peerFlags...)
+		args := slices.Concat(peerFlags, []string{"--no-config", "--count", "--with-filename", "-e", asciiClasses.Replace(pattern), path})
+		var ours, theirs string
+		times := inTurn(11, func() { ours = s.count(pattern) }, func() { theirs = output(dir, "rg", args...) })
+		agreeOnCounts(pattern, ours, theirs)
+		b.compare(fmt.Sprintf("%s `%s`", work, pattern), versionOf("rg"), times, 2)
 	}
 }

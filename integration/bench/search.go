@@ -67,12 +67,11 @@ func (b *bench) linesBoth(s *server, dir, pattern string, rounds int, work strin
 }
 
 // countBoth times a count of the matching lines, which leaves neither side any work to skip.
-func (b *bench) countBoth(s *server, dir, pattern string, rounds int, work string, target float64, peerFlags ...string) float64 {
+func (b *bench) countBoth(s *server, dir, pattern string, rounds int, work string, target float64) float64 {
 	var ours, theirs string
-	args := append([]string{"--count", "-e", asciiClasses.Replace(pattern)}, peerFlags...)
 	times := inTurn(rounds,
 		func() { ours = s.count(pattern) },
-		func() { theirs = ripgrep(dir, args...) })
+		func() { theirs = ripgrep(dir, "--count", "-e", asciiClasses.Replace(pattern)) })
 	agreeOnCounts(pattern, ours, theirs)
 	return b.compare(fmt.Sprintf("%s `%s`", work, pattern), versionOf("rg"), times, target)
 }

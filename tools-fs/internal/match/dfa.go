@@ -65,6 +65,9 @@ func (d *dfa) start() int32 {
 // midLine returns a state inside a line, with no match under way.
 func (d *dfa) midLine() int32 { return d.intern([]byte{afterOther}) }
 
+// isIdle reports whether no match is under way in a state.
+func (d *dfa) isIdle(state int32) bool { return len(d.keys[int(state)/len(d.alphabet.samples)]) == 1 }
+
 // search returns an offset in the first of the lines that matches, or -1.
 func (d *dfa) search(lines []byte) int {
 	if len(lines) == 0 {

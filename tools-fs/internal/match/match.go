@@ -26,7 +26,8 @@ type Pattern struct {
 	sieve    *sieve // nil if no byte string is both required and rare
 	plain    bool   // what passes the sieve is a match
 	literal  []byte // the whole pattern, if it is plain
-	longest  int    // no match has more bytes
+	longest  int    // any match holds one that has no more bytes
+	opening  func() opening
 	regexp   func() *regexp.Regexp
 }
 
@@ -44,7 +45,9 @@ func Compile(expr string) (*Pattern, error) {
 	if len(prog.Inst) > maxInstructions {
 		return nil, errors.New("the expression is too large")
 	}
-	p := &Pattern{prog: prog, alphabet: newAlphabet(prog), sieve: newSieve(requiredNeedles(tree)), longest: longestMatch(tree)}
+	parts := essence(tree)
+	p := &Pattern{prog: prog, alphabet: newAlphabet(prog), sieve: newSieve(requiredNeedles(tree)), longest: longestMatch(concat(parts))}
+	p.opening = sync.OnceValue(func() opening { return newOpening(parts) })
 	p.plain = p.sieve != nil && tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 &&
 		len(string(tree.Rune)) <= maxNeedleBytes && !strings.ContainsAny(string(tree.Rune), "\r\n\uFFFD")
 	if p.plain {

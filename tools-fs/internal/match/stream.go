@@ -43,15 +43,14 @@ func (f *Finder) findInWindow(r io.Reader, window []byte, margin int) (piece []b
 		if f.sieve != nil && f.longest+utf8.UTFMax < margin && f.sieve.find(window) < 0 {
 			at, state = limit-margin, f.dfa.midLine()
 		}
-		var used int
-		used, state = f.dfa.run(window[at:], limit-at, state)
+		at, state = f.runWindow(window, at, limit, state)
 		switch {
 		case state == matched:
-			return window, at + used, nil
+			return window, at, nil
 		case state < 0:
 			return nil, -1, nil
 		}
-		kept, at = copy(window, window[at+used-margin:]), margin
+		kept, at = copy(window, window[at-margin:]), margin
 	}
 }
 

@@ -135,9 +135,9 @@ func (s *scanner) searchBlocks(f *confine.File) error {
 	}
 	for !s.atEnd && !s.done() {
 		var err error
-		whole := bytes.LastIndexByte(s.buf, '\n') + 1
 		switch {
-		case whole > 0:
+		case bytes.IndexByte(s.buf, '\n') >= 0: // much faster than looking from the end
+			whole := match.LineStart(s.buf, len(s.buf))
 			s.searchLines(s.buf[:whole], false)
 			s.buf = s.buf[:copy(s.buf, s.buf[whole:])]
 		case len(s.buf) >= maxLineBytes:

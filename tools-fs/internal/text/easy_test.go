@@ -28,14 +28,14 @@ func oneByOne(f Format, raw []byte) (out []byte) {
 
 func TestShortcutsChangeNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 3))
-	pieces := []string{"a", "bc", "some plain text", "\r", "\n", "\r\n", "\x7f", "\u0080", "é", "Ā", "\u0d00", "語", "🙂"}
+	pieces := []string{"a", "bc", "some plain text", "and some that is rather longer", "\r", "\n", "\r\n", "\x7f", "\u0080", "é", "Ā", "\u0d00", "語", "🙂"}
 	for range 3000 {
 		f := Format{Encoding: []string{UTF8, UTF16LE, UTF16BE}[random.IntN(3)], CR: random.IntN(2) == 0}
 		var raw []byte
 		for range random.IntN(30) {
 			raw, _ = encode(raw, pieces[random.IntN(len(pieces))], f.Encoding)
-			if random.IntN(20) == 0 {
-				raw = append(raw, "\xd8\xdc\xe9"[random.IntN(3):]...)
+			if random.IntN(10) == 0 {
+				raw = append(raw, "\x80\xa9\xd8\xdc\xe9"[random.IntN(5):]...)
 			}
 		}
 		want := oneByOne(f, raw)

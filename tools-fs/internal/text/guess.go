@@ -50,11 +50,15 @@ func (d *Document) Garbled() bool { return d.Guessed() && !ReadsAsWestern(d.Raw)
 func ReadsAsWestern(raw []byte) bool {
 	votes := 0
 	for start := 0; start < len(raw); start++ {
+		start += asciiBytes(raw[start:])
 		end := start
 		for end < len(raw) && raw[end] >= utf8.RuneSelf {
 			end++
 		}
-		if end > start {
+		switch {
+		case end == start+1 && raw[start] >= firstAccented && isASCIILetter(byteAt(raw, end)): // most runs of Western text
+			votes++
+		case end > start:
 			votes += voteOfRun(byteAt(raw, start-1), raw[start:end], byteAt(raw, end))
 		}
 		start = end
@@ -64,7 +68,7 @@ func ReadsAsWestern(raw []byte) bool {
 
 // voteOfRun weighs a run of bytes beyond ASCII, between two that are ASCII.
 func voteOfRun(before byte, run []byte, after byte) (votes int) {
-	if utf8.Valid(run) || isWesternRun(before, run, after) {
+	if len(run) > 1 && utf8.Valid(run) || isWesternRun(before, run, after) {
 		return 1
 	}
 	for len(run) > 0 {
@@ -85,7 +89,7 @@ func isWesternRun(before byte, run []byte, after byte) bool {
 		noBreakSpace = 0xa0
 		punctuation  = "‘’“”„–—…•«»¿¡°µ´·©®™€£§\u00a0"
 	)
-	nextToLetter := unicode.IsLetter(rune(before)) || unicode.IsLetter(rune(after))
+	nextToLetter := isASCIILetter(before) || isASCIILetter(after)
 	switch {
 	case len(run) == 1 && after < firstTrailByte && !unicode.IsDigit(rune(after)):
 		return true
@@ -97,14 +101,19 @@ func isWesternRun(before byte, run []byte, after byte) bool {
 	isLetter := false
 	for _, b := range run {
 		r := LegacyRune(b)
-		isLetter = b >= 0xc0 || strings.ContainsRune("ŒœŠšŽž", r)
+		isLetter = b >= firstAccented || strings.ContainsRune("ŒœŠšŽž", r)
 		if !isLetter && !strings.ContainsRune(punctuation, r) {
 			return false
 		}
 	}
 	// A sign before one of @[\]^_`{|}~ is more likely the first half of a character.
-	return isLetter || after < firstTrailByte || unicode.IsLetter(rune(after))
+	return isLetter || after < firstTrailByte || isASCIILetter(after)
 }
+
+// firstAccented is where the accented letters of Windows-1252 begin.
+const firstAccented = 0xc0
+
+func isASCIILetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }
 
 // firstTrailByte is the lowest second byte of a character in Shift-JIS, GBK and Big5.
 const firstTrailByte = 0x40
