@@ -26,6 +26,11 @@
 // folder add up to 100,000 lines, an outer one counting again for each inner
 // one. A file past these limits hides nothing.
 //
+// # Index
+//
+// With [Options.Index], repeated searches read only the files that can match, and
+// give the same answers.
+//
 // # Text
 //
 // A byte order mark settles a file's encoding, and otherwise the call may name one.

@@ -78,6 +78,7 @@ type scanner struct {
 	alone       bool // the search is of one file, and not of a folder
 
 	block   *[blockBytes]byte
+	head    []byte // the start of a file that is transcoded into block
 	decoded []byte
 	scan
 }
@@ -182,16 +183,15 @@ func (s *scanner) start(f *confine.File) error {
 	if s.alone { // one block costs nothing, whatever the pattern
 		s.noteGuess(s.buf)
 	}
-	transcoded := format.Transcoded() || format.CR
-	if transcoded {
-		offset, s.buf, s.atEnd = int64(format.BOM), s.block[:0], false
-	}
 	s.section = *io.NewSectionReader(f, offset, max(f.Info.Size-offset, 0))
-	s.from = format.Reader(&s.section)
-	if transcoded {
-		return s.fill()
+	s.from = &s.section
+	if !format.Transcoded() && !format.CR {
+		return nil
 	}
-	return nil
+	s.head = append(s.head[:0], s.buf...)
+	s.from = format.Reader(io.MultiReader(bytes.NewReader(s.head), &s.section))
+	s.buf, s.atEnd = s.block[:0], false
+	return s.fill()
 }
 
 func (s *scanner) encodingOf(head []byte) text.Encoding {

@@ -23,7 +23,7 @@ func (e Encoding) Detect(head []byte) (Format, bool) {
 	case f.codec != nil:
 		head = f.decode(head[f.BOM:])
 	case f.Wide():
-		head, _ = f.transcode(nil, head[f.BOM:], true)
+		head, _ = f.transcode(make([]byte, 0, len(head)), head[f.BOM:], true)
 	}
 	f.CR = bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head[:max(len(head)-1, 0)], '\r') >= 0
 	return f, !hasNUL(head) || isTextDespiteNUL(head)

@@ -22,7 +22,8 @@ func (f Format) Reader(r io.Reader) io.Reader {
 func UTF8Reader(r io.Reader) io.Reader { return Format{Encoding: UTF8}.transcoder(r) }
 
 func (f Format) transcoder(r io.Reader) io.Reader {
-	return &transcoder{format: f, from: r, raw: make([]byte, 0, 32<<10)}
+	const pieceBytes = 16 << 10
+	return &transcoder{format: f, from: r, raw: make([]byte, 0, pieceBytes), buf: make([]byte, 0, pieceBytes)}
 }
 
 type transcoder struct {
