@@ -9,6 +9,7 @@ require (
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/tools-exec v0.0.0-20261230060520-173a128df396
 	example.com/toolports.git/tools-fs v0.0.0-20261230060529-7563dd7b0238
+	github.com/modelcontextprotocol/go-sdk v1.8.0
 )
 
 require (
@@ -53,7 +54,6 @@ require (
 	github.com/lucasb-eyer/go-colorful v1.4.0 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/mattn/go-runewidth v0.0.31 // indirect
-	github.com/modelcontextprotocol/go-sdk v1.8.0 // indirect
 	github.com/muesli/cancelreader v0.2.2 // indirect
 	github.com/ncruces/go-sqlite3 v0.38.0 // indirect
 	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect

@@ -45,6 +45,7 @@ replace example.com/toolports.git/tools-search => ../tools-search
 
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
+	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
@@ -62,6 +63,7 @@ require (
 	github.com/alecthomas/kong v1.17.0
 	github.com/go-sql-driver/mysql v1.11.0
 	github.com/jackc/pgx/v5 v5.13.0
+	github.com/openai/openai-go/v3 v3.111.0
 )
 
 require (
@@ -78,6 +80,7 @@ require (
 	github.com/charmbracelet/x/windows v0.2.2 // indirect
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
+	github.com/coder/websocket v1.8.15 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/go-shiori/dom v0.0.0-20230515143342-73569d674e1c // indirect
 	github.com/gogs/chardet v0.0.0-20211120154057-b7413eaefb8f // indirect
@@ -105,6 +108,10 @@ require (
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/tetratelabs/wazero v1.12.0 // indirect
+	github.com/tidwall/gjson v1.20.6 // indirect
+	github.com/tidwall/match v1.1.1 // indirect
+	github.com/tidwall/pretty v1.3.0 // indirect
+	github.com/tidwall/sjson v1.2.5 // indirect
 	github.com/xo/terminfo v0.0.0-20220910002029-abceb7e1c41e // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
 	golang.org/x/image v0.49.0 // indirect

@@ -10,6 +10,7 @@ require (
 	example.com/toolports.git/tools-agent v0.0.0-20261230060515-96be309dee67
 	example.com/toolports.git/tools-db v0.0.0-20261230060518-43b34e7d8fac
 	example.com/toolports.git/tools-exec v0.0.0-20261230060520-173a128df396
+	example.com/toolports.git/tools-fs v0.0.0-20261230060529-7563dd7b0238
 	example.com/toolports.git/tools-http v0.0.0-20261230060532-6c5ea05f736b
 	example.com/toolports.git/tools-search v0.0.0-20261230060532-20b90987e3e9
 	github.com/alecthomas/kong v1.17.0
@@ -30,7 +31,6 @@ require (
 	example.com/toolports.git/tools-browser v0.0.0-00010101000000-000000000000 // indirect
 	example.com/toolports.git/tools-code v0.0.0-00010101000000-000000000000 // indirect
 	example.com/toolports.git/tools-eval v0.0.0-00010101000000-000000000000 // indirect
-	example.com/toolports.git/tools-fs v0.0.0-20261230060529-7563dd7b0238 // indirect
 	example.com/toolports.git/tools-git v0.0.0-20261230060529-7ed77e816486 // indirect
 	example.com/toolports.git/tools-media v0.0.0-00010101000000-000000000000 // indirect
 	filippo.io/edwards25519 v1.2.0 // indirect
