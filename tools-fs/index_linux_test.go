@@ -155,7 +155,7 @@ func TestIndexLeavesOtherFileSystemsAlone(t *testing.T) {
 	if err != nil {
 		t.Skipf("there is no tmpfs: %v", err)
 	}
-	defer os.RemoveAll(dir)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	w := withIndex(workspace{t: t, dir: dir}.reopen(fstools.Options{}), 1<<20, fstools.Options{})
 	w.put("a=nothing here\n")
 	w.learn()

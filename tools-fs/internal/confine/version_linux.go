@@ -38,6 +38,14 @@ func (d *Dir) KeepsVersions() bool {
 	return false
 }
 
+// KeepsNames reports whether the folder's listing changes only with its version. That
+// of an encrypted folder also changes when its key is added or removed.
+func (d *Dir) KeepsNames() bool {
+	var st unix.Statx_t
+	err := unix.Statx(int(d.h), "", unix.AT_EMPTY_PATH, 0, &st)
+	return err == nil && st.Attributes&unix.STATX_ATTR_ENCRYPTED == 0
+}
+
 // HasNoWriter reports whether it is certain that no process has the file open or mapped
 // for writing. One that has can change it and leave its version alone: a mapping sets
 // the times only at the first store to a page, and a long write only as it starts.

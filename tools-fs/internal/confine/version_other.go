@@ -16,5 +16,8 @@ func (*Dir) Has(string, Version) bool { return false }
 // KeepsVersions is never certain on this system.
 func (*Dir) KeepsVersions() bool { return false }
 
+// KeepsNames is never certain on this system.
+func (*Dir) KeepsNames() bool { return false }
+
 // HasNoWriter is never certain on this system.
 func (*File) HasNoWriter() bool { return false }

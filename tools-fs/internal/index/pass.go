@@ -35,7 +35,8 @@ func (p *Pass) List(dir *confine.Dir, path string, more func(read int) error) (L
 	if f := p.recall(path, version); f != nil {
 		return Listing{f.entries, f}, nil
 	}
-	settled := version.Settled() // asked first: a change during the listing must give a new version
+	// This is asked first, since a change during the listing must give a new version.
+	settled := version.Settled() && dir.KeepsNames()
 	entries, err := dir.WatchedEntries(more)
 	if err != nil {
 		return Listing{}, err
