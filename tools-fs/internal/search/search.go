@@ -116,6 +116,21 @@ type batch struct {
 	done  chan struct{}
 }
 
+// fileLists are used again, since they would be most of a search's garbage.
+var fileLists = sync.Pool{New: func() any { return new([batchFiles]file) }}
+
+func newFileList() []file {
+	list, _ := fileLists.Get().(*[batchFiles]file)
+	return list[:0]
+}
+
+func (b *batch) recycle() {
+	if b.files != nil {
+		clear(b.files)
+		fileLists.Put((*[batchFiles]file)(b.files[:batchFiles]))
+	}
+}
+
 type file struct {
 	dir    *confine.Dir
 	name   string
@@ -177,6 +192,7 @@ func (r *run) searchTree(start *confine.Place, cancel func()) error {
 				core.ReportProgress(r.ctx, core.Progress{Done: float64(files), Message: "files searched"})
 			}
 		}
+		b.recycle()
 	}
 	group.Wait()
 	if crash != nil {
@@ -211,7 +227,7 @@ func (r *run) walk(start *confine.Place, send func(*batch)) (stats Stats, err er
 			stats.Irregular++
 		default:
 			if files == nil {
-				files = make([]file, 0, batchFiles)
+				files = newFileList()
 			}
 			item.Dir.Retain()
 			files = append(files, file{dir: item.Dir, name: item.Name, path: item.Path, known: item.Known})
