@@ -1,6 +1,7 @@
 package fantasytools
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -29,9 +30,10 @@ func (m guardedModel) Generate(ctx context.Context, call fantasy.Call) (*fantasy
 	if err != nil {
 		return nil, err
 	}
+	ids := idsIn(call.Prompt)
 	for i, content := range reply.Content {
-		if made, ok := fantasy.AsContentType[fantasy.ToolCallContent](content); ok {
-			made.Input = m.wrap(made.ToolName, made.Input)
+		if made, ok := fantasy.AsContentType[fantasy.ToolCallContent](content); ok && m.serves(made.ToolName) {
+			made.ToolCallID, made.Input = ids.end(made.ToolCallID), completions.WrapArguments(made.Input)
 			reply.Content[i] = made
 		}
 	}
@@ -44,21 +46,28 @@ func (m guardedModel) Stream(ctx context.Context, call fantasy.Call) (fantasy.St
 		return nil, err
 	}
 	return func(yield func(fantasy.StreamPart) bool) {
+		ids := idsIn(call.Prompt)
 		for part := range parts {
-			if part.Type == fantasy.StreamPartTypeToolCall {
-				part.ToolCallInput = m.wrap(part.ToolCallName, part.ToolCallInput)
-			}
-			if !yield(part) {
+			if !yield(m.guard(part, ids)) {
 				return
 			}
 		}
 	}, nil
 }
 
-// wrap leaves the calls of the host's own tools as they are.
-func (m guardedModel) wrap(name, input string) string {
-	if !slices.ContainsFunc(m.set.AllTools(), func(def core.ToolDefinition) bool { return def.Name == name }) {
-		return input
+func (m guardedModel) guard(part fantasy.StreamPart, ids callIDs) fantasy.StreamPart {
+	switch {
+	case part.Type == fantasy.StreamPartTypeToolInputStart && m.serves(part.ToolCallName):
+		part.ID = ids.begin(part.ID)
+	case part.Type == fantasy.StreamPartTypeToolInputDelta || part.Type == fantasy.StreamPartTypeToolInputEnd:
+		part.ID = cmp.Or(ids.open[part.ID], part.ID)
+	case part.Type == fantasy.StreamPartTypeToolCall && m.serves(part.ToolCallName):
+		part.ID, part.ToolCallInput = ids.end(part.ID), completions.WrapArguments(part.ToolCallInput)
 	}
-	return completions.WrapArguments(input)
+	return part
+}
+
+// serves is false for the host's own tools, whose calls are left as they are.
+func (m guardedModel) serves(name string) bool {
+	return slices.ContainsFunc(m.set.AllTools(), func(def core.ToolDefinition) bool { return def.Name == name })
 }

@@ -14,6 +14,7 @@ type scripted struct {
 	fantasy.LanguageModel // an agent needs none of its other methods
 
 	calls   []string // a tool's name and its arguments, for each call
+	repeats int      // how many more replies make the same calls, with the same ids
 	tools   []fantasy.Tool
 	results []fantasy.ToolResultOutputContent
 }
@@ -29,7 +30,9 @@ func (m *scripted) Generate(_ context.Context, call fantasy.Call) (*fantasy.Resp
 			m.results = append(m.results, result.Output)
 		}
 	}
-	if m.results != nil {
+	if m.results != nil && m.repeats > 0 {
+		m.repeats--
+	} else if m.results != nil {
 		text := fantasy.TextContent{Text: "The tool said: " + strings.Join(m.texts(), "; ")}
 		return &fantasy.Response{Content: fantasy.ResponseContent{text}, FinishReason: fantasy.FinishReasonStop}, nil
 	}
@@ -44,6 +47,8 @@ func (m *scripted) Stream(ctx context.Context, call fantasy.Call) (fantasy.Strea
 	reply, err := m.Generate(ctx, call)
 	var parts []fantasy.StreamPart
 	for _, c := range reply.Content.ToolCalls() {
+		parts = append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeToolInputStart, ID: c.ToolCallID, ToolCallName: c.ToolName})
+		parts = append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeToolInputEnd, ID: c.ToolCallID})
 		parts = append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeToolCall, ID: c.ToolCallID, ToolCallName: c.ToolName, ToolCallInput: c.Input})
 	}
 	parts = append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeFinish, FinishReason: reply.FinishReason})

@@ -2,6 +2,7 @@ package fantasytools_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -94,5 +95,38 @@ func TestWritesKeepTheirOrderAndNeverOverlap(t *testing.T) {
 	group.Wait()
 	if w.overlapped.Load() || len(w.written) != 7 {
 		t.Errorf("started together: overlapped %v, written %q", w.overlapped.Load(), w.written)
+	}
+}
+
+func TestAnIDThatIsUsedAgainIsNoRetry(t *testing.T) {
+	for _, streaming := range []bool{false, true} {
+		w, model := newWorld(), script("write", `{"text":"a"}`)
+		model.repeats = 2
+		run(t, streaming, fantasytools.NewAgent(model, w.toolset(t), chat))
+		w.wantWritten(t, "a", "a", "a")
+
+		// The control: with the model's own ids, the journal answers the later calls.
+		w, model.repeats = newWorld(), 2
+		run(t, streaming, fantasy.NewAgent(model, fantasy.WithTools(fantasytools.Tools(w.toolset(t), chat)...)))
+		w.wantWritten(t, "a")
+	}
+}
+
+func TestAStreamedCallKeepsOneID(t *testing.T) {
+	model := script("write", `{"text":"a"}`)
+	model.repeats = 1
+	var ids []string
+	_, err := fantasytools.NewAgent(model, newWorld().toolset(t), chat).Stream(t.Context(), fantasy.AgentStreamCall{
+		Prompt: "Work.",
+		OnChunk: func(part fantasy.StreamPart) error {
+			if part.ID != "" {
+				ids = append(ids, part.ID)
+			}
+			return nil
+		},
+	})
+	must(t, err)
+	if len(ids) != 6 || len(slices.Compact(ids)) != 2 {
+		t.Errorf("the parts of two calls have the ids %q", ids)
 	}
 }

@@ -35,6 +35,7 @@ func (t *Tools) Middleware(next ai.ModelFunc) ai.ModelFunc {
 		putInOrder(req)
 		reply, err := next(ctx, req, stream)
 		if err == nil {
+			dropUsedRefs(req, reply)
 			t.expect(reply)
 		}
 		return reply, err
@@ -55,6 +56,25 @@ func putInOrder(req *ai.ModelRequest) {
 		})
 	}
 	slices.SortStableFunc(req.Messages[last].Content, func(a, b *ai.Part) int { return cmp.Compare(place(a), place(b)) })
+}
+
+// dropUsedRefs has Genkit give a new id to each call whose own was used before. Some servers
+// number every reply's calls from zero, and a journal would take the later ones for retries.
+func dropUsedRefs(req *ai.ModelRequest, reply *ai.ModelResponse) {
+	used := map[string]bool{}
+	for _, message := range req.Messages {
+		for _, part := range message.Content {
+			if part.IsToolRequest() {
+				used[part.ToolRequest.Ref] = true
+			}
+		}
+	}
+	for _, request := range reply.ToolRequests() {
+		if used[request.Ref] {
+			request.Ref = ""
+		}
+		used[request.Ref] = true
+	}
 }
 
 // expect prepares for a reply's calls, and runs none: Genkit may yet stop, or return them to the host.

@@ -14,6 +14,7 @@ import (
 type scripted struct {
 	calls   []string // a tool's name and its arguments, for each call
 	noIDs   bool
+	repeats int // how many more replies make the same calls, with the same ids
 	tools   []*ai.ToolDefinition
 	results []*ai.ToolResponse
 }
@@ -34,7 +35,9 @@ func (m *scripted) generate(_ context.Context, req *ai.ModelRequest, _ ai.ModelS
 			m.results = append(m.results, part.ToolResponse)
 		}
 	}
-	if m.results != nil {
+	if m.results != nil && m.repeats > 0 {
+		m.repeats--
+	} else if m.results != nil {
 		return &ai.ModelResponse{Request: req, Message: ai.NewModelTextMessage("The tool said: " + strings.Join(m.texts(), "; "))}, nil
 	}
 	reply := ai.NewModelMessage()

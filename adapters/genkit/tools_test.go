@@ -202,3 +202,10 @@ func TestHostToolsAreLeftAlone(t *testing.T) {
 	}
 	h.wantWritten(t)
 }
+
+func TestAnIDThatIsUsedAgainIsNoRetry(t *testing.T) {
+	h := newHost("write", `{"text":"a"}`)
+	h.model.repeats = 2
+	h.run(t, "", nil)
+	h.wantWritten(t, "a", "a", "a")
+}
