@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"strings"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -115,5 +116,18 @@ func TestStreamedCallsThatShareAnIndex(t *testing.T) {
 		looptest.Step{Want: []string{`"content":"one"`, `"content":"two"`}, Reply: looptest.Events(streamEnd...)})
 	if _, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{OnEvent: func(context.Context, agentloop.Event) {}}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAnErrorInAStreamHasNoKey(t *testing.T) {
+	for _, event := range []string{
+		`{"error":{"message":"CANARY is over its quota"}}`,
+		`{"error":"CANARY is over its quota"}`,
+	} {
+		url := looptest.Serve(t, looptest.Step{Reply: looptest.Events(event)})
+		_, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{OnEvent: func(context.Context, agentloop.Event) {}})
+		if err == nil || !strings.HasSuffix(err.Error(), ": [redacted] is over its quota") {
+			t.Errorf("%s gave %v", event, err)
+		}
 	}
 }

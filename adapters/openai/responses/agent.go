@@ -13,7 +13,6 @@ import (
 	"example.com/toolports.git/core/agentloop"
 	"example.com/toolports.git/core/agentloop/completions"
 	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 )
@@ -42,9 +41,12 @@ func RunAgent(ctx context.Context, client openai.Client, set *core.Toolset, para
 		next.Input = responses.ResponseNewParamsInputUnion{OfInputItemList: req.Messages}
 		next.Tools = slices.Concat(params.Tools, declare(req.Tools))
 		var refusal wire.Refusal
-		response, err := send(ctx, &client, next, req.OnText, refusal.Watch())
+		response, err := send(ctx, &client, next, req.OnText, &refusal)
 		if err != nil {
 			return agentloop.Reply[Message]{}, refusal.Explain(err)
+		}
+		if response != nil && response.Error.Message != "" {
+			response.Error.Message = refusal.Words([]byte(response.Error.RawJSON()))
 		}
 		return replyOf(response, req.CallID)
 	}
@@ -52,11 +54,11 @@ func RunAgent(ctx context.Context, client openai.Client, set *core.Toolset, para
 }
 
 // send takes the response from a stream's last event, which holds the whole of it.
-func send(ctx context.Context, client *openai.Client, params responses.ResponseNewParams, onText func(string), opts ...option.RequestOption) (*responses.Response, error) {
+func send(ctx context.Context, client *openai.Client, params responses.ResponseNewParams, onText func(string), refusal *wire.Refusal) (*responses.Response, error) {
 	if onText == nil {
-		return client.Responses.New(ctx, params, opts...)
+		return client.Responses.New(ctx, params, refusal.Watch())
 	}
-	events := client.Responses.NewStreaming(ctx, params, opts...)
+	events := client.Responses.NewStreaming(ctx, params, refusal.Watch())
 	defer events.Close()
 	for events.Next() {
 		event := events.Current()
@@ -66,7 +68,7 @@ func send(ctx context.Context, client *openai.Client, params responses.ResponseN
 		case "response.completed", "response.incomplete", "response.failed":
 			return &event.Response, nil
 		case "error":
-			return nil, fmt.Errorf("the server broke off the reply: %s", event.Message)
+			return nil, refusal.BrokenOff([]byte(event.RawJSON()))
 		}
 	}
 	return nil, cmp.Or(events.Err(), errors.New("the stream ended before the reply did"))

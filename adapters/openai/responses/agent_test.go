@@ -30,7 +30,7 @@ func call(ctx context.Context, set *core.Toolset, body []byte) ([]Message, error
 }
 
 func run(ctx context.Context, url string, set *core.Toolset, start []Message, opts Options) (Result, error) {
-	client := openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("none"))
+	client := openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("CANARY"))
 	return RunAgent(ctx, client, set, responses.ResponseNewParams{Model: "m", Input: responses.ResponseNewParamsInputUnion{OfInputItemList: start}}, opts)
 }
 
@@ -114,4 +114,18 @@ func TestStream(t *testing.T) {
 	}
 	first := []string{text("let "), text("me"), `{"type":"response.output_item.done","item":` + call + `}`, completed(call)}
 	adapter.CheckStream(t, agentloop.Usage{InputTokens: 10, OutputTokens: 2}, first, 3, []string{text("bye"), completed(bye)}, call, `"output":"hi"`)
+}
+
+func TestAnErrorInAStreamHasNoKey(t *testing.T) {
+	for _, event := range []string{
+		`{"error":{"message":"CANARY is over its quota"}}`,
+		`{"type":"error","message":"CANARY is over its quota"}`,
+		`{"type":"response.failed","response":{"status":"failed","error":{"message":"CANARY is over its quota"}}}`,
+	} {
+		url := looptest.Serve(t, looptest.Step{Reply: looptest.Events(event)})
+		_, err := run(t.Context(), url, looptest.NewToolset(core.Options{}), prompt, Options{OnEvent: func(context.Context, agentloop.Event) {}})
+		if err == nil || !strings.HasSuffix(err.Error(), ": [redacted] is over its quota") {
+			t.Errorf("%s gave %v", event, err)
+		}
+	}
 }
