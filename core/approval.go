@@ -56,18 +56,15 @@ func (a *attempt) decision() (approved, decided bool) {
 }
 
 // consult gets a person's approval, unless their answer could change nothing.
-func (s *Toolset) consult(a *attempt, req Request) (err error) {
+func (s *Toolset) consult(a *attempt, req Request) error {
 	ctx := &a.running
 	a.approved, _ = a.decision()
 	if a.approved {
 		return nil
 	}
-	if journal, ok := s.opts.Journal.(PeekingJournal); ok && a.isJournaled() {
-		a.recorded, err = journal.Peek(ctx, a.req)
-		if a.recorded != nil || err != nil {
-			a.reason = ""
-			return err
-		}
+	if err := s.peek(a); a.recorded != nil || err != nil {
+		a.reason = ""
+		return err
 	}
 	if s.opts.Approver == nil {
 		return a.refuse(Errorf(ErrDenied, "%s, but there is nobody to ask", a.reason))
@@ -80,6 +77,14 @@ func (s *Toolset) consult(a *attempt, req Request) (err error) {
 	return s.ask(a, req)
 }
 
+// peek looks in the journal for the outcome of an earlier attempt at the call.
+func (s *Toolset) peek(a *attempt) (err error) {
+	if journal, ok := s.opts.Journal.(PeekingJournal); ok && a.isJournaled() && a.recorded == nil {
+		a.recorded, err = journal.Peek(&a.running, a.req)
+	}
+	return err
+}
+
 func (s *Toolset) ask(a *attempt, req Request) error {
 	ctx := &a.running
 	defer stopClocks(ctx)()
@@ -88,6 +93,7 @@ func (s *Toolset) ask(a *attempt, req Request) error {
 	case ctx.Err() != nil:
 		return a.refuse(ContextError(ctx))
 	case errors.Is(err, ErrPending) && req.Call.CanWait:
+		s.keepTaint(ctx, req.Call)
 		return &Error{Code: ErrPending, Message: a.reason + "; the call has not run, and waits for approval", Cause: &Pending{
 			Key: req.Key(), ID: req.Call.ID, Conversation: req.Call.Conversation, Tool: req.Call.Tool,
 			Arguments: req.Arguments, Effects: req.Effects, Reason: a.reason,
@@ -122,7 +128,13 @@ func (s *Toolset) authorize(a *attempt) error {
 		return err
 	}
 	if approved, decided := a.decision(); decided && !approved {
-		return a.refuse(errDeclined) // even if the policy would no longer ask
+		// It may have run on an earlier approval, and the model must not be told otherwise.
+		if err := s.peek(a); err != nil {
+			return err
+		}
+		if a.recorded == nil {
+			return a.refuse(errDeclined) // even if the policy would no longer ask
+		}
 	}
 	req, d := s.decide(a)
 	if d.Verdict != Allow {

@@ -44,11 +44,24 @@ func (s *Toolset) callIn(conversation string) Call {
 
 func (s *Toolset) isTainted(ctx context.Context, conversation string) bool {
 	_, tainted := s.tainted.Load(conversation)
-	if tainted || s.opts.Taints == nil {
-		return tainted
+	switch {
+	case tainted:
+		return true
+	case s.base != nil: // the conversation may be older than this narrowed set
+		return s.base.isTainted(ctx, conversation)
+	case s.opts.Taints == nil:
+		return false
 	}
 	tainted, err := s.opts.Taints.Tainted(ctx, s.callIn(conversation))
 	return tainted || err != nil
+}
+
+// keepTaint gives the conversation the taint that a host has set on a call that now waits.
+// Whoever resumes the call may not set it, and the call would then run unasked.
+func (s *Toolset) keepTaint(ctx context.Context, call Call) {
+	if call.Tainted && !s.isTainted(ctx, call.Conversation) {
+		s.Taint(call.Conversation)
+	}
 }
 
 // storeTaint moves a mark from memory to the store, where a person can clear it for

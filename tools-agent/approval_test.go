@@ -79,6 +79,9 @@ func TestARunPausesInOneProcessAndFinishesInAnother(t *testing.T) {
 		// A third has lost the decision, and need not ask for it.
 		o.Decisions = nil
 		startWorker(t, o).await(t, finished)
+		// A refusal that comes too late must not hide that the letter has gone.
+		o.Decisions = map[string]bool{saved.Pending[0].Key: false}
+		startWorker(t, o).await(t, finished)
 		equal(t, "letters", o.effects()["letter"], 1)
 	})
 }

@@ -187,7 +187,8 @@ func (c *calls) broughtTaint(ctx context.Context, caller caller) bool {
 	if c.lastValid == nil {
 		return false
 	}
-	req, err := caller.set.Inspect(ctx, *c.lastValid)
+	// For a cell that was stopped ctx is done, and a store that cannot be asked counts as taint.
+	req, err := caller.set.Inspect(context.WithoutCancel(ctx), *c.lastValid)
 	return err != nil || req.Call.Tainted
 }
 

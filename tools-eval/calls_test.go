@@ -208,3 +208,23 @@ func TestACanceledCellListsItsCalls(t *testing.T) {
 	wantWords(t, res.Text, "{\"value\":\"a\"}: done\n- write {\"value\":\"b\"}: unknown]")
 	h.wantWritten(t, "a")
 }
+
+// cleanTaints holds no taint and, like a database, answers only while ctx is live.
+type cleanTaints struct{ core.TaintStore }
+
+func (cleanTaints) Tainted(ctx context.Context, _ core.Call) (bool, error) { return false, ctx.Err() }
+
+func TestStoppingACellBringsNoTaint(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	stop := core.NewTool(core.Spec[struct{}]{Name: "stop", Effects: core.LocalRead(), Run: func(context.Context, struct{}) (core.Result, error) {
+		cancel()
+		return core.Result{}, nil
+	}})
+	h := newHost(t, setup{set: core.Options{Taints: cleanTaints{}}, tools: []core.ToolDefinition{stop}})
+	res, err := h.set.Call(ctx, evalCall(evaltools.EvalArgs{Code: `await tools.echo(); await tools.stop(); for (;;) {}`}))
+	if core.CodeOf(err) != core.ErrCanceled || res.Data.(*evaltools.Cell).Untrusted {
+		t.Errorf("the cell gave %q", res.Text)
+	}
+}
