@@ -8,10 +8,10 @@ import (
 
 const (
 	hashBits = 18
-	// A set has from leastBits to mostBits for each trigram. Two leave 39% of the bits
-	// set. Reading a large file in vain costs more, so it gets up to a bit for every
+	// A set has from leastBits to mostBits for each trigram. The least leaves 44% of the
+	// bits set. Reading a large file in vain costs more, so it gets up to a bit for every
 	// bytesPerBit of its length.
-	leastBits, mostBits, bytesPerBit = 2, 8, 8
+	leastBits, mostBits, bytesPerBit = 1.75, 8, 10
 )
 
 // trigrams has a bit set for every three bytes in a row of a folded text. Other
@@ -33,7 +33,8 @@ func (t trigrams) has(hash uint32) bool {
 
 // wordsFor returns the length of the set for a text.
 func wordsFor(distinct, textBytes int) int {
-	bits := max(leastBits*distinct, min(mostBits*distinct, textBytes/bytesPerBit))
+	least := int(leastBits * float64(distinct))
+	bits := max(least, min(mostBits*distinct, textBytes/bytesPerBit))
 	return min(bits, 1<<hashBits)/64 + 1
 }
 
