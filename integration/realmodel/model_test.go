@@ -128,12 +128,13 @@ func (p *project) child(t *testing.T, args ...string) {
 	before := p.server.accepted.Load()
 	out, err := p.toolports(t, args...)
 	t.Logf("the child agent: %v: %s", err, out)
-	if p.server.accepted.Load() == before || strings.Contains(out, "unavailable") {
+	ranOut := strings.Contains(out, "steps is spent") || strings.Contains(out, "its model stopped: max_tokens")
+	if p.server.accepted.Load() == before || err != nil && !ranOut {
 		t.Error("the child agent failed")
 	}
 }
 
-func TestChildReadsAFile(t *testing.T) {
+func TestChildCallsATool(t *testing.T) {
 	s := startServer(t, 1, 4096)
 	p := newProject(t, s)
 	audit := filepath.Join(t.TempDir(), "audit")
@@ -141,9 +142,8 @@ func TestChildReadsAFile(t *testing.T) {
 		"--agent-steps=3", "--agent-depth=1", "--audit="+audit)
 	events, err := os.ReadFile(audit)
 	must(t, err)
-	t.Logf("the audit:\n%s", events)
 	if !strings.Contains(string(events), `"read_file"`) {
-		t.Error("the child did not call read_file")
+		t.Errorf("the child did not call read_file:\n%s", events)
 	}
 	s.wantNoRefusals(t)
 }
