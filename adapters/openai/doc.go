@@ -12,5 +12,5 @@
 // that cannot see.
 //
 // The tests and examples run the real SDK against a scripted local server. No
-// live model was called.
+// hosted model was called.
 package openaitools
