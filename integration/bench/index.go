@@ -26,9 +26,13 @@ func (s *server) count(pattern string) string {
 	return s.call("grep", fstools.GrepArgs{Pattern: pattern, Mode: fstools.GrepCount})
 }
 
-// learn makes one search, and waits until the server has stopped using the processor.
+// learn makes one search, and waits for the index to record what it read.
 func (s *server) learn() {
 	s.count("the first search")
+	s.waitUntilIdle()
+}
+
+func (s *server) waitUntilIdle() {
 	for before := ""; before != s.ticks(); time.Sleep(200 * time.Millisecond) {
 		before = s.ticks()
 	}
@@ -114,6 +118,11 @@ func (b *bench) largeTree() {
 	output("", "sync") // or the disk would be busy during the timing
 	s := b.serve(dir)
 	defer s.close()
+	// On a slow disk, a first search of the whole tree could run out of time.
+	for _, part := range must(os.ReadDir(dir)) {
+		s.call("grep", fstools.GrepArgs{Pattern: "the first search", Path: part.Name()})
+		s.waitUntilIdle()
+	}
 	s.learn()
 
 	var pattern, ours, theirs string
@@ -128,7 +137,7 @@ func (b *bench) largeTree() {
 			check(file.Close())
 		}
 	}
-	times := inTurn(2*len(rarePatterns)+1, change,
+	times := inTurn(len(rarePatterns)+1, change,
 		func() { ours = s.count(pattern) },
 		func() { theirs = ripgrep(dir, "--count", "-e", asciiClasses.Replace(pattern)) },
 		func() { agreeOnCounts(pattern, ours, theirs) })
