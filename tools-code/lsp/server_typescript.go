@@ -23,6 +23,8 @@ func typeScriptServer() Server {
 		},
 		ProjectFiles: []string{"tsconfig*.json", "jsconfig*.json", "package.json"},
 		Waits:        true,
+		// For plain JavaScript it would keep running npm, which has no network, to fetch types.
+		Settings: protocol.Object{"js/ts": protocol.Object{"tsserver": protocol.Object{"automaticTypeAcquisition": protocol.Object{"enabled": false}}}},
 		quirks: quirks{
 			candidates: []installed.Candidate{{Name: "tsc", Probe: []string{"--version"}, MinMajor: 7}, {Name: olderTypeScriptServer}},
 			// It loads only the projects of open files, and a file that no tsconfig.json includes only when that is open.
