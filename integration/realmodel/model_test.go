@@ -72,7 +72,9 @@ func (r run) take(t *testing.T) (calls []core.ToolCallEvent, stop agentloop.Stop
 	for _, call := range calls {
 		t.Logf("    %s %s: %s", call.Tool, call.Input, cmp.Or(string(call.Code), "ran"))
 	}
-	params.Messages, params.MaxTokens = append(first.Messages, openai.UserMessage("Thanks.")), openai.Int(1)
+	params.Messages = first.Messages
+	params.Messages = append(params.Messages, openai.UserMessage("Thanks."))
+	params.MaxTokens = openai.Int(1)
 	if _, err := openaitools.RunAgent(t.Context(), client, set, params, opts); err != nil {
 		t.Errorf("%s, then its history: %v", r.prompt, err)
 	}
