@@ -3,7 +3,7 @@ module example.com/toolports.git/tools-db
 go 1.26.0
 
 require (
-	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
+	example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
 	github.com/go-sql-driver/mysql v1.11.0
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/ncruces/go-sqlite3 v0.38.0
