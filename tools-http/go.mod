@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	codeberg.org/readeck/go-readability/v2 v2.1.3
-	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
+	example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
 	github.com/hashicorp/golang-lru/v2 v2.0.7
 	golang.org/x/net v0.65.0
 	golang.org/x/text v0.45.0
