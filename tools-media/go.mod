@@ -2,4 +2,4 @@ module example.com/toolports.git/tools-media
 
 go 1.26.0
 
-require example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
+require example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
