@@ -3,7 +3,7 @@ module example.com/toolports.git/adapters/genkit
 go 1.26.0
 
 require (
-	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
+	example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
 	github.com/firebase/genkit/go v1.4.0
 )
 
