@@ -5,24 +5,24 @@ go 1.26.0
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
+	example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-exec v0.0.0-20261230060520-173a128df396
-	example.com/toolports.git/tools-fs v0.0.0-20261230060529-7563dd7b0238
+	example.com/toolports.git/tools-exec v0.0.0-20270101080100-51a92e9120ab
+	example.com/toolports.git/tools-fs v0.0.0-20270101080107-af4bac91d891
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 )
 
 require (
 	codeberg.org/readeck/go-readability/v2 v2.1.3 // indirect
-	example.com/toolports.git/tools-agent v0.0.0-20261230060515-96be309dee67 // indirect
-	example.com/toolports.git/tools-browser v0.0.0-00010101000000-000000000000 // indirect
-	example.com/toolports.git/tools-code v0.0.0-00010101000000-000000000000 // indirect
-	example.com/toolports.git/tools-db v0.0.0-20261230060518-43b34e7d8fac // indirect
-	example.com/toolports.git/tools-eval v0.0.0-00010101000000-000000000000 // indirect
-	example.com/toolports.git/tools-git v0.0.0-20261230060529-7ed77e816486 // indirect
-	example.com/toolports.git/tools-http v0.0.0-20261230060532-6c5ea05f736b // indirect
-	example.com/toolports.git/tools-media v0.0.0-00010101000000-000000000000 // indirect
-	example.com/toolports.git/tools-search v0.0.0-20261230060532-20b90987e3e9 // indirect
+	example.com/toolports.git/tools-agent v0.0.0-20270101080050-9e610d919b04 // indirect
+	example.com/toolports.git/tools-browser v0.0.0-20270101080051-31c7532fb228 // indirect
+	example.com/toolports.git/tools-code v0.0.0-20270101080051-27bb159f4945 // indirect
+	example.com/toolports.git/tools-db v0.0.0-20270101080052-1eaed3e89304 // indirect
+	example.com/toolports.git/tools-eval v0.0.0-20270101080059-01eeeb0b8cc5 // indirect
+	example.com/toolports.git/tools-git v0.0.0-20270101080107-a4fd2c08f507 // indirect
+	example.com/toolports.git/tools-http v0.0.0-20270101080109-b53f35798eba // indirect
+	example.com/toolports.git/tools-media v0.0.0-20270101080109-3a1de63e8324 // indirect
+	example.com/toolports.git/tools-search v0.0.0-20270101080109-15493a69a9dd // indirect
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/andybalholm/cascadia v1.3.3 // indirect
 	github.com/charmbracelet/colorprofile v0.4.2 // indirect

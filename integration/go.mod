@@ -47,19 +47,19 @@ require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
+	example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-agent v0.0.0-20261230060515-96be309dee67
-	example.com/toolports.git/tools-browser v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-code v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-db v0.0.0-20261230060518-43b34e7d8fac
-	example.com/toolports.git/tools-eval v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-exec v0.0.0-20261230060520-173a128df396
-	example.com/toolports.git/tools-fs v0.0.0-20261230060529-7563dd7b0238
-	example.com/toolports.git/tools-git v0.0.0-20261230060529-7ed77e816486
-	example.com/toolports.git/tools-http v0.0.0-20261230060532-6c5ea05f736b
-	example.com/toolports.git/tools-media v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-search v0.0.0-20261230060532-20b90987e3e9
+	example.com/toolports.git/tools-agent v0.0.0-20270101080050-9e610d919b04
+	example.com/toolports.git/tools-browser v0.0.0-20270101080051-31c7532fb228
+	example.com/toolports.git/tools-code v0.0.0-20270101080051-27bb159f4945
+	example.com/toolports.git/tools-db v0.0.0-20270101080052-1eaed3e89304
+	example.com/toolports.git/tools-eval v0.0.0-20270101080059-01eeeb0b8cc5
+	example.com/toolports.git/tools-exec v0.0.0-20270101080100-51a92e9120ab
+	example.com/toolports.git/tools-fs v0.0.0-20270101080107-af4bac91d891
+	example.com/toolports.git/tools-git v0.0.0-20270101080107-a4fd2c08f507
+	example.com/toolports.git/tools-http v0.0.0-20270101080109-b53f35798eba
+	example.com/toolports.git/tools-media v0.0.0-20270101080109-3a1de63e8324
+	example.com/toolports.git/tools-search v0.0.0-20270101080109-15493a69a9dd
 	github.com/alecthomas/kong v1.17.0
 	github.com/go-sql-driver/mysql v1.11.0
 	github.com/jackc/pgx/v5 v5.13.0

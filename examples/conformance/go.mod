@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20261229103812-6c026165f07c
+	example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0
 )
 
