@@ -63,5 +63,5 @@ func (r *Refusal) BrokenOff(report []byte) error {
 
 // Words returns the message in a server's JSON report of an error, with the key removed.
 func (r *Refusal) Words(report []byte) string {
-	return completions.Cause(cmp.Or(r.last, new(http.Response)), report)
+	return completions.Cause(cmp.Or(r.last, new(http.Response)), report) //nolint:bodyclose // only its status and request are read
 }
