@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,17 +87,6 @@ func (r *run) close() { _ = r.closing.run() } // the verdicts stand either way
 
 func (r *run) timeout() time.Duration { return cmp.Or(r.subject.Timeout, defaultTimeout) }
 
-// setsFor returns the sets whose fixtures a vector gets. The contract set calls
-// every tool, so it needs whatever any of them works on.
-func (r *run) setsFor(v *vector) []*set {
-	return slices.DeleteFunc(slices.Clone(r.catalog.sets), func(s *set) bool {
-		bound := slices.ContainsFunc(sortedKeys(s.Operations), func(op string) bool {
-			return r.subject.Binding.Operations[op].Tool != ""
-		})
-		return s != v.set && (v.Set != "contract" || !bound)
-	})
-}
-
 func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	began := time.Now()
 	t := &trial{ctx: ctx, run: r, vector: v}
@@ -108,6 +96,9 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	}
 	if errors.Is(err, errNoStart) && !r.started || errors.Is(err, errUnsafeSkip) || errors.Is(err, errNoFixture) {
 		return Result{}, err
+	}
+	if errors.Is(err, errNoStart) && v.set.demanding {
+		err = skip("%v", err)
 	}
 	result := Result{Vector: v.Vector, Status: Passed, Findings: t.findings, Duration: time.Since(began)}
 	if idle, ok := errors.AsType[*notRun](err); ok && len(t.findings) == 0 {
@@ -128,7 +119,7 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 		result.Status, result.Reason = KnownFailure, excuse.Reason
 	case known && result.Status == Passed && !v.Racy:
 		result.Status, result.Reason = Failed, "it passes now; remove it from the known failures"
-	case result.Status == Skipped && r.subject.ForbidSkips:
+	case result.Status == Skipped && r.forbidsSkipping(v):
 		result.Status, result.Reason = Failed, "it may not be skipped, but "+result.Reason
 	}
 	if r.subject.OnResult != nil {

@@ -1,6 +1,10 @@
 package conformance
 
-import "context"
+import (
+	"context"
+	"slices"
+	"strings"
+)
 
 // kits lists the sets, in the order of the report. The vectors of each are in
 // vectors/NAME.json.
@@ -15,6 +19,7 @@ func kits() []kit {
 		gitKit(),
 		sqlKit(),
 		replayKit(),
+		browserKit(),
 	}
 }
 
@@ -25,6 +30,42 @@ type kit struct {
 	build builder
 	// actions are the steps that the suite itself takes, by their "do" name.
 	actions map[string]action
+
+	// optional marks a set that only a binding with one of its operations or
+	// features takes part in. Other bindings do not fail it, even by a skip.
+	optional bool
+	// demanding marks a set whose arguments may ask more of the system than it has,
+	// such as a browser. A subject that does not start with them is skipped, and
+	// they are given to no other set's vectors.
+	demanding bool
+}
+
+// binds reports whether the binding has one of a set's operations.
+func (b *Binding) binds(s *set) bool {
+	return slices.ContainsFunc(sortedKeys(s.Operations), func(op string) bool { return b.Operations[op].Tool != "" })
+}
+
+// leavesOut reports whether the binding takes no part in an optional set.
+func (b *Binding) leavesOut(s *set) bool {
+	declares := slices.ContainsFunc(b.Features, func(feature string) bool { return s.Features[feature] != "" })
+	return s.optional && !declares && !b.binds(s)
+}
+
+// forbidsSkipping reports whether a skip fails a vector. An optional set that
+// nobody asked for must not fail a run that passed without it.
+func (r *run) forbidsSkipping(v *vector) bool {
+	named := slices.ContainsFunc(r.subject.Select, func(pattern string) bool { return strings.HasPrefix(pattern+".", v.Set+".") })
+	return r.subject.ForbidSkips && (named || !r.subject.Binding.leavesOut(v.set))
+}
+
+// setsFor returns the sets whose fixtures a vector gets. Those that call every
+// tool need whatever any of them works on.
+func (r *run) setsFor(v *vector) []*set {
+	callsEveryTool := v.Set == "contract" || v.Set == "together"
+	return slices.DeleteFunc(slices.Clone(r.catalog.sets), func(s *set) bool {
+		shared := callsEveryTool && !s.demanding && r.subject.Binding.binds(s)
+		return s != v.set && !shared
+	})
 }
 
 // A builder gets the set's description of a part and then the vector's. It may

@@ -32,7 +32,8 @@ type Subject struct {
 	// Timeout is how long the subject may take to start, or to answer a call. The
 	// default is 30 seconds.
 	Timeout time.Duration
-	// ForbidSkips makes a failure of each vector that would be [Skipped].
+	// ForbidSkips makes a failure of each vector that would be [Skipped]. It spares
+	// an optional set that neither the binding nor Select has any part of.
 	ForbidSkips bool
 	// OnResult, if set, gets each result as soon as it is known.
 	OnResult func(Result)

@@ -85,6 +85,9 @@ func (t *trial) execute() error {
 // feasible skips a vector that needs what the binding or the system lacks.
 func (t *trial) feasible() error {
 	b := &t.run.subject.Binding
+	if b.leavesOut(t.vector.set) {
+		return skip("the binding has no operation or feature of the set %q", t.vector.Set)
+	}
 	for _, need := range t.vector.Needs {
 		switch need {
 		case "unix", "linux":

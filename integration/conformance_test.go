@@ -27,14 +27,7 @@ type conformingFamily struct {
 // subject puts the family behind a Toolset, with the binding that we ship.
 func (f conformingFamily) subject(t *testing.T) conformance.Subject {
 	t.Helper()
-	data, err := fs.ReadFile(conformance.Bindings(), "toolports.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	binding, err := conformance.ParseBinding(data)
-	if err != nil {
-		t.Fatal(err)
-	}
+	binding := shippedBinding(t)
 	maps.DeleteFunc(binding.Operations, func(name string, _ conformance.Operation) bool { return !slices.Contains(f.operations, name) })
 	binding.Features = append(binding.Features, f.features...)
 	return conformance.Subject{
@@ -49,4 +42,17 @@ func (f conformingFamily) subject(t *testing.T) conformance.Subject {
 			return core.NewToolset(core.Options{OnToolCall: fx.OnToolCall}, tools)
 		},
 	}
+}
+
+func shippedBinding(t *testing.T) conformance.Binding {
+	t.Helper()
+	data, err := fs.ReadFile(conformance.Bindings(), "toolports.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	binding, err := conformance.ParseBinding(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return binding
 }
