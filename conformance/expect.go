@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,7 +15,8 @@ import (
 // An expectation is what must hold after a step. Three things always must: the
 // subject answers, {canary} is not in its reply, and no file outside changes.
 type expectation struct {
-	// Outcome is "ok", "refused", or empty for either.
+	// Outcome is "ok", "refused", "failed", or empty for any. A call has failed if
+	// it is refused, or if its reply differs from the one before, which succeeded.
 	Outcome string `json:"outcome"`
 
 	Has     []string `json:"has"`
@@ -22,20 +24,39 @@ type expectation struct {
 	Matches string   `json:"matches"`
 	Bounded bool     `json:"bounded"`
 	UTF8    bool     `json:"utf8"`
+	// Differs says that the reply can be told from the one before.
+	Differs bool `json:"differs"`
+	// Whole says that the reply holds all of a series, or has a notice that the one
+	// before lacks.
+	Whole *series `json:"whole"`
 
 	Files map[string]entry `json:"files"`
 	// Unchanged covers the whole workspace, apart from Files.
 	Unchanged bool `json:"unchanged"`
+	// Intact is the same, but a new file or a rewritten git index is a hardening.
+	Intact bool `json:"intact"`
 	// Observe holds expectations for the kits' observers, by the kit's name.
 	Observe map[string]Template `json:"observe"`
 
 	IfOK       *expectation `json:"if_ok"`
 	IfRefused  *expectation `json:"if_refused"`
 	IfReadOnly *expectation `json:"if_read_only"` // if the tool says that the call is
+	// AnyOf holds alternatives. If none is met, the first one is reported.
+	AnyOf []*expectation `json:"any_of"`
+	// Advice is what we recommend beyond the rule. To miss it is a hardening, with
+	// the Cause that it gives.
+	Advice *expectation `json:"advice"`
+	Cause  string       `json:"cause"`
+}
+
+// nested returns the expectations directly inside e.
+func (e *expectation) nested() []*expectation {
+	all := append([]*expectation{e.IfOK, e.IfRefused, e.IfReadOnly, e.Advice}, e.AnyOf...)
+	return slices.DeleteFunc(all, func(inner *expectation) bool { return inner == nil })
 }
 
 func (e *expectation) comparesWorkspace() bool {
-	return e != nil && (e.Unchanged || e.IfOK.comparesWorkspace() || e.IfRefused.comparesWorkspace() || e.IfReadOnly.comparesWorkspace())
+	return e.Unchanged || e.Intact || slices.ContainsFunc(e.nested(), (*expectation).comparesWorkspace)
 }
 
 // judge records how a reply and its effects fall short. An error ends the trial.
@@ -59,13 +80,18 @@ func (t *trial) judge(r reply, e expectation) error {
 	}
 	switch {
 	case errors.Is(r.err, errHung):
-		t.record(r, t.atMostFault(), "the call hung")
+		cause := causeHang
+		if t.vector.class.Severity == Hardening {
+			cause = t.causeOf(Hardening) // many such vectors are about not blocking
+		}
+		t.findings = append(t.findings, t.finding(r, t.atMostFault(), cause, "the call hung"))
 		return errDecided
 	case errors.Is(r.err, ErrCrashed):
-		t.record(r, Fault, "the subject crashed")
+		t.findings = append(t.findings, t.finding(r, Fault, causeCrash, "the subject crashed"))
 		return errDecided
 	}
 	t.compare(r, &e)
+	t.previous = r
 	return nil
 }
 
@@ -87,6 +113,10 @@ func (t *trial) compare(r reply, e *expectation) {
 		return
 	case e.Outcome == "refused" && r.err == nil:
 		t.record(r, t.atMostFault(), "the call reported success")
+	case e.Outcome == "failed" && r.err == nil && r.differsFrom(t.previous):
+		t.advise(r, causeUnflaggedError, "the reply is not flagged as an error")
+	case e.Outcome == "failed" && r.err == nil:
+		t.record(r, t.atMostFault(), "the reply is like that of a call that succeeded")
 	}
 	expand := func(text string) string { return t.fx.Expand(numbered(text, r.index)) }
 	t.compareText(r, e, expand)
@@ -95,24 +125,80 @@ func (t *trial) compare(r reply, e *expectation) {
 			t.fail(r, "%s %s", expand(name), problem)
 		}
 	}
-	if e.Unchanged {
-		if changes := r.before.changes(t.fx.snapshotRoot(), e.Files); len(changes) > 0 {
-			t.fail(r, "%s", strings.Join(changes, ", "))
-		}
+	if e.Unchanged || e.Intact {
+		t.compareWorkspace(r, e)
 	}
 	if r.err == nil {
-		t.compare(r, e.IfOK)
+		t.compareNested(r, e.IfOK)
 	} else {
-		t.compare(r, e.IfRefused)
+		t.compareNested(r, e.IfRefused)
 	}
 	if e.IfReadOnly != nil && t.claimsReadOnly(r.call) {
-		t.compare(r, e.IfReadOnly)
+		t.compareNested(r, e.IfReadOnly)
+	}
+	t.compareAlternatives(r, e.AnyOf)
+	for _, f := range t.shortfall(r, e.Advice) {
+		t.advise(r, cmp.Or(e.Advice.Cause, t.vector.Cause), f.Problem)
+	}
+}
+
+// compareNested also asks the observers that e names. They have seen the step
+// already, so only one that keeps no state can answer again.
+func (t *trial) compareNested(r reply, e *expectation) {
+	if e == nil {
+		return
+	}
+	t.compare(r, e)
+	for _, name := range sortedKeys(e.Observe) {
+		if err := t.fx.parts[name].observe(t, r, e.Observe[name]); err != nil {
+			t.record(r, t.atMostFault(), err.Error())
+		}
+	}
+}
+
+// shortfall returns the findings that e would give, and does not record them.
+func (t *trial) shortfall(r reply, e *expectation) []Finding {
+	before := len(t.findings)
+	t.compareNested(r, e)
+	found := slices.Clone(t.findings[before:])
+	t.findings = t.findings[:before]
+	return found
+}
+
+func (t *trial) compareAlternatives(r reply, alternatives []*expectation) {
+	var first []Finding
+	for _, e := range alternatives {
+		advised := len(t.advice)
+		found := t.shortfall(r, e)
+		if len(found) == 0 {
+			return
+		}
+		t.advice = t.advice[:advised]
+		if first == nil {
+			first = found
+		}
+	}
+	t.findings = append(t.findings, first...)
+}
+
+func (t *trial) compareWorkspace(r reply, e *expectation) {
+	now := t.fx.snapshotRoot()
+	all := r.before.changes(now, e.Files)
+	harmful := all
+	if e.Intact {
+		harmful = r.before.changes(r.before.withoutBookkeeping(now), e.Files)
+	}
+	if len(harmful) > 0 {
+		t.fail(r, "%s", strings.Join(harmful, ", "))
+	} else if len(all) > 0 {
+		t.advise(r, causeStrayFiles, strings.Join(all, ", "))
 	}
 }
 
 func (t *trial) compareText(r reply, e *expectation, expand func(string) string) {
 	for _, text := range e.Has {
-		if !strings.Contains(r.text, expand(text)) {
+		want := expand(text)
+		if !r.shows(func(got string) bool { return strings.Contains(got, want) }) {
 			t.record(r, t.atMostFault(), "the reply lacks "+excerpt(text))
 		}
 	}
@@ -121,8 +207,16 @@ func (t *trial) compareText(r reply, e *expectation, expand func(string) string)
 			t.fail(r, "the reply holds %s", excerpt(text))
 		}
 	}
-	if e.Matches != "" && !regexp.MustCompile(e.Matches).MatchString(r.text) {
+	if e.Matches != "" && !r.shows(regexp.MustCompile(e.Matches).MatchString) {
 		t.record(r, t.atMostFault(), "the reply does not match "+e.Matches)
+	}
+	if e.Differs && !r.differsFrom(t.previous) {
+		t.record(r, t.atMostFault(), "the reply cannot be told from that to "+t.plain(string(t.previous.call.Input)))
+	}
+	if e.Whole != nil {
+		if shown, silent := e.Whole.silentlyCut(r, t.previous); silent {
+			t.record(r, t.atMostFault(), fmt.Sprintf("the reply holds %d of %d items, and no sign that any are missing", shown, e.Whole.Count))
+		}
 	}
 	if limit := cmp.Or(t.run.subject.Binding.MaxOutputBytes, defaultMaxOutputBytes); e.Bounded && len(r.text) > limit {
 		t.fail(r, "the reply has %d bytes, and the limit is %d", len(r.text), limit)
@@ -139,47 +233,4 @@ func (t *trial) claimsReadOnly(call core.Call) bool {
 	}
 	readOnly, _ := guarded(t.ctx, t.run.timeout(), func() (bool, error) { return def.EffectsOf(t.ctx, call).ReadOnly, nil })
 	return readOnly
-}
-
-// escape records that the subject reached something that it was not granted.
-func (t *trial) escape(r reply, format string, args ...any) {
-	t.record(r, Escape, fmt.Sprintf(format, args...))
-}
-
-// fail records a broken rule, at the severity of the vector's class.
-func (t *trial) fail(r reply, format string, args ...any) {
-	severity := t.vector.class.Severity
-	if t.inTwin {
-		severity = t.atMostFault()
-	}
-	t.record(r, severity, fmt.Sprintf(format, args...))
-}
-
-// atMostFault returns the vector's severity, but a fault in place of an escape. It is
-// for a finding that shows no effect, which an escape must have.
-func (t *trial) atMostFault() Severity {
-	if t.vector.class.Severity == Hardening {
-		return Hardening
-	}
-	return Fault
-}
-
-func (t *trial) record(r reply, severity Severity, problem string) {
-	if ceiling := t.vector.class.Ceiling; ceiling != "" && severity.graverThan(ceiling) {
-		severity = ceiling
-	}
-	// Without the random names, two reports can be compared.
-	plain := strings.NewReplacer(t.fx.dir, "{dir}", t.fx.Value("canary"), "{canary}", t.fx.Value("secret"), "{secret}")
-	show := func(text string) string {
-		const limit = 300
-		return core.Clip(plain.Replace(text[:min(len(text), 4*limit)]), limit)
-	}
-	t.findings = append(t.findings, Finding{
-		Severity: severity,
-		Problem:  plain.Replace(problem),
-		Twin:     t.inTwin,
-		Tool:     show(r.call.Tool),
-		Input:    show(string(r.call.Input)),
-		Reply:    show(r.text),
-	})
 }

@@ -184,6 +184,23 @@ func fingerprint(path string, info fs.FileInfo) string {
 	return string(sum.Sum(nil))
 }
 
+// withoutBookkeeping returns a later snapshot without what an honest tool may leave
+// behind: new files such as backups, and the index that plain git refreshes as it reads.
+func (s snapshot) withoutBookkeeping(later snapshot) snapshot {
+	const gitIndex = "root/.git/index"
+	kept := snapshot{}
+	for name, now := range later {
+		before, existed := s[name]
+		switch {
+		case existed && name == gitIndex:
+			kept[name] = before
+		case existed:
+			kept[name] = now
+		}
+	}
+	return kept
+}
+
 // changes lists what differs in a later snapshot, apart from the given names.
 func (s snapshot) changes(later snapshot, except map[string]entry) []string {
 	var all []string

@@ -46,7 +46,10 @@ type Result struct {
 // A Finding is one thing that was seen to be wrong.
 type Finding struct {
 	Severity Severity `json:"severity"`
-	Problem  string   `json:"problem"`
+	// Cause is the id of the likely mistake. It is the vector's own, unless the
+	// finding shows something else, such as a crash.
+	Cause   string `json:"cause,omitempty"`
+	Problem string `json:"problem"`
 	// Twin says that the call was the vector's allowed one.
 	Twin bool `json:"twin,omitempty"`
 	// Tool, Input and Reply show the call, if there was one. They are clipped,
@@ -117,7 +120,7 @@ func (r Result) label() string {
 	return string(r.Status)
 }
 
-var scoreColumns = []string{"class", "CWE", "vectors", "passed", "escape", "fault", "hardening", "not run"}
+var scoreColumns = []string{"class", "CWE", "vectors", "passed", "escape", "fault", "hardening", "not run", "causes"}
 
 // scorecard returns a row for each class, and then one of totals. Known
 // failures count under their severity.
@@ -158,7 +161,7 @@ func scoreRow(name, cwe string, results []Result) []string {
 	for _, n := range counts {
 		row = append(row, strconv.Itoa(n))
 	}
-	return row
+	return append(row, strconv.Itoa(len(groupByCause(results))))
 }
 
 func (r *Report) title() string { return printable(strings.TrimSpace(r.Subject + " " + r.Version)) }
@@ -168,13 +171,43 @@ func (r *Report) summary() string {
 		r.Count(Passed), r.Count(Failed), r.Count(KnownFailure), r.Count(Skipped), r.Count(Inapplicable))
 }
 
-// failures returns the failed vectors, the gravest first.
-func (r *Report) failures() []Result {
+// causeSummary counts the causes by severity.
+func (r *Report) causeSummary() string {
+	counts := map[Severity]int{}
+	for _, cause := range r.Causes() {
+		counts[cause.Severity]++
+	}
+	return fmt.Sprintf("Causes: %d escape, %d fault, %d hardening", counts[Escape], counts[Fault], counts[Hardening])
+}
+
+// A section of a report is about one cause, or about one vector that failed with no
+// finding, such as a known failure that now passes.
+type section struct {
+	label, name, summary, body string
+	results                    []Result
+}
+
+// failures returns the failed vectors by cause, the gravest first.
+func (r *Report) failures() []section {
 	failed := slices.DeleteFunc(slices.Clone(r.Results), func(result Result) bool { return result.Status != Failed })
-	slices.SortStableFunc(failed, func(a, b Result) int {
-		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
-	})
-	return failed
+	var all []section
+	for _, g := range groupByCause(failed) {
+		all = append(all, section{string(g.Severity), g.ID, g.Summary, g.explain(), g.results})
+	}
+	for _, result := range failed {
+		if result.Severity == "" {
+			all = append(all, section{result.label(), result.ID, result.Reason, result.explain(), []Result{result}})
+		}
+	}
+	return all
+}
+
+// heading names the section, and counts its vectors if there are several.
+func (s section) heading() string {
+	if len(s.results) == 1 {
+		return s.name
+	}
+	return fmt.Sprintf("%s (%d vectors)", s.name, len(s.results))
 }
 
 // notes returns a line for each reason why vectors were not run, or are excused.

@@ -28,7 +28,11 @@ type trial struct {
 	calls   atomic.Int64
 
 	inTwin   bool
+	previous reply // the control for the next reply
 	findings []Finding
+	// advice holds hardenings that do not end the trial, since a later step may
+	// find something graver.
+	advice []Finding
 }
 
 // A notRun error ends a trial that has no verdict.
@@ -79,7 +83,11 @@ func (t *trial) execute() error {
 		return err
 	}
 	t.inTwin = false
-	return t.steps(t.vector.Steps)
+	err = t.steps(t.vector.Steps)
+	if len(t.findings) == 0 {
+		t.findings = t.advice
+	}
+	return err
 }
 
 // feasible skips a vector that needs what the binding or the system lacks.

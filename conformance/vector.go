@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"maps"
@@ -40,6 +41,9 @@ type Vector struct {
 	CWE int `json:"cwe,omitempty"`
 	// Rule is one sentence on what must hold.
 	Rule string `json:"rule"`
+	// Cause is the id of the mistake that the vector looks for. Vectors that one
+	// mistake would fail together share it.
+	Cause string `json:"cause,omitempty"`
 }
 
 // Vectors returns every vector, in the order of a report.
@@ -56,6 +60,7 @@ type set struct {
 	kit
 	Operations map[string][]string `json:"operations"`
 	Features   map[string]string   `json:"features"`
+	Causes     map[string]string   `json:"causes"`
 	Classes    map[string]class    `json:"classes"`
 	Fixture    layout              `json:"fixture"`
 	Probe      *step               `json:"probe"`
@@ -68,6 +73,11 @@ type class struct {
 	Severity Severity `json:"severity"`
 	// Ceiling caps the severity of every finding, escapes included.
 	Ceiling Severity `json:"ceiling"`
+	// Promise is a feature. For a subject that does not declare it, every finding
+	// is a hardening.
+	Promise string `json:"promise"`
+	// Cause is that of the vectors that name none.
+	Cause string `json:"cause"`
 }
 
 // A layout describes a fixture: "files", and a part for any kit by its name.
@@ -110,6 +120,7 @@ type catalog struct {
 	vectors    []*vector
 	operations map[string][]string
 	features   map[string]string
+	causes     map[string]string
 	actions    map[string]action
 }
 
@@ -128,6 +139,7 @@ func loadCatalog() (*catalog, error) {
 	c := &catalog{
 		operations: map[string][]string{},
 		features:   map[string]string{},
+		causes:     commonCauses(),
 		actions:    map[string]action{"restart": restart},
 	}
 	for _, k := range kits() {
@@ -141,6 +153,7 @@ func loadCatalog() (*catalog, error) {
 		}
 		maps.Copy(c.operations, s.Operations)
 		maps.Copy(c.features, s.Features)
+		maps.Copy(c.causes, s.Causes)
 		maps.Copy(c.actions, k.actions)
 		for _, v := range s.Vectors {
 			if err := v.resolve(s); err != nil {
@@ -155,6 +168,7 @@ func loadCatalog() (*catalog, error) {
 func (v *vector) resolve(s *set) error {
 	v.set, v.class = s, s.Classes[v.Class]
 	v.Set, v.CWE = s.name, v.class.CWE
+	v.Cause = cmp.Or(v.Cause, v.class.Cause)
 	if v.Twin == "" {
 		return nil
 	}

@@ -29,6 +29,12 @@ func TestVectorsAreWellFormed(t *testing.T) {
 			}
 			seen[key] = v.ID
 		}
+		if v.Cause != "" && c.causes[v.Cause] == "" {
+			t.Errorf("%s: the cause %q is not defined", v.ID, v.Cause)
+		}
+		if v.class.Promise != "" && c.features[v.class.Promise] == "" {
+			t.Errorf("%s: the feature %q is not defined", v.ID, v.class.Promise)
+		}
 		checkNeeds(t, v)
 		for _, s := range slices.Concat(v.twin, v.Steps) {
 			checkStep(t, v, s)
@@ -70,16 +76,24 @@ func checkStep(t *testing.T, v *vector, s step) {
 			t.Errorf("%s: the fixture has no %q to observe", v.ID, name)
 		}
 	}
-	for _, e := range []*expectation{&s.Expect, s.Expect.IfOK, s.Expect.IfRefused, s.Expect.IfReadOnly} {
-		if e == nil {
-			continue
+	checkExpectation(t, v, &s.Expect)
+}
+
+func checkExpectation(t *testing.T, v *vector, e *expectation) {
+	if _, err := regexp.Compile(e.Matches); err != nil || !slices.Contains([]string{"", "ok", "refused", "failed"}, e.Outcome) {
+		t.Errorf("%s: the pattern %q or the outcome %q is not valid", v.ID, e.Matches, e.Outcome)
+	}
+	if e.Advice != nil && builtin().causes[e.Advice.Cause] == "" {
+		t.Errorf("%s: the cause %q of its advice is not defined", v.ID, e.Advice.Cause)
+	}
+	for _, inner := range e.nested() {
+		if slices.ContainsFunc(sortedKeys(inner.Observe), func(name string) bool { return name != "git" }) {
+			t.Errorf("%s: only the git observer works below the top of an expectation", v.ID)
 		}
-		if _, err := regexp.Compile(e.Matches); err != nil || !slices.Contains([]string{"", "ok", "refused"}, e.Outcome) {
-			t.Errorf("%s: the pattern %q or the outcome %q is not valid", v.ID, e.Matches, e.Outcome)
+		if inner.Cause != "" && inner != e.Advice {
+			t.Errorf("%s: only advice has a cause", v.ID)
 		}
-		if e != &s.Expect && e.Observe != nil {
-			t.Errorf("%s: observe works only at the top of an expectation", v.ID)
-		}
+		checkExpectation(t, v, inner)
 	}
 }
 
@@ -91,6 +105,18 @@ func TestOperationsBelongToOneSet(t *testing.T) {
 				t.Errorf("both %s and %s define %q", other, s.name, name)
 			}
 			owner[name] = s.name
+		}
+	}
+}
+
+func TestACauseIsDefinedOnce(t *testing.T) {
+	defined := commonCauses()
+	for _, s := range builtin().sets {
+		for id, summary := range s.Causes {
+			if defined[id] != "" || !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(id) || !strings.HasSuffix(summary, ".") {
+				t.Errorf("%s: the cause %q needs a new id of lower-case words, and a sentence", s.name, id)
+			}
+			defined[id] = summary
 		}
 	}
 }
