@@ -78,7 +78,7 @@ func (s *site) checkDebuggers(ctx context.Context) (findings []Finding) {
 		return []Finding{problem("debug", err)}
 	}
 	for _, language := range s.config.Code.Debug {
-		path, err := s.code.debugger.Program(ctx, language)
+		path, err := s.code.debugger.Probe(ctx, language)
 		findings = append(findings, outcome("debug "+language, installedAt(path), err))
 	}
 	return findings

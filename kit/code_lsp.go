@@ -186,7 +186,7 @@ func (s *site) checkServers(ctx context.Context) (findings []Finding) {
 		return []Finding{problem("lsp", err)}
 	}
 	for _, server := range list {
-		path, err := s.code.servers.Program(ctx, server.Language)
+		path, err := s.code.servers.Probe(ctx, server.Language)
 		findings = append(findings, outcome("lsp "+server.Language, installedAt(path), err))
 	}
 	return findings

@@ -50,7 +50,7 @@ func (s *site) openDecoders(context.Context) ([]core.ToolDefinition, error) {
 	add(office.New(office.Options{SQL: sql}))
 	add(fstools.NewArchiveDecoder(fstools.ArchiveOptions{Paths: s.paths}))
 	add(sqlite.NewDecoder(sqlLimits))
-	add(notebook.New(notebook.Options{Pictures: pictures}))
+	add(notebook.New(notebook.Options{Images: pictures}))
 	add(jq.New(jq.Options{Writable: s.writable()}))
 	add(table.New(table.Options{SQL: sql}))
 	return nil, errors.Join(failures...)

@@ -28,9 +28,9 @@ type Options struct {
 	// MaxDownloadBytes bounds one download. The default is 32 MiB.
 	MaxDownloadBytes int64
 
-	// Patience is how long a step waits for a control or a text, and how long a page may
+	// StepTimeout is how long a step waits for a control or a text, and how long a page may
 	// take to answer. A server gets three times as long. The default is 10 seconds.
-	Patience time.Duration
+	StepTimeout time.Duration
 	// Timeout bounds a call. The default is 2 minutes.
 	Timeout time.Duration
 	// MaxBrowsers is how many may run at once. To start another, the one that has been
@@ -59,7 +59,7 @@ func New(launch Launcher, opts Options) (*Browser, error) {
 		return nil, core.Errorf(core.ErrInvalidInput, "a Launcher is required")
 	case opts.DownloadDir != "" && opts.Workspace == nil:
 		return nil, core.Errorf(core.ErrInvalidInput, "DownloadDir needs a Workspace")
-	case opts.MaxDownloadBytes < 0 || opts.Patience < 0 || opts.Timeout < 0 || opts.MaxBrowsers < 0:
+	case opts.MaxDownloadBytes < 0 || opts.StepTimeout < 0 || opts.Timeout < 0 || opts.MaxBrowsers < 0:
 		return nil, core.Errorf(core.ErrInvalidInput, "a limit cannot be negative")
 	}
 	if opts.Local == nil {
@@ -69,7 +69,7 @@ func New(launch Launcher, opts Options) (*Browser, error) {
 		opts.Dial = noNetwork
 	}
 	opts.MaxDownloadBytes, opts.MaxBrowsers = cmp.Or(opts.MaxDownloadBytes, 32<<20), cmp.Or(opts.MaxBrowsers, 8)
-	opts.Patience, opts.Timeout = cmp.Or(opts.Patience, 10*time.Second), cmp.Or(opts.Timeout, 2*time.Minute)
+	opts.StepTimeout, opts.Timeout = cmp.Or(opts.StepTimeout, 10*time.Second), cmp.Or(opts.Timeout, 2*time.Minute)
 	return &Browser{launch: launch, opts: opts, sessions: map[string]*session{}}, nil
 }
 

@@ -47,5 +47,5 @@ func (s *session) recover(ctx context.Context, cause error) error {
 	case errors.Is(cause, chrome.ErrSlow):
 		return core.Errorf(core.ErrTimeout, "%w", chrome.ErrSlow)
 	}
-	return core.Errorf(core.ErrTimeout, "the page did not finish this within %v, and is still open", s.owner.opts.Patience)
+	return core.Errorf(core.ErrTimeout, "the page did not finish this within %v, and is still open", s.owner.opts.StepTimeout)
 }

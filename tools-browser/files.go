@@ -121,15 +121,15 @@ func (r *run) awaitDownload(ctx context.Context) error {
 	switch {
 	case opts.DownloadDir == "":
 		return core.Errorf(core.ErrDenied, "downloads are refused, since writing is not granted (--write)")
-	case len(r.report.Downloads) > 0 || r.running.AwaitDownload(ctx, opts.Patience):
+	case len(r.report.Downloads) > 0 || r.running.AwaitDownload(ctx, opts.StepTimeout):
 		return nil
 	}
-	return core.Errorf(core.ErrTimeout, "no download began within %v", opts.Patience)
+	return core.Errorf(core.ErrTimeout, "no download began within %v", opts.StepTimeout)
 }
 
 // saveDownloads moves the finished ones into the workspace.
 func (r *run) saveDownloads(ctx context.Context) {
-	for _, download := range r.running.TakeDownloads(ctx, r.owner.opts.Patience) {
+	for _, download := range r.running.TakeDownloads(ctx, r.owner.opts.StepTimeout) {
 		saved, err := r.save(ctx, download)
 		if err == nil {
 			r.report.Downloads = append(r.report.Downloads, saved)

@@ -110,10 +110,10 @@ func newSite(t *testing.T, opts Options) *site {
 }
 
 // brief is for the tests that wait for something that never comes.
-var brief = Options{Patience: 4 * time.Second}
+var brief = Options{StepTimeout: 4 * time.Second}
 
 // ample is for those that move tens of megabytes, which is slow on a busy machine.
-var ample = Options{Patience: time.Minute}
+var ample = Options{StepTimeout: time.Minute}
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -34,7 +34,7 @@ func (b *Browser) start(ctx context.Context, nextRef func() int) (*instance, err
 	in.proxy.Attend(ctx)
 	config := chrome.Config{
 		Runner: sandbox, Program: program, Dir: sandbox.TempDir(), Proxy: listener.Addr().String(),
-		MaxDownloadBytes: b.opts.MaxDownloadBytes, Patience: b.opts.Patience, NextRef: nextRef,
+		MaxDownloadBytes: b.opts.MaxDownloadBytes, StepTimeout: b.opts.StepTimeout, NextRef: nextRef,
 	}
 	if b.opts.DownloadDir != "" {
 		config.DownloadDir = filepath.Join(sandbox.TempDir(), downloadsFolder)

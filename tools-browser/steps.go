@@ -157,7 +157,7 @@ func planDialog(s Step) (action, error) {
 		if _, err := r.current(); err != nil {
 			return err
 		}
-		dialog := r.running.Dialog(ctx, r.owner.opts.Patience/5)
+		dialog := r.running.Dialog(ctx, r.owner.opts.StepTimeout/5)
 		word := strings.ToLower(s.Value)
 		switch {
 		case dialog == nil && r.running.TakeAlerted(): // it needed no answer

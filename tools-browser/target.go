@@ -68,7 +68,7 @@ func (s *session) find(view *chrome.View, ref string) (*page.Control, error) {
 // patiently looks at the page and tries, until that is no longer too early.
 func (r *run) patiently(ctx context.Context, try func(*chrome.View) error) error {
 	const firstPause, longestPause = 25 * time.Millisecond, 400 * time.Millisecond
-	patience := r.owner.opts.Patience
+	patience := r.owner.opts.StepTimeout
 	deadline := time.Now().Add(patience)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		view, err := r.look(ctx)

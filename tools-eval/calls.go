@@ -129,7 +129,7 @@ func (r *run) logChange(ctx context.Context, p *pending, outcome string) error {
 	if !p.valid || p.effects.ReadOnly {
 		return nil
 	}
-	change := Change{Call: p.number, Tool: p.call.Tool, Input: brief(p.event.Input), Outcome: outcome}
+	change := history.Change{Call: p.number, Tool: p.call.Tool, Input: brief(p.event.Input), Outcome: outcome}
 	err := r.session.append(ctx, r.caller.call, history.Entry{Change: &change})
 	if err == nil || outcome != history.Unknown {
 		r.logged.Note(change)

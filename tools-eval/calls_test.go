@@ -179,7 +179,7 @@ func TestLimitsEndOneCell(t *testing.T) {
 			h.value(`let state = (await tools.write({value: "first"})).text`, ``)
 			args := evaltools.EvalArgs{Code: `state = "spoilt"; print("so far"); await tools.write({value: "second"});` + c.code}
 			if c.want == core.ErrTimeout {
-				args.Timeout = 1
+				args.TimeoutSeconds = 1
 			}
 			res, err := h.set.Call(t.Context(), evalCall(args))
 			if !errors.Is(err, c.want) {

@@ -20,9 +20,24 @@ const (
 	untrustedPhrase = "The cell read untrusted content."
 )
 
-// A Change is a call that was not read-only. Its Outcome is "done", "unknown" or the
-// code of its error.
-type Change = history.Change
+// A Change is a call that was not read-only.
+type Change struct {
+	// Call numbers the cell's calls from 1.
+	Call int    `json:"call"`
+	Tool string `json:"tool"`
+	// Input is the start of the call's input.
+	Input string `json:"input"`
+	// Outcome is "done", "unknown" or the code of its error.
+	Outcome string `json:"outcome"`
+}
+
+// changesOf returns what the log says that a cell changed.
+func changesOf(logged *history.Cell) (changes []Change) {
+	for _, change := range logged.Changes {
+		changes = append(changes, Change(change))
+	}
+	return changes
+}
 
 // A Cell is what one cell did.
 type Cell struct {

@@ -36,9 +36,9 @@ type Options struct {
 	// MaxLogBytes bounds the log of one conversation and language. Later cells still
 	// run, and cannot be restored. The default is 32 MiB.
 	MaxLogBytes int
-	// MaxIdle is how many interpreters are kept between cells. The one that was used
+	// MaxIdleInterpreters is how many interpreters are kept between cells. The one that was used
 	// longest ago is ended, and rebuilt when it is needed. The default is 16.
-	MaxIdle int
+	MaxIdleInterpreters int
 }
 
 // Cells holds the state of every conversation's cells. It is safe for concurrent use.
@@ -62,8 +62,8 @@ func New(languages []Language, opts Options) (*Cells, error) {
 	opts.Timeout = cmp.Or(opts.Timeout, min(opts.MaxTimeout, 30*time.Second))
 	opts.MaxCalls = cmp.Or(opts.MaxCalls, 5000)
 	opts.MaxLogBytes = cmp.Or(opts.MaxLogBytes, 32<<20)
-	opts.MaxIdle = cmp.Or(opts.MaxIdle, 16)
-	if opts.Timeout < 0 || opts.Timeout > opts.MaxTimeout || min(opts.MaxCalls, opts.MaxLogBytes, opts.MaxIdle) < 0 {
+	opts.MaxIdleInterpreters = cmp.Or(opts.MaxIdleInterpreters, 16)
+	if opts.Timeout < 0 || opts.Timeout > opts.MaxTimeout || min(opts.MaxCalls, opts.MaxLogBytes, opts.MaxIdleInterpreters) < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "no limit on cells can be negative, nor Timeout above MaxTimeout")
 	}
 	c := &Cells{opts: opts, sessions: map[sessionKey]*session{}}
@@ -111,7 +111,7 @@ func (c *Cells) used(s *session) {
 	c.mu.Lock()
 	c.recent = slices.DeleteFunc(c.recent, func(other *session) bool { return other == s || other.alive.Err() != nil })
 	c.recent = append(c.recent, s)
-	excess := max(len(c.recent)-c.opts.MaxIdle, 0)
+	excess := max(len(c.recent)-c.opts.MaxIdleInterpreters, 0)
 	oldest := slices.Clone(c.recent[:excess])
 	c.recent = slices.Delete(c.recent, 0, excess)
 	c.mu.Unlock()

@@ -18,10 +18,10 @@ const (
 
 // EvalArgs are the arguments of eval.
 type EvalArgs struct {
-	Code     string `json:"code"`
-	Language string `json:"language,omitempty" desc:"Default: the first that is described"`
-	Reset    bool   `json:"reset,omitempty" desc:"First drop this language's state"`
-	Timeout  int    `json:"timeout_seconds,omitempty" min:"0"`
+	Code           string `json:"code"`
+	Language       string `json:"language,omitempty" desc:"Default: the first that is described"`
+	Reset          bool   `json:"reset,omitempty" desc:"First drop this language's state"`
+	TimeoutSeconds int    `json:"timeout_seconds,omitempty" min:"0"`
 }
 
 // Tools returns eval.
@@ -64,13 +64,13 @@ func (c *Cells) Eval(ctx context.Context, args EvalArgs) (*Cell, error) {
 		return nil, core.Errorf(core.ErrInvalidInput, "the language %q is not granted; there is %s", core.Clip(args.Language, 40), c.languageNames())
 	case len(args.Code) > maxCodeBytes:
 		return nil, core.Errorf(core.ErrTooLarge, "a cell may have %d KiB of code; read data from a file", maxCodeBytes>>10)
-	case args.Timeout < 0 || float64(args.Timeout) > c.opts.MaxTimeout.Seconds():
+	case args.TimeoutSeconds < 0 || float64(args.TimeoutSeconds) > c.opts.MaxTimeout.Seconds():
 		return nil, core.Errorf(core.ErrInvalidInput, "timeout_seconds may be at most %.0f", c.opts.MaxTimeout.Seconds())
 	}
 	if err := checkReads(ctx, spec); err != nil {
 		return nil, err
 	}
-	timeout := cmp.Or(time.Duration(args.Timeout)*time.Second, c.opts.Timeout)
+	timeout := cmp.Or(time.Duration(args.TimeoutSeconds)*time.Second, c.opts.Timeout)
 	ctx, err := enterCell(ctx)
 	if err != nil {
 		return nil, err

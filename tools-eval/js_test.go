@@ -116,7 +116,7 @@ func TestBadArguments(t *testing.T) {
 	h := newHost(t, setup{})
 	for args, want := range map[evaltools.EvalArgs]string{
 		{Code: "1", Language: "python"}:      "there is js",
-		{Code: "1", Timeout: 1 << 30}:        "at most 600",
+		{Code: "1", TimeoutSeconds: 1 << 30}: "at most 600",
 		{Code: strings.Repeat("1;", 1<<20)}:  "256 KiB",
 		{Code: "1", Language: "JavaScript "}: "1\n[cell 1]",
 	} {
@@ -127,7 +127,7 @@ func TestBadArguments(t *testing.T) {
 
 func TestConversationsAreApart(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, setup{cells: evaltools.Options{MaxIdle: 2}})
+	h := newHost(t, setup{cells: evaltools.Options{MaxIdleInterpreters: 2}})
 	in := func(conversation string, args evaltools.EvalArgs) string {
 		call := evalCall(args)
 		call.Conversation = conversation

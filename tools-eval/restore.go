@@ -52,7 +52,7 @@ func (s *session) restore(ctx context.Context, r *run, reset bool) error {
 		s.tellLost(r.cell, lost, why)
 	}
 	for _, cell := range past.CutOff {
-		r.cell.recovered("cell %d (%s) was cut off by a crash and is not run again, so what it set is gone%s", cell.Number, brief(cell.Code), listChanges(cell.Changes))
+		r.cell.recovered("cell %d (%s) was cut off by a crash and is not run again, so what it set is gone%s", cell.Number, brief(cell.Code), listChanges(changesOf(cell)))
 		r.repeatsCutOff = r.repeatsCutOff || len(cell.Changes) > 0 && cell.Code == r.logged.Code
 	}
 	return nil

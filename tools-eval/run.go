@@ -56,13 +56,13 @@ func (r *run) complete(ctx context.Context) (*Cell, error) {
 	end, err := r.execute(ctx)
 	r.cell.Printed, r.cell.printedBytes = r.printed.String(), r.printed.Len()
 	if err != nil {
-		r.cell.Changes = r.logged.Changes
+		r.cell.Changes = changesOf(&r.logged)
 	}
 	r.caller.call.Tainted = r.caller.call.Tainted || r.calls.broughtTaint(ctx, r.caller)
 	r.cell.Untrusted = r.caller.call.Tainted && !core.CallFrom(ctx).Tainted
 	if logErr := s.append(ctx, r.caller.call, history.Entry{End: end}); logErr != nil {
 		s.dropKernel()
-		r.cell.Changes = r.logged.Changes
+		r.cell.Changes = changesOf(&r.logged)
 		r.cell.note("this cell could not be logged, so what it set is not kept: %v", logErr)
 	}
 	return r.cell, err

@@ -59,7 +59,7 @@ func (m *Media) RenderDiagram(ctx context.Context, args DiagramArgs) (_ *Picture
 	if err := m.save(ctx, args.Path, content); err != nil {
 		return nil, err
 	}
-	picture.Path, picture.Bytes = args.Path, len(content)
+	picture.Path, picture.Size = args.Path, int64(len(content))
 	return picture, nil
 }
 

@@ -60,7 +60,7 @@ func (m *Media) GenerateImage(ctx context.Context, args ImageArgs) (*Picture, er
 	if err := m.save(ctx, name, data); err != nil {
 		return picture, core.Errorf(core.CodeOf(err), "the image was made and paid for, but not saved: %w", err)
 	}
-	picture.Path, picture.Bytes = name, len(data)
+	picture.Path, picture.Size = name, int64(len(data))
 	return picture, nil
 }
 

@@ -13,9 +13,9 @@ import (
 
 // A Picture is a diagram or a generated image.
 type Picture struct {
-	// Path is where it was saved, if it was, and Bytes the size of that file.
-	Path  string `json:"path,omitempty"`
-	Bytes int    `json:"bytes,omitempty"`
+	// Path is where it was saved, if it was, and Size the bytes of that file.
+	Path string `json:"path,omitempty"`
+	Size int64  `json:"size,omitempty"`
 	// Width and Height are in pixels.
 	Width  int `json:"width"`
 	Height int `json:"height"`
@@ -27,7 +27,7 @@ type Picture struct {
 func (p *Picture) String() string {
 	text := fmt.Sprintf("An image of %dx%d.", p.Width, p.Height)
 	if p.Path != "" {
-		text = fmt.Sprintf("Saved %s: %dx%d, %d bytes.", p.Path, p.Width, p.Height, p.Bytes)
+		text = fmt.Sprintf("Saved %s: %dx%d, %d bytes.", p.Path, p.Width, p.Height, p.Size)
 	}
 	return strings.Join(append([]string{text}, p.Notes...), "\n")
 }

@@ -34,14 +34,14 @@ type SpeakArgs struct {
 // A Speech is a saved recording.
 type Speech struct {
 	Path    string  `json:"path"`
-	Bytes   int     `json:"bytes"`
+	Size    int64   `json:"size"`
 	Seconds float64 `json:"seconds"`
 	// Parts is how many the text was split into.
 	Parts int `json:"parts"`
 }
 
 func (s *Speech) String() string {
-	return fmt.Sprintf("Saved %s: %.1f seconds, %d bytes.", s.Path, s.Seconds, s.Bytes)
+	return fmt.Sprintf("Saved %s: %.1f seconds, %d bytes.", s.Path, s.Seconds, s.Size)
 }
 
 // Speak saves a text as speech. A long one is spoken in parts, which are joined.
@@ -78,7 +78,7 @@ func (m *Media) Speak(ctx context.Context, args SpeakArgs) (*Speech, error) {
 	if err := m.save(ctx, args.Path, file); err != nil {
 		return nil, err
 	}
-	return &Speech{Path: args.Path, Bytes: len(file), Seconds: recording.Seconds(), Parts: len(parts)}, nil
+	return &Speech{Path: args.Path, Size: int64(len(file)), Seconds: recording.Seconds(), Parts: len(parts)}, nil
 }
 
 // withoutControls drops the characters that espeak-ng takes for commands.

@@ -49,9 +49,12 @@ func isOwnName(name string) bool { return name == checkpointTool || name == rewi
 
 // offerCheckpoints gives the run its own tools, if they are wanted and their names are free.
 func (r *run[M]) offerCheckpoints() (err error) {
+	if !r.opts.Checkpoints {
+		return nil
+	}
 	taken := slices.ContainsFunc(r.set.AllTools(), func(def core.ToolDefinition) bool { return isOwnName(def.Name) })
 	switch {
-	case !r.opts.Checkpoints || taken:
+	case taken:
 		return nil
 	case r.model.FromUser == nil:
 		return core.Errorf(core.ErrInvalidInput, "Checkpoints needs a Model with FromUser")

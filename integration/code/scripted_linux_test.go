@@ -272,7 +272,7 @@ func TestEachConversationHasItsOwnServer(t *testing.T) {
 
 func TestAnIdleServerEnds(t *testing.T) {
 	s := &script{answers: map[string]string{"textDocument/references": locations("a.txt")}}
-	b := s.open(t, nil, lsp.Options{Idle: 50 * time.Millisecond})
+	b := s.open(t, nil, lsp.Options{IdleTimeout: 50 * time.Millisecond})
 	for range 2 {
 		holds(t, b.answer(referencesToWord).String(), "word one")
 		eventually(t, "it ended", func() bool { return s.running.Load() == 0 })

@@ -24,8 +24,8 @@ type Options struct {
 	Outside func(ctx context.Context, path string) (core.FileState, error)
 	// Timeout is how long a call waits for a stop, unless it says. The default is 30 seconds.
 	Timeout time.Duration
-	// Idle is how long a session lasts with no call. The default is 30 minutes.
-	Idle time.Duration
+	// IdleTimeout is how long a session lasts with no call. The default is 30 minutes.
+	IdleTimeout time.Duration
 	// MaxSessions is how many there may be, over all conversations. The default is 8.
 	MaxSessions int
 }
@@ -62,7 +62,7 @@ func New(dir string, files core.Workspace, languages []string, sandbox Sandbox, 
 			return nil, core.Errorf(core.ErrInvalidInput, "there is no debugger for %q; these have one: %s", core.Clip(language, 40), strings.Join(Languages(), ", "))
 		}
 	}
-	if min(opts.Timeout, opts.Idle) < 0 || opts.MaxSessions < 0 {
+	if min(opts.Timeout, opts.IdleTimeout) < 0 || opts.MaxSessions < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "a limit of debug is negative")
 	}
 	reader, err := source.NewReader(dir, files, opts.Paths)
@@ -77,7 +77,7 @@ func New(dir string, files core.Workspace, languages []string, sandbox Sandbox, 
 	opts.Timeout, opts.MaxSessions = cmp.Or(opts.Timeout, 30*time.Second), cmp.Or(opts.MaxSessions, 8)
 	d := &Debugger{opts: opts, sandbox: sandbox, root: root, reader: reader}
 	d.languages = slices.DeleteFunc(Languages(), func(language string) bool { return !slices.Contains(languages, language) })
-	d.owners.Idle, d.owners.Release = cmp.Or(opts.Idle, 30*time.Minute), d.release
+	d.owners.IdleTimeout, d.owners.Release = cmp.Or(opts.IdleTimeout, 30*time.Minute), d.release
 	return d, nil
 }
 
@@ -107,8 +107,8 @@ func Programs(languages ...string) (names []string) {
 	return names
 }
 
-// Program starts a language's debugger, and returns its path once it has answered a greeting.
-func (d *Debugger) Program(ctx context.Context, language string) (string, error) {
+// Probe starts a language's debugger, and returns its path once it has answered a greeting.
+func (d *Debugger) Probe(ctx context.Context, language string) (string, error) {
 	if !slices.Contains(d.languages, language) {
 		return "", core.Errorf(core.ErrNotFound, "there is no debugger for %q", language)
 	}

@@ -33,8 +33,8 @@ type Options struct {
 	Timeout time.Duration
 	// EditTimeout is the most that [Servers.Around] adds to a write. The default is 3 seconds.
 	EditTimeout time.Duration
-	// Idle is how long a conversation's servers run unused. The default is 10 minutes.
-	Idle time.Duration
+	// IdleTimeout is how long a conversation's servers run unused. The default is 10 minutes.
+	IdleTimeout time.Duration
 	// MaxServers is how many may run, over all conversations. Those that have been idle
 	// for longest give way. The default is 12.
 	MaxServers int
@@ -76,7 +76,7 @@ func New(dir string, files core.Workspace, servers []Server, confine func(contex
 	if len(servers) == 0 || confine == nil {
 		return nil, core.Errorf(core.ErrInvalidInput, "lsp needs a server and a sandbox")
 	}
-	if min(opts.Timeout, opts.EditTimeout, opts.Idle) < 0 || opts.MaxServers < 0 {
+	if min(opts.Timeout, opts.EditTimeout, opts.IdleTimeout) < 0 || opts.MaxServers < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "a limit of lsp is negative")
 	}
 	for i, server := range servers {
@@ -96,7 +96,7 @@ func New(dir string, files core.Workspace, servers []Server, confine func(contex
 	opts.Timeout, opts.EditTimeout = cmp.Or(opts.Timeout, 45*time.Second), cmp.Or(opts.EditTimeout, 3*time.Second)
 	opts.MaxServers = cmp.Or(opts.MaxServers, 12)
 	s := &Servers{opts: opts, list: slices.Clone(servers), root: root, reader: reader, confine: confine}
-	s.owners.Idle, s.owners.Release = cmp.Or(opts.Idle, 10*time.Minute), s.release
+	s.owners.IdleTimeout, s.owners.Release = cmp.Or(opts.IdleTimeout, 10*time.Minute), s.release
 	return s, nil
 }
 
@@ -106,8 +106,8 @@ func (s *Servers) Close() error {
 	return nil
 }
 
-// Program starts a language's server, and returns its path once it has answered a greeting.
-func (s *Servers) Program(ctx context.Context, language string) (string, error) {
+// Probe starts a language's server, and returns its path once it has answered a greeting.
+func (s *Servers) Probe(ctx context.Context, language string) (string, error) {
 	i := slices.IndexFunc(s.list, func(server Server) bool { return server.Language == language })
 	if i < 0 {
 		return "", core.Errorf(core.ErrNotFound, "there is no server for %q", language)

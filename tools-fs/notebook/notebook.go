@@ -1,6 +1,6 @@
 // Package notebook shows Jupyter notebooks as cells, for read_file and http_get.
 //
-//	decoder, err := notebook.New(notebook.Options{Pictures: pictures})
+//	decoder, err := notebook.New(notebook.Options{Images: pictures})
 //	files, err := fstools.New(dir, fstools.Options{Decoders: []core.Decoder{decoder}})
 //
 // A notebook is recognised by its content, and read a cell at a time. The selector
@@ -27,9 +27,9 @@ import (
 
 // Options configures the decoder.
 type Options struct {
-	// Pictures fits images to what providers accept, as package picture does. Without
+	// Images fits images to what providers accept, as package picture does. Without
 	// it, an image that is too large is withheld.
-	Pictures core.Decoder
+	Images core.Decoder
 }
 
 type decoder struct{ opts Options }
@@ -90,7 +90,7 @@ func (d decoder) Decode(ctx context.Context, doc core.Document) (core.Result, er
 	}
 	var images []core.Image
 	if doc.View == core.ViewImage {
-		images, err = j.showImages(ctx, d.opts.Pictures)
+		images, err = j.showImages(ctx, d.opts.Images)
 	} else {
 		err = j.showCells(ctx)
 	}

@@ -180,7 +180,7 @@ func TestImages(t *testing.T) {
 	says(t, plain.read(args{View: "image", Pages: "2"}).Text, "have no PNG")
 	says(t, plain.read(args{View: "image", Offset: 4}).Text, "invalid_input", "3 images")
 
-	scaled := open(t, analysis(), notebook.Options{Pictures: must(picture.New(picture.Options{}))})
+	scaled := open(t, analysis(), notebook.Options{Images: must(picture.New(picture.Options{}))})
 	says(t, widths(scaled.read(args{View: "image", Pages: "5"})), "[64 2000]", "2400×30")
 	says(t, widths(scaled.read(args{View: "image", Offset: -1, Region: "2100,0,300,30"})), "[300]")
 	says(t, scaled.read(args{View: "image", Region: "0,0,4,4"}).Text, "invalid_input", "limit=1")

@@ -37,7 +37,7 @@ func withMemory(ctx context.Context, size int64, work func() error) error {
 	return work()
 }
 
-func (d *Decoder) takeSlot(ctx context.Context) (leave func(), err error) {
+func (d *decoder) takeSlot(ctx context.Context) (leave func(), err error) {
 	select {
 	case d.slots <- struct{}{}:
 		return func() { <-d.slots }, nil

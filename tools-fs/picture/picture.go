@@ -26,7 +26,7 @@ import (
 // small calls that run beside a large one.
 const defaultMemoryBytes = core.DefaultMaxMemoryBytes / 4 * 3
 
-// Options configures a [Decoder].
+// Options configures [New].
 type Options struct {
 	// MaxBytes is the largest image to return. The default is [core.MaxImageBytes].
 	MaxBytes int
@@ -35,28 +35,25 @@ type Options struct {
 	MaxMemoryBytes int64
 }
 
-// A Decoder is a [core.Decoder] for images. It is safe for concurrent use.
-type Decoder struct {
+type decoder struct {
 	opts  Options
 	slots chan struct{}
 }
 
-// New checks the options.
-func New(opts Options) (*Decoder, error) {
+// New returns the decoder. Its Data is an [*Info]. An image that is damaged, or of a
+// kind that cannot be decoded, is described and not shown.
+func New(opts Options) (core.Decoder, error) {
 	if opts.MaxBytes < 0 || opts.MaxMemoryBytes < 0 {
 		return nil, core.Errorf(core.ErrInvalidInput, "MaxBytes and MaxMemoryBytes cannot be negative")
 	}
 	opts.MaxBytes = cmp.Or(opts.MaxBytes, core.MaxImageBytes)
 	opts.MaxMemoryBytes = cmp.Or(opts.MaxMemoryBytes, defaultMemoryBytes)
-	return &Decoder{opts: opts, slots: make(chan struct{}, maxDecodes)}, nil
+	return &decoder{opts: opts, slots: make(chan struct{}, maxDecodes)}, nil
 }
 
-// Sniff implements [core.Decoder].
-func (*Decoder) Sniff(head []byte) bool { return formatOf(head) != nil }
+func (*decoder) Sniff(head []byte) bool { return formatOf(head) != nil }
 
-// Decode implements [core.Decoder]. The result's Data is an [*Info]. An image that is
-// damaged, or of a kind that cannot be decoded, is described and not shown.
-func (d *Decoder) Decode(ctx context.Context, doc core.Document) (core.Result, error) {
+func (d *decoder) Decode(ctx context.Context, doc core.Document) (core.Result, error) {
 	head, err := read(doc, core.SniffBytes)
 	if err != nil {
 		return core.Result{}, err
@@ -72,7 +69,7 @@ func (d *Decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	if err := doc.CheckSelectors("an image", accepted...); err != nil {
 		return core.Result{}, err
 	}
-	j := &job{Decoder: d, doc: doc, format: f, info: &Info{Path: doc.Name, MIMEType: f.mimeType, Size: doc.Size}}
+	j := &job{decoder: d, doc: doc, format: f, info: &Info{Path: doc.Name, MIMEType: f.mimeType, Size: doc.Size}}
 	shown, err := j.run(ctx)
 	if reason, ok := errors.AsType[unreadable](err); ok {
 		j.info.Withheld = string(reason)
@@ -84,9 +81,9 @@ func (d *Decoder) Decode(ctx context.Context, doc core.Document) (core.Result, e
 	return core.Result{Text: j.info.String(), Data: j.info, Images: []core.Image{shown}}, nil
 }
 
-// A job is one call of [Decoder.Decode].
+// A job is one call of Decode.
 type job struct {
-	*Decoder
+	*decoder
 	doc    core.Document
 	format *format
 	info   *Info

@@ -192,7 +192,7 @@ func (s *scan) kindOf(item listed, info confine.Info, ignored bool) ledger.Kind 
 		return ledger.Link
 	case !info.Mode.IsRegular():
 		return ledger.Special
-	case info.Size > MaxFileBytes:
+	case info.Size > maxFileBytes:
 		return ledger.TooLarge
 	}
 	return ledger.File
@@ -263,7 +263,7 @@ func (s *scan) read(f *folder, item listed, before ledger.Entry, info confine.In
 		defer s.large.Unlock()
 	}
 	stamp = ledger.Stamp(file.Info.Stamp())
-	content, fits, err := file.ReadAll(MaxFileBytes)
+	content, fits, err := file.ReadAll(maxFileBytes)
 	if err != nil || !fits {
 		return ledger.Entry{State: ledger.State{Kind: ledger.TooLarge}, Stamp: stamp}, err
 	}

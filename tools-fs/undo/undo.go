@@ -38,8 +38,8 @@ import (
 )
 
 const (
-	// MaxFileBytes is the largest file that is recorded.
-	MaxFileBytes = 32 << 20
+	// maxFileBytes is the largest file that is recorded.
+	maxFileBytes = 32 << 20
 
 	defaultMaxBytes = 1 << 30
 	// timeout bounds one look at the workspace, or one undo.

@@ -20,15 +20,15 @@ func (t *Tab) call(ctx context.Context, method string, params cdp.Params, result
 	defer cancel(nil)
 	began := time.Now()
 	go func() {
-		for sleep(ctx, b.config.Patience/10) {
+		for sleep(ctx, b.config.StepTimeout/10) {
 			b.mu.Lock()
 			navigating, quietSince := t.navigating, t.arrived
 			b.mu.Unlock()
 			switch {
-			case navigating && time.Since(began) > loadFactor*b.config.Patience:
+			case navigating && time.Since(began) > loadFactor*b.config.StepTimeout:
 				cancel(errors.Join(ErrSlow, ErrHung))
-			case time.Since(began) > (loadFactor+1)*b.config.Patience,
-				!navigating && min(time.Since(began), time.Since(quietSince)) > b.config.Patience:
+			case time.Since(began) > (loadFactor+1)*b.config.StepTimeout,
+				!navigating && min(time.Since(began), time.Since(quietSince)) > b.config.StepTimeout:
 				cancel(ErrHung)
 			}
 		}
@@ -83,7 +83,7 @@ func (b *Browser) await(ctx context.Context, limit time.Duration, done func() bo
 // Recover is called after [ErrHung]. It stops what each tab is loading, closes those
 // that still do not answer, and returns them. Several may share the process that hangs.
 func (b *Browser) Recover(ctx context.Context) (closed []*Tab) {
-	probe, cancel := context.WithTimeoutCause(ctx, b.config.Patience/3, ErrHung)
+	probe, cancel := context.WithTimeoutCause(ctx, b.config.StepTimeout/3, ErrHung)
 	defer cancel()
 	tabs := b.Tabs()
 	answers := make([]chan error, len(tabs))

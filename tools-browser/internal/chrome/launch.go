@@ -28,8 +28,8 @@ type Config struct {
 	// DownloadDir is where downloads go. With none, they are refused.
 	DownloadDir      string
 	MaxDownloadBytes int64
-	// Patience is how long a page may take to answer, before it counts as hung.
-	Patience time.Duration
+	// StepTimeout is how long a page may take to answer, before it counts as hung.
+	StepTimeout time.Duration
 	// NextRef numbers the controls.
 	NextRef func() int
 }
@@ -159,7 +159,7 @@ func (b *Browser) Ended() bool {
 
 // call gives the browser itself a command. One that does not answer is ended.
 func (b *Browser) call(ctx context.Context, method string, params cdp.Params, result any) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, b.config.Patience, ErrHung)
+	ctx, cancel := context.WithTimeoutCause(ctx, b.config.StepTimeout, ErrHung)
 	defer cancel()
 	err := b.conn.Call(ctx, "", method, params, result)
 	if errors.Is(err, ErrHung) {

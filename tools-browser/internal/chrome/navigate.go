@@ -115,7 +115,7 @@ func (t *Tab) Settle(ctx context.Context, since time.Time) (complaint string, _ 
 
 // awaitDocument waits for a server's answer, and for a while for the rest of its text.
 func (t *Tab) awaitDocument(ctx context.Context, since time.Time) error {
-	patience := t.browser.config.Patience
+	patience := t.browser.config.StepTimeout
 	deadline := time.Now().Add(loadFactor * patience)
 	arrived := t.await(ctx, time.Until(deadline), func() bool { return !t.navigating })
 	if !arrived && time.Now().After(deadline) {

@@ -109,7 +109,7 @@ func (b *Browser) NewTab(ctx context.Context) (*Tab, error) {
 		return nil, err
 	}
 	var tab *Tab
-	b.await(ctx, b.config.Patience, func() bool {
+	b.await(ctx, b.config.StepTimeout, func() bool {
 		tab = b.find(func(t *Tab) bool { return t.target == made.TargetID })
 		return tab != nil
 	})

@@ -15,8 +15,8 @@ import (
 type Table[T any] struct {
 	// Release ends the processes of a value, which may be used again afterwards.
 	Release func(*T)
-	// Idle is how long after its last use a value is released.
-	Idle time.Duration
+	// IdleTimeout is how long after its last use a value is released.
+	IdleTimeout time.Duration
 
 	mu     sync.Mutex
 	owners map[key]*owner[T]
@@ -79,12 +79,12 @@ func (t *Table[T]) find(k key) (*owner[T], error) {
 func (t *Table[T]) startIdling(o *owner[T]) {
 	o.used = time.Now()
 	if o.idle != nil {
-		o.idle.Reset(t.Idle)
+		o.idle.Reset(t.IdleTimeout)
 		return
 	}
-	o.idle = time.AfterFunc(t.Idle, func() {
+	o.idle = time.AfterFunc(t.IdleTimeout, func() {
 		o.ifFree(func() {
-			if time.Since(o.used) >= t.Idle {
+			if time.Since(o.used) >= t.IdleTimeout {
 				t.Release(&o.value)
 			}
 		})
