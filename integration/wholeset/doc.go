@@ -13,5 +13,6 @@
 //
 //	go test ./integration/wholeset                   a short run
 //	make soak SOAK=1h                                a long one, from a new seed
-//	go test ./integration/wholeset -episode 1234     the episode that a failure names
+//	make soak SOAK='1h -every-family'                the same, with every tool in each episode
+//	go test ./integration/wholeset -episode 1234     the episode that a failure names, with that flag if it was given
 package wholeset

@@ -24,6 +24,7 @@ var (
 	episodeFlag = flag.Uint64("episode", 0, "run only the episode with this seed")
 	soakFlag    = flag.Duration("soak", 0, "run episodes from a new seed for this long")
 	callsFlag   = flag.Int64("calls", 0, "run episodes from a new seed until this many calls were made")
+	everyFlag   = flag.Bool("every-family", false, "grant every tool in each episode, besides its random grants")
 	binaryFlag  = flag.String("binary", "", "test this binary, built with -tags shell, in place of the checkout's")
 )
 
@@ -121,7 +122,11 @@ func exerciseEveryTool(t *testing.T) {
 // explore runs one random episode, and returns how many calls it made.
 func explore(t *testing.T, seed uint64) (calls int) {
 	random := rand.New(rand.NewPCG(seed, 2))
-	s := setting{seed: seed, grants: slices.DeleteFunc(randomGrants(random), missing().has), hostile: true}
+	granted := randomGrants(random)
+	if *everyFlag {
+		granted = slices.Compact(slices.Sorted(slices.Values(slices.Concat(granted, everyTool))))
+	}
+	s := setting{seed: seed, grants: slices.DeleteFunc(granted, missing().has), hostile: true}
 	s.onKit = seed%3 == 0 && *binaryFlag == ""
 	e, err := begin(s)
 	if err != nil {
