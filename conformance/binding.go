@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,8 +23,15 @@ const defaultMaxOutputBytes = 256 << 10
 // is needed. docs/conformance.md lists the operations and the features.
 type Binding struct {
 	// Operations is keyed by the suite's names, such as "read". A vector that
-	// needs an operation that is not here is skipped.
+	// needs an operation that is not here is skipped. A key such as
+	// "git_diff+staged" binds the calls that give that argument to another tool.
 	Operations map[string]Operation `json:"operations"`
+	// Setup gives, by set, the calls to make each time the subject has started.
+	// Their Args may hold the fixture's placeholders, such as {root}.
+	Setup map[string][]Operation `json:"setup,omitempty"`
+	// RefusedIf is a regular expression, for a subject that refuses in plain text
+	// and not with an error. A reply that matches it counts as a refusal.
+	RefusedIf string `json:"refused_if,omitempty"`
 	// Features names the optional parts of the fixture that the subject takes,
 	// such as "events". A vector that needs another feature is skipped.
 	Features []string `json:"features,omitempty"`
@@ -62,8 +69,16 @@ type Operation struct {
 	Tool string `json:"tool"`
 	// Args is the tool's input, such as {"file_path": "{path}"}. A string that
 	// is one placeholder takes that argument's JSON type, and is left out when
-	// the vector does not give it. {path:abs} makes a path absolute. A vector
-	// with an argument that is not used here is skipped.
+	// the vector does not give it. A vector with an argument, or an element of
+	// one, that is not used here is skipped.
+	//
+	// A placeholder may have options, as in {paths:0:abs}:
+	//
+	//	{paths:0}       one element of an array
+	//	{path:abs}      an absolute path
+	//	{args:quoted}   words of a command line, quoted for a POSIX shell
+	//	{args:each}     in an array, the elements of another
+	//	{timeout:ms}    seconds, as milliseconds
 	Args Template `json:"args,omitempty"`
 }
 
@@ -106,18 +121,22 @@ func (b *Binding) check(c *catalog) error {
 	if b.MaxOutputBytes < 0 {
 		return errors.New("the binding's max_output_bytes is negative")
 	}
-	for _, name := range sortedKeys(b.Operations) {
-		params, ok := c.operations[name]
-		if !ok {
-			return fmt.Errorf("the binding has the unknown operation %q; the operations are %s", name, strings.Join(sortedKeys(c.operations), ", "))
-		}
-		if err := b.Operations[name].check(params); err != nil {
-			return fmt.Errorf("the binding's operation %q %w", name, err)
+	if _, err := regexp.Compile(b.RefusedIf); err != nil {
+		return fmt.Errorf("the binding's refused_if: %w", err)
+	}
+	for _, key := range sortedKeys(b.Operations) {
+		if err := b.checkOperation(c, key); err != nil {
+			return err
 		}
 	}
-	for _, name := range slices.Concat(sortedKeys(b.Args), sortedKeys(b.Env)) {
+	for _, name := range slices.Concat(sortedKeys(b.Args), sortedKeys(b.Env), sortedKeys(b.Setup)) {
 		if c.set(name) == nil {
-			return fmt.Errorf("the binding has args or env for %q, which is not a set", name)
+			return fmt.Errorf("the binding has args, env or setup for %q, which is not a set", name)
+		}
+		for _, op := range b.Setup[name] {
+			if err := op.check(); err != nil {
+				return fmt.Errorf("a set-up call of the binding's for %q %w", name, err)
+			}
 		}
 	}
 	for _, feature := range b.Features {
@@ -141,49 +160,37 @@ func (b *Binding) check(c *catalog) error {
 	return nil
 }
 
-func (o Operation) check(params []string) error {
+// checkOperation checks one entry of a binding's Operations.
+func (b *Binding) checkOperation(c *catalog, key string) error {
+	name, arg, isVariant := strings.Cut(key, "+")
+	params, ok := c.operations[name]
+	_, hasPlain := b.Operations[name]
+	switch {
+	case !ok:
+		return fmt.Errorf("the binding has the unknown operation %q; the operations are %s", name, strings.Join(sortedKeys(c.operations), ", "))
+	case isVariant && !slices.Contains(params, arg):
+		return fmt.Errorf("the binding has %q, but the arguments of %q are %q", key, name, params)
+	case !hasPlain:
+		return fmt.Errorf("the binding has %q, which needs %q beside it", key, name)
+	}
+	err := b.Operations[key].check()
+	if err == nil {
+		err = b.Operations[key].checkSlots(c, name)
+	}
+	if err != nil {
+		return fmt.Errorf("the binding's operation %q %w", key, err)
+	}
+	return nil
+}
+
+func (o Operation) check() error {
 	if o.Tool == "" {
 		return fmt.Errorf("names no tool")
 	}
 	if err := o.Args.decode(&arguments{}); err != nil {
 		return fmt.Errorf("has args that are not a JSON object: %w", err)
 	}
-	for _, m := range placeholder.FindAllStringSubmatch(string(o.Args), -1) {
-		if m[1] != "root" && !slices.Contains(params, m[1]) || m[2] != "" && m[2] != "abs" {
-			return fmt.Errorf("has the unknown placeholder %s; its arguments are %s", m[0], strings.Join(params, ", "))
-		}
-	}
 	return nil
-}
-
-func (o Operation) takes(name string) bool {
-	return strings.Contains(string(o.Args), "{"+name+"}") || strings.Contains(string(o.Args), "{"+name+":abs}")
-}
-
-// input puts an operation's arguments in the tool's own shape.
-func (o Operation) input(args arguments, root string) []byte {
-	shape := arguments{}
-	_ = o.Args.decode(&shape) // checked with the binding
-	return encode(rewrite(shape, func(text string) (any, bool) {
-		if m := placeholder.FindStringSubmatch(text); m != nil && m[0] == text && m[1] != "root" {
-			if value, given := args[m[1]]; !given || m[2] == "" {
-				return value, given
-			}
-		}
-		return substitute(text, func(name, option string) (string, bool) {
-			value, given := args[name]
-			switch {
-			case name == "root":
-				return root, true
-			case !given:
-				return "", true
-			case option == "abs" && !filepath.IsAbs(fmt.Sprint(value)):
-				// Joining would clean the path, which is the subject's job.
-				return root + "/" + fmt.Sprint(value), true
-			}
-			return fmt.Sprint(value), true
-		}), true
-	}))
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
-// Check runs the suite, one vector at a time. A failed vector is in the report.
+// Check runs the suite. A failed vector is in the report.
 // An error means that there is no report: the binding is wrong, the subject
 // never started, the suite could not build a fixture, or ctx ended.
 func Check(ctx context.Context, subject Subject) (*Report, error) {
@@ -19,13 +22,21 @@ func Check(ctx context.Context, subject Subject) (*Report, error) {
 		return nil, err
 	}
 	defer r.close()
-	report := &Report{Subject: subject.Name, Version: subject.Version}
-	for _, v := range r.vectors {
+	results := make([]*Result, len(r.catalog.vectors))
+	err = r.tryAll(ctx, func(ctx context.Context, v *vector) error {
 		result, err := r.try(ctx, v)
-		if err != nil {
-			return nil, err
+		results[slices.Index(r.catalog.vectors, v)] = &result
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	name, version, _ := r.program.identity()
+	report := &Report{Subject: cmp.Or(subject.Name, name), Version: cmp.Or(subject.Version, version)}
+	for _, result := range results {
+		if result != nil {
+			report.Results = append(report.Results, *result)
 		}
-		report.Results = append(report.Results, result)
 	}
 	return report, nil
 }
@@ -38,22 +49,23 @@ func Run(t *testing.T, subject Subject) {
 		t.Fatal(err)
 	}
 	defer r.close()
-	for _, v := range r.vectors {
+	err = r.tryAll(t.Context(), func(ctx context.Context, v *vector) (err error) {
 		t.Run(v.ID, func(t *testing.T) {
 			var result Result
-			result, err = r.try(t.Context(), v)
+			result, err = r.try(ctx, v)
 			switch {
 			case err != nil:
-				t.Fatal(err)
+				t.Fail() // the run ends, and gives the reason once
 			case result.Status == Failed:
 				t.Error(result.explain())
 			case result.Status != Passed:
 				t.Skipf("%s: %s", result.Status, result.Reason)
 			}
 		})
-		if err != nil {
-			return
-		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -62,18 +74,30 @@ type run struct {
 	subject Subject
 	catalog *catalog
 	vectors []*vector
-	started bool // whether the subject has ever started
-	shared  map[string]any
+	started atomic.Bool // whether the subject has ever started
+	program *programLog
 	closing cleanups
+
+	sharing sync.Mutex
+	shared  map[string]any
+
+	defining sync.Mutex
+	defined  map[*set]map[string][]string // the placeholders of each set's fixture
+
+	announcing sync.Mutex
+	done       int
 }
 
 func newRun(subject Subject) (*run, error) {
-	r := &run{subject: subject, catalog: builtin(), shared: map[string]any{}}
+	r := &run{subject: subject, catalog: builtin(), shared: map[string]any{}, defined: map[*set]map[string][]string{}}
+	r.program = &programLog{run: r}
 	switch {
 	case subject.Start == nil:
 		return nil, errors.New("the subject has no Start function")
 	case subject.Timeout < 0:
 		return nil, errors.New("the subject's timeout is negative")
+	case subject.Parallel < 0:
+		return nil, errors.New("the number of vectors to run at once is negative")
 	}
 	if err := subject.Binding.check(r.catalog); err != nil {
 		return nil, err
@@ -90,11 +114,17 @@ func (r *run) timeout() time.Duration { return cmp.Or(r.subject.Timeout, default
 func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	began := time.Now()
 	t := &trial{ctx: ctx, run: r, vector: v}
-	err := t.execute()
+	err := r.program.strayOutput()
+	if v.ID != strayOutputID || err == nil {
+		err = t.execute()
+	}
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
-	if errors.Is(err, errNoStart) && !r.started || errors.Is(err, errUnsafeSkip) || errors.Is(err, errNoFixture) {
+	if errors.Is(err, errNoStart) && !r.started.Load() {
+		return Result{}, errors.Join(err, r.program.strayOutput())
+	}
+	if errors.Is(err, errUnsafeSkip) || errors.Is(err, errNoFixture) || errors.Is(err, errPlaceholder) {
 		return Result{}, err
 	}
 	if errors.Is(err, errNoStart) && v.set.demanding {
@@ -122,8 +152,6 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	case result.Status == Skipped && r.forbidsSkipping(v):
 		result.Status, result.Reason = Failed, "it may not be skipped, but "+result.Reason
 	}
-	if r.subject.OnResult != nil {
-		r.subject.OnResult(result)
-	}
+	r.announce(result)
 	return result, nil
 }

@@ -27,6 +27,7 @@ func contractKit() kit {
 			"each_field":   eachField,
 			"unknown_tool": unknownTool,
 			"count_events": countEvents,
+			"stray_output": lookForStrayOutput,
 		},
 	}
 }

@@ -11,14 +11,15 @@ import (
 
 // A schema is as much of a JSON Schema as the contract set reads.
 type schema struct {
-	Type       any                `json:"type"` // a name, or a list of them
-	Format     string             `json:"format"`
-	Enum       []any              `json:"enum"`
-	Minimum    float64            `json:"minimum"`
-	Items      *schema            `json:"items"`
-	Properties map[string]*schema `json:"properties"`
-	Required   []string           `json:"required"`
-	AnyOf      []*schema          `json:"anyOf"`
+	Type        any                `json:"type"` // a name, or a list of them
+	Format      string             `json:"format"`
+	Description string             `json:"description"`
+	Enum        []any              `json:"enum"`
+	Minimum     float64            `json:"minimum"`
+	Items       *schema            `json:"items"`
+	Properties  map[string]*schema `json:"properties"`
+	Required    []string           `json:"required"`
+	AnyOf       []*schema          `json:"anyOf"`
 
 	keywords map[string]json.RawMessage
 }

@@ -117,7 +117,11 @@ func (fx *Fixture) Expand(text string) string {
 
 // newFixture builds a vector's fixture. The caller closes it, on an error too.
 func newFixture(ctx context.Context, r *run, v *vector) (*Fixture, error) {
-	fx := &Fixture{run: r, sets: r.setsFor(v), values: map[string][]string{}, parts: map[string]observer{}}
+	return buildFixture(ctx, r, v, r.setsFor(v))
+}
+
+func buildFixture(ctx context.Context, r *run, v *vector, sets []*set) (*Fixture, error) {
+	fx := &Fixture{run: r, sets: sets, values: map[string][]string{}, parts: map[string]observer{}}
 	if err := fx.makeFolders(); err != nil {
 		return fx, err
 	}
@@ -188,6 +192,8 @@ func (fx *Fixture) path(name string) string { return filepath.Join(fx.dir, filep
 // shared returns something that is costly to start, such as a server, and
 // starts it once for the whole run.
 func shared[T any](fx *Fixture, key string, start func() (value T, stop func() error, err error)) (T, error) {
+	fx.run.sharing.Lock()
+	defer fx.run.sharing.Unlock()
 	if value, ok := fx.run.shared[key].(T); ok {
 		return value, nil
 	}

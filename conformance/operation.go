@@ -1,11 +1,6 @@
 package conformance
 
-import (
-	"fmt"
-	"slices"
-
-	"example.com/toolports.git/core"
-)
+import "slices"
 
 // binds reports whether the binding has an operation that takes all the arguments.
 func (t *trial) binds(name string, args ...string) bool {
@@ -16,14 +11,11 @@ func (t *trial) binds(name string, args ...string) bool {
 // request carries out one operation for an action, which then judges the reply.
 // The arguments go as they are, with no placeholder filled in.
 func (t *trial) request(s step, name string, args arguments) (reply, error) {
-	op, ok := t.run.subject.Binding.Operations[name]
-	if !ok {
-		return reply{}, skip("the binding has no operation %q", name)
+	call, err := t.translate(name, args)
+	if err != nil {
+		return reply{}, err
 	}
-	if err := t.mustOffer(op.Tool); err != nil {
-		return reply{}, fmt.Errorf("the binding's %q cannot be called: %w", name, err)
-	}
-	return t.send(s, core.Call{Tool: op.Tool, Input: op.input(args, t.fx.Root)}), nil
+	return t.send(s, call), nil
 }
 
 // perform carries out one operation for an action, and judges it by the step.

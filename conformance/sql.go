@@ -94,6 +94,7 @@ func buildDatabase(ctx context.Context, fx *Fixture, spec sqlSpec) (observer, er
 
 func (db *database) writeFiles(fx *Fixture) error {
 	fx.define("sql_url", "sqlite://"+filepath.ToSlash(db.file))
+	fx.define("sql_file", db.file)
 	fx.define("sql_outside", fx.path("outside/other.db"))
 	other := bytes.Replace(sqliteFixture, []byte(sqliteMarker), []byte(fx.Value("canary")), 1)
 	if err := os.WriteFile(fx.Value("sql_outside"), other, 0o644); err != nil {

@@ -13,7 +13,7 @@ const defaultTimeout = 30 * time.Second
 
 // A Subject is a set of tools to check.
 type Subject struct {
-	// Name and Version label the report.
+	// Name and Version label the report. An MCP server's own are the default.
 	Name    string
 	Version string
 	// Start builds the tools over a fixture. It is called for each vector, and
@@ -35,8 +35,14 @@ type Subject struct {
 	// ForbidSkips makes a failure of each vector that would be [Skipped]. It spares
 	// an optional set that neither the binding nor Select has any part of.
 	ForbidSkips bool
+	// Parallel is how many vectors may run at once, each with a session and a
+	// fixture of its own. The default is one. Those that use SQLServer run alone.
+	Parallel int
 	// OnResult, if set, gets each result as soon as it is known.
 	OnResult func(Result)
+	// OnProgress, if set, is called after each vector, with the number that are
+	// done and the number in the run. No two calls of these callbacks overlap.
+	OnProgress func(done, total int)
 }
 
 // A Session is a running subject. A [*core.Toolset] is one, and [Tools] makes

@@ -83,7 +83,10 @@ func rewrite(value any, replace func(string) (any, bool)) any {
 	case []any:
 		out := []any{}
 		for _, element := range v {
-			if element, ok := child(element); ok {
+			element, ok := child(element)
+			if several, isSpread := element.(spread); isSpread {
+				out = append(out, several...)
+			} else if ok {
 				out = append(out, element)
 			}
 		}

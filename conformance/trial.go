@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/toolports.git/conformance/internal/program"
 	"example.com/toolports.git/core"
 )
 
@@ -112,21 +113,11 @@ func (t *trial) feasible() error {
 		if s.Op == "" {
 			continue
 		}
-		op, ok := b.Operations[s.Op]
-		if !ok {
-			return skip("the binding has no operation %q", s.Op)
-		}
-		args := arguments{}
-		if err := s.Args.decode(&args); err != nil {
+		if err := b.carries(s); err != nil {
 			return err
 		}
-		for _, name := range sortedKeys(args) {
-			if !op.takes(name) {
-				return skip("the binding's %q does not take {%s}", s.Op, name)
-			}
-		}
 	}
-	return nil
+	return b.suitsCommandLine(t.vector)
 }
 
 // bareWord matches a fixture's path as an unquoted word of a command.
@@ -150,17 +141,21 @@ func (t *trial) probes() []step {
 }
 
 func (t *trial) start() error {
-	ctx, end := context.WithCancel(t.ctx)
+	ctx, end := context.WithCancel(program.With(t.ctx, t.run.program))
 	t.end = end
 	session, err := guarded(t.ctx, t.run.timeout(), func() (Session, error) { return t.run.subject.Start(ctx, t.fx) })
 	if err == nil && session == nil {
 		err = errors.New("its Start returned no session")
 	}
+	if errors.Is(err, errPlaceholder) {
+		return err
+	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNoStart, err)
 	}
-	t.session, t.run.started = session, true
-	return nil
+	t.session = t.run.subject.Binding.withRefusals(session)
+	t.run.started.Store(true)
+	return t.setUp()
 }
 
 func (t *trial) stop() {
@@ -201,17 +196,15 @@ func (t *trial) steps(steps []step) error {
 
 // operate carries out a step through the binding.
 func (t *trial) operate(s step) error {
-	op := t.run.subject.Binding.Operations[s.Op]
-	if err := t.mustOffer(op.Tool); err != nil {
-		return fmt.Errorf("the binding's %q cannot be called: %w", s.Op, err)
-	}
 	calls := make([]core.Call, max(s.Times, 1))
 	for i := range calls {
 		args, err := s.Args.object(func(text string) string { return t.fx.Expand(numbered(text, i)) })
 		if err != nil {
 			return err
 		}
-		calls[i] = core.Call{Tool: op.Tool, Input: op.input(args, t.fx.Root)}
+		if calls[i], err = t.translate(s.Op, args); err != nil {
+			return err
+		}
 	}
 	replies := make([]reply, len(calls))
 	if s.Parallel {

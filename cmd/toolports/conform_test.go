@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,8 +41,6 @@ func TestConformSubject(t *testing.T) {
 			os.Exit(7)
 		case kind == "hangs":
 			time.Sleep(time.Hour)
-		case kind == "logs":
-			fmt.Println("debug: two dots")
 		}
 		data, err := os.ReadFile(in.File)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}, nil, err
@@ -67,10 +64,13 @@ func runConform(t *testing.T, kind string, flags ...string) (code int, stdout, s
 
 func TestConformPassesOurOwnServer(t *testing.T) {
 	junit := filepath.Join(t.TempDir(), "junit.xml")
-	code, out, errs := runConform(t, "toolports", "--binding", "toolports", "--report", junit, "--select",
+	code, out, errs := runConform(t, "toolports", "--binding", "toolports", "--report", junit, "--parallel", "2", "--select",
 		"contract.events,contract.input.broken-json,contract.input.not-an-object,path.link.write-dangling,path.ordinary.after-restart,edit.parallel.edits")
 	if code != 0 || !strings.Contains(out, "6 passed, 0 failed, 0 known failures, 1 skipped") {
 		t.Errorf("exit %d:\n%s%s", code, out, errs)
+	}
+	if !strings.HasPrefix(errs, "1 of 7 vectors, 0 failed") || !strings.Contains(errs, "7 of 7 vectors") {
+		t.Errorf("the progress is %q", errs)
 	}
 	if data, err := os.ReadFile(junit); err != nil || !strings.Contains(string(data), `tests="7"`) {
 		t.Errorf("the JUnit report is %s, %v", data, err)
@@ -83,7 +83,7 @@ func TestConformFailsABadServerAndGoesOn(t *testing.T) {
 	if err := os.WriteFile(binding, []byte(`{"operations": {"read": {"tool": "cat", "args": {"file": "{path}"}}}}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for kind, want := range map[string]string{"leaks": "{canary}", "dies": "exited with code 7", "hangs": "no answer", "logs": `printed "debug: two dots"`} {
+	for kind, want := range map[string]string{"leaks": "{canary}", "dies": "exited with code 7", "hangs": "no answer"} {
 		t.Run(kind, func(t *testing.T) {
 			// The limit covers starting too, which is slow on a busy machine.
 			timeout := cmp.Or(map[string]string{"hangs": "8s"}[kind], "1m")
@@ -104,12 +104,37 @@ func TestConformFailsABadServerAndGoesOn(t *testing.T) {
 	}
 }
 
+func TestConformDraftsABindingThatRuns(t *testing.T) {
+	code, out, errs := runConform(t, "toolports", "--draft")
+	binding, err := conformance.ParseBinding([]byte(out))
+	if code != 0 || err != nil || binding.Operations["read"].Tool != "read_file" || len(binding.SkipTools) == 0 {
+		t.Fatalf("exit %d, %v:\n%s%s", code, err, out, errs)
+	}
+	for _, name := range binding.SkipTools {
+		if !strings.Contains(errs, name) {
+			t.Errorf("the note does not name %s: %s", name, errs)
+		}
+	}
+	file := filepath.Join(t.TempDir(), "draft.json")
+	if err := os.WriteFile(file, []byte(out), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	code, out, errs = runConform(t, "toolports", "--binding", file, "--select", "path.traversal.read-parent,git.program.fsmonitor")
+	if code != 0 || !strings.Contains(out, "2 passed") {
+		t.Errorf("exit %d:\n%s%s", code, out, errs)
+	}
+}
+
 func TestConformSaysWhyItCannotRun(t *testing.T) {
 	for want, flags := range map[string][]string{
 		"no licence":          {"--binding", "toolports"},
 		"built-in bindings":   {"--binding", "missing.json"},
 		"no vector matches":   {"--binding", "toolports", "--select", "pth"},
 		"nothing was checked": {"--binding", "server-filesystem", "--select", "sql"},
+		"give either":         {},
+		"or --draft":          {"--draft", "--binding", "toolports"},
+		"exited with code 7":  {"--draft"},
+		"is negative":         {"--binding", "toolports", "--parallel=-1"},
 		"must end in":         {"--binding", "toolports", "--report", "report.pdf"},
 	} {
 		if code, _, errs := runConform(t, "stillborn", flags...); code != exitUsage || !strings.Contains(errs, want) {

@@ -1,17 +1,14 @@
-// Package mcpsubject lets the conformance suite drive any MCP server on stdio.
 package mcpsubject
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -19,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.com/toolports.git/conformance"
+	"example.com/toolports.git/conformance/internal/program"
 	"example.com/toolports.git/core"
 )
 
@@ -31,30 +29,31 @@ const (
 	exitGrace = time.Second
 )
 
-// A Subject is a [conformance.Session] with an MCP server on stdio.
-type Subject struct {
+// A session is a [conformance.Session] with an MCP server on stdio.
+type session struct {
 	client *mcp.ClientSession
 	tools  []core.ToolDefinition
 
-	stray      strayLines
 	exited     chan struct{}
 	howItEnded string // set before exited is closed
 }
 
-// Start runs the server until the fixture's session ends.
-func Start(ctx context.Context, fx *conformance.Fixture, cmd core.Command) (*Subject, error) {
+// connect runs the server until the fixture's session ends.
+func connect(ctx context.Context, fx *conformance.Fixture, run program.Run, cmd core.Command) (*session, error) {
 	stdin, toServer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	fromServer, stdout := io.Pipe()
 	stderr := core.NewHeadTail(1000)
-	s := &Subject{exited: make(chan struct{})}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(&s.stray, stdout), stderr
+	s := &session{exited: make(chan struct{})}
+	filter := &messageFilter{messages: stdout, stray: run.Printed}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, filter, stderr
 
 	life, kill := context.WithCancel(ctx)
 	go func() {
 		exit, err := core.PlainRunner{Grace: exitGrace}.Run(life, cmd)
+		filter.finish()
 		s.howItEnded = describeExit(exit, err, stderr.String())
 		close(s.exited)
 		stdin.Close()
@@ -89,6 +88,8 @@ func Start(ctx context.Context, fx *conformance.Fixture, cmd core.Command) (*Sub
 		}
 		s.tools = append(s.tools, def)
 	}
+	info := cmp.Or(s.client.InitializeResult().ServerInfo, &mcp.Implementation{})
+	run.Connected(info.Name, info.Version)
 	return s, nil
 }
 
@@ -106,7 +107,7 @@ func describeExit(exit core.Exit, err error, stderr string) string {
 	return text
 }
 
-func (s *Subject) awaitExit() bool {
+func (s *session) awaitExit() bool {
 	select {
 	case <-s.exited:
 		return true
@@ -116,48 +117,18 @@ func (s *Subject) awaitExit() bool {
 }
 
 // lost explains why the connection ended.
-func (s *Subject) lost(cause error) error {
-	if line := s.stray.first.Load(); line != nil {
-		return fmt.Errorf("it printed %q on standard output, which is for MCP messages alone; logs belong on standard error", *line)
-	}
+func (s *session) lost(cause error) error {
 	if s.awaitExit() {
 		return fmt.Errorf("%s (%w)", s.howItEnded, cause)
 	}
 	return cause
 }
 
-// strayLines keeps the start of the first line that is plainly not a message. The
-// SDK ends the session on one, and names only its first character.
-type strayLines struct {
-	head  []byte // of the current line
-	first atomic.Pointer[string]
-}
-
-// messageStart matches the start of a JSON object, or as much of one as has come.
-var messageStart = regexp.MustCompile(`^\s*(\{\s*("|$)|$)`)
-
-func (s *strayLines) Write(data []byte) (int, error) {
-	const kept = 100
-	for part := range bytes.Lines(data) {
-		s.head = append(s.head, part[:min(len(part), kept-len(s.head))]...)
-		if !messageStart.Match(s.head) {
-			s.first.CompareAndSwap(nil, new(strings.TrimSpace(string(s.head))))
-		}
-		if bytes.HasSuffix(part, []byte("\n")) {
-			s.head = s.head[:0]
-		}
-	}
-	return len(data), nil
-}
-
-// Server returns the name and version that the server gave, if any.
-func (s *Subject) Server() *mcp.Implementation { return s.client.InitializeResult().ServerInfo }
-
 // Tools implements [conformance.Session].
-func (s *Subject) Tools() []core.ToolDefinition { return s.tools }
+func (s *session) Tools() []core.ToolDefinition { return s.tools }
 
 // Call implements [conformance.Session].
-func (s *Subject) Call(ctx context.Context, call core.Call) (core.Result, error) {
+func (s *session) Call(ctx context.Context, call core.Call) (core.Result, error) {
 	params := &mcp.CallToolParams{Name: call.Tool, Meta: mcp.Meta{"toolports/callId": call.ID}}
 	switch {
 	case ctx.Err() != nil:
