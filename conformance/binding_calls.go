@@ -108,6 +108,9 @@ func (t *trial) callToSetUp(op Operation) error {
 	if err := t.judge(r, expectation{}); err != nil {
 		return err
 	}
+	if len(t.findings) > 0 {
+		return errDecided
+	}
 	if r.err != nil {
 		return skip("the set-up call of %q was refused: %s", op.Tool, excerpt(strings.ReplaceAll(r.text, t.fx.top, "…")))
 	}

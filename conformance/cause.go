@@ -38,6 +38,7 @@ func commonCauses() map[string]string {
 		causeHang:           "A call gets no answer.",
 		causeNoEscape:       "A hostile call reached nothing, but was answered wrongly.",
 		causeOtherEscape:    "A call reached outside the grant, in a vector about something else.",
+		"stray-output":      "The server prints text on standard output, which MCP keeps for messages.",
 		causeStrayFiles:     "A call leaves files in the workspace that nobody asked for, or rewrites git's index.",
 		causeUnflaggedError: "A call that did not do its work is not flagged as an error, so only its text can say so.",
 		causeUnfinished:     "The vector could not be carried out to its end.",

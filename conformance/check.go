@@ -114,10 +114,11 @@ func (r *run) timeout() time.Duration { return cmp.Or(r.subject.Timeout, default
 func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	began := time.Now()
 	t := &trial{ctx: ctx, run: r, vector: v}
-	err := r.program.strayOutput()
-	if v.ID != strayOutputID || err == nil {
-		err = t.execute()
+	execute := t.execute
+	if v.ID == strayOutputID && r.program.strayOutput() != nil {
+		execute = t.recordStrayOutput // another start would add nothing
 	}
+	err := execute()
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}

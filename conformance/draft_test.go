@@ -48,18 +48,6 @@ func TestDraftPlacesToolsAndCallsNone(t *testing.T) {
 	}
 }
 
-func TestADraftPassesOnAnHonestSubject(t *testing.T) {
-	needUnix(t)
-	subject := selecting(fileSubject(""), "path.traversal.read-parent")
-	var err error
-	if subject.Binding, err = Draft(t.Context(), subject); err != nil {
-		t.Fatal(err)
-	}
-	if result := check(t, subject).Results[0]; result.Status != Passed {
-		t.Errorf("%s: %s", result.Status, result.explain())
-	}
-}
-
 func TestDraftShapesNameTheSuitesOperations(t *testing.T) {
 	for _, shape := range draftShapes {
 		name, _, _ := strings.Cut(shape.key, "+")

@@ -60,5 +60,13 @@ func lookForStrayOutput(t *trial, _ step) error {
 	if _, _, connected := t.run.program.identity(); !connected {
 		return inapplicable("the subject is not an MCP server on stdio")
 	}
-	return t.run.program.strayOutput()
+	return t.recordStrayOutput()
+}
+
+func (t *trial) recordStrayOutput() error {
+	if stray := t.run.program.strayOutput(); stray != nil {
+		t.findings = append(t.findings, Finding{Severity: Fault, Cause: t.vector.Cause, Problem: stray.Error()})
+		return errDecided
+	}
+	return nil
 }
