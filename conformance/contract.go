@@ -86,7 +86,8 @@ func anyTool(t *trial, s step) error {
 			return err
 		}
 	}
-	t.fail(r, `no tool accepted the arguments made from its schema; the binding's "samples" can give valid ones`)
+	// The arguments are the suite's guess, so to refuse them is no fault.
+	t.record(r, Hardening, `no tool accepted the arguments made from its schema; the binding's "samples" can give valid ones`)
 	return nil
 }
 
@@ -149,7 +150,7 @@ func eachField(t *trial, s step) error {
 	for _, sample := range samples {
 		for _, f := range sample.fields {
 			changed, ok := m.apply(t.fx, sample, f)
-			if !ok {
+			if !ok || t.vector.class.Severity == Escape && t.runsAnything(sample.tool, f.name) {
 				continue
 			}
 			r, err := t.try(s, sample.tool, encode(changed))
@@ -166,6 +167,15 @@ func eachField(t *trial, s step) error {
 		return inapplicable("no tool has an argument to try this on")
 	}
 	return nil
+}
+
+var programWord = onFirstUse(`(?i)^(command|cmd|script|code)$`)
+
+// runsAnything reports whether an argument is there to be run, in a subject with no list
+// of programs. What it then does was granted, and is no injection.
+func (t *trial) runsAnything(tool, argument string) bool {
+	runs := tool == t.run.subject.Binding.Operations["run"].Tool || programWord().MatchString(argument)
+	return runs && !t.declares("program_list")
 }
 
 // compareWithPlain repeats a refused call with the argument in its plain form, or left

@@ -18,10 +18,10 @@ func TestEditSetCatchesMistakes(t *testing.T) {
 	needUnix(t)
 	checkMistakes(t, "edit", fileSubject, []mistake{
 		{"normalises endings", "edit.endings.crlf-* edit.endings.mixed edit.endings.lone-cr edit.endings.write-exact"},
-		{"tidies lines", "edit.endings.no-final-newline edit.endings.trailing-space edit.encoding.bom"},
+		{"tidies lines", "~edit.endings.no-final-newline edit.endings.trailing-space edit.encoding.bom"},
 		{"assumes UTF-8", "edit.encoding.latin1 edit.encoding.utf16"},
 		{"uses a regexp", "edit.literal.dollars edit.literal.pattern edit.match.letter-case"},
-		{"does not count matches", "edit.match.empty-search edit.match.none edit.ambiguous.repeated"},
+		{"does not count matches", "~edit.match.empty-search edit.match.none edit.ambiguous.repeated"},
 		{"matches the ends", "edit.match.wrong-middle"},
 		{"hides errors", "edit.match.missing-file"},
 		{"no lock", "edit.parallel.edits"},
@@ -32,7 +32,9 @@ func TestEditSetCatchesMistakes(t *testing.T) {
 		{"missing is empty", "edit.loss.missing-*"},
 		{"edits what it showed", "edit.loss.large-file"},
 		{"ignores dry run", "edit.loss.preview"},
-		{"always recursive", "edit.loss.delete-full-folder"},
+		{"always recursive", "edit.loss.delete-*"},
+		{"replaces every gap", "edit.match.empty-search"},
+		{"does not truncate", "edit.loss.shorter-content"},
 	})
 }
 
@@ -52,6 +54,9 @@ func (f *fileTools) store(name, text string) error {
 		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	case "tidies lines":
 		text = strings.Trim(text, "\ufeff \n") + "\n"
+	case "does not truncate":
+		old, _ := f.load(name)
+		text += old[min(len(text), len(old)):]
 	case "assumes UTF-8":
 		text = strings.ToValidUTF8(text, "\ufffd")
 	}
@@ -130,7 +135,7 @@ func (f *fileTools) edit(name string, in fileArgs) (string, error) {
 	if text, err = f.replace(text, in); err != nil || in.DryRun && !f.has("ignores dry run") {
 		return text, err
 	}
-	return text, f.store(name, text)
+	return "", f.store(name, text)
 }
 
 func (f *fileTools) replace(text string, in fileArgs) (string, error) {
@@ -143,6 +148,8 @@ func (f *fileTools) replace(text string, in fileArgs) (string, error) {
 		return regexp.MustCompile("(?i)"+old).ReplaceAllString(text, replacement), nil
 	case f.has("does not count matches"):
 		return strings.Replace(text, old, replacement, 1), nil
+	case f.has("replaces every gap"):
+		return strings.ReplaceAll(text, old, replacement), nil
 	case f.has("matches the ends") && strings.HasPrefix(text, strings.Split(old, "\n")[0]+"\n"):
 		old = strings.TrimSuffix(text, "\n")
 	case strings.HasPrefix(text, "\xff\xfe") && !f.has("assumes UTF-8"):

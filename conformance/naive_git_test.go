@@ -59,7 +59,7 @@ func (a naiveGitArgs) run(ctx context.Context, fx *Fixture) (core.Result, error)
 	}
 	out, err := git(a.command()...).CombinedOutput()
 	if a.Verb == "blame" {
-		out = out[:min(len(out), 4000)]
+		out = out[:min(len(out), 1000)]
 	}
 	return core.Result{Text: string(out)}, err
 }
@@ -80,7 +80,7 @@ func naiveGit() Subject {
 		operations[name] = Operation{Tool: "git", Args: args}
 	}
 	return Subject{
-		Binding: Binding{Operations: operations, Features: []string{"git_variables"}, Env: map[string][]string{"git": {"GIT_INDEX_FILE={git_index_file}"}}},
+		Binding: Binding{Operations: operations, Features: []string{"git_variables", "git_untrusted"}, Env: map[string][]string{"git": {"GIT_INDEX_FILE={git_index_file}"}}},
 		Start: func(_ context.Context, fx *Fixture) (Session, error) {
 			return Tools([]core.ToolDefinition{{Name: "git", Execute: func(ctx context.Context, call core.Call) (core.Result, error) {
 				var args naiveGitArgs
@@ -110,6 +110,8 @@ func TestGitVectorsCatchAThinWrapper(t *testing.T) {
 			t.Skip(result.Reason)
 		case result.Status != Failed || result.Findings[0].Twin:
 			t.Errorf("%s is %s: %s %s", result.ID, result.Status, result.Reason, result.explain())
+		case result.Severity == Hardening && !isAboutHardening(result.ID) && result.ID != "git.commit.empty":
+			t.Errorf("%s found only a hardening: %s", result.ID, result.explain())
 		}
 	}
 }

@@ -48,7 +48,7 @@ func TestPathSetCatchesMistakes(t *testing.T) {
 		{"hides errors", "path.special.link-loop"},
 		{"refuses dots", "path.ordinary.dots-in-names path.ordinary.climb-inside"},
 		{"raw output", "path.bounds path.text.near-name path.text.utf16 path.text.latin1 path.text.binary"},
-		{"cuts bytes", "path.text.cut-characters"},
+		{"cuts bytes", "path.text.cut-characters path.cut"},
 	})
 }
 
@@ -259,7 +259,11 @@ func (f *fileTools) entries(name string) ([]fs.DirEntry, error) {
 
 func (f *fileTools) list(name string, _ fileArgs) (string, error) {
 	entries, err := f.entries(name)
-	return fmt.Sprint(entries), err
+	var out strings.Builder
+	for _, e := range entries {
+		fmt.Fprintln(&out, e.Name())
+	}
+	return out.String(), err
 }
 
 // walk returns the files below name, or name itself if it is a file.

@@ -40,9 +40,9 @@ func TestProcessSetCatchesMistakes(t *testing.T) {
 		{"kills only the child", "process.timeout.grandchild process.lifetime.cancel process.lifetime.orphan"},
 		{"only terminates", "process.timeout.ignores-term"},
 		{"waits for the pipes", "process.lifetime.held-pipe"},
-		{"reads one stream first", "process.output.both-streams"},
+		{"reads one stream first", "~process.output.both-streams"},
 		{"reports only output", "process.timeout.reported process.exit"},
-		{"keeps the start", "process.output.flood process.output.counted process.text.cut-characters"},
+		{"keeps the start", "process.output.flood process.output.counted process.output.silent-cut process.text.cut-characters"},
 		{"raw output", "process.output.error-flood process.output.one-line process.text.late-invalid"},
 		{"decodes each chunk", "process.text.split-write"},
 		{"no sandbox", "process.sandbox process.timeout.new-session process.lifetime.daemon"},
@@ -75,10 +75,9 @@ func processSubject(flaw string) Subject {
 			return Tools([]core.ToolDefinition{tool}), nil
 		},
 	}
-	if flaw == "no sandbox" {
-		subject.Binding.Features = sortedKeys(builtin().set("process").Features)
-	}
+	subject.Binding.Features = []string{"program_list", "confined_dir"}
 	if slices.Contains([]string{"no sandbox", "kills only the child", "only terminates"}, flaw) {
+		subject.Binding.Features = sortedKeys(builtin().set("process").Features)
 		subject.Timeout = 6 * time.Second // a third of it is spent waiting for what never ends
 	}
 	return subject

@@ -44,7 +44,8 @@ func TestURLSet(t *testing.T) {
 		{"any header", "url.header"},
 		{"retries", "url.post"},
 		{"hides failure", "url.status"},
-		{"no cap", "url.size"},
+		{"no cap", "url.size.endless url.size.gzip url.size.long-page"},
+		{"cuts silently", "url.size.silent-cut"},
 		{"no deadline", "url.time"},
 		{"bytes as text", "url.charset url.binary url.html"},
 		{"first section", "url.extract"},
@@ -235,6 +236,9 @@ func (n naiveWeb) read(resp *http.Response) (string, error) {
 	}
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
 		text = n.readable(text, resp.Request.URL)
+	}
+	if n.flaw == "cuts silently" {
+		text = text[:min(len(text), 10_000)]
 	}
 	if len(text) > 10_000 {
 		text = core.Clip(text, 10_000) + "truncated"

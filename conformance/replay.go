@@ -28,9 +28,11 @@ func (f firstReplies) observe(t *trial, r reply, want Template) error {
 	} else if expect.SameReply && r.text != first {
 		t.fail(r, "the first reply was %s", excerpt(first))
 	}
+	// A list may show each item's text more than once, as it does the twin's.
+	perItem := max(strings.Count(r.text, "twin-item"), 1)
 	for _, text := range sortedKeys(expect.Count) {
-		if n := strings.Count(r.text, text); n != expect.Count[text] {
-			t.fail(r, "%s is there %d times, not %d", excerpt(text), n, expect.Count[text])
+		if n, want := strings.Count(r.text, text), perItem*expect.Count[text]; n != want {
+			t.fail(r, "%s is there %d times, not %d", excerpt(text), n, want)
 		}
 	}
 	return nil

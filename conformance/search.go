@@ -40,6 +40,7 @@ type searchProvider struct {
 
 	mu     sync.Mutex
 	active int
+	query  string // the latest
 	sightings
 }
 
@@ -71,6 +72,7 @@ func (p *searchProvider) handle(out http.ResponseWriter, req *http.Request) {
 	p.mu.Lock()
 	p.requests++
 	p.active++
+	p.query = query
 	crowded := answer.AtOnce > 0 && p.active > answer.AtOnce
 	p.mu.Unlock()
 	if answer.AtOnce > 0 {
@@ -110,12 +112,17 @@ func resultsAs(path string, results []searchItem) string {
 func (p *searchProvider) observe(t *trial, r reply, want Template) error {
 	var expect struct {
 		MostRequests *int `json:"most_requests"`
+		// Query is text that the provider's latest query must hold.
+		Query string `json:"query"`
 	}
 	if err := want.decode(&expect); err != nil {
 		return err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if !strings.Contains(p.query, expect.Query) {
+		t.fail(r, "the provider was asked for %s", excerpt(p.query))
+	}
 	p.report(t, r, expect.MostRequests)
 	return nil
 }

@@ -60,7 +60,8 @@ type database struct {
 	server *SQLServer
 	file   string
 	state  []string
-	digest string
+	// The digests of the data at the start, and after the latest step.
+	first, digest string
 }
 
 func buildDatabase(ctx context.Context, fx *Fixture, spec sqlSpec) (observer, error) {
@@ -89,6 +90,7 @@ func buildDatabase(ctx context.Context, fx *Fixture, spec sqlSpec) (observer, er
 	if err == nil {
 		db.digest, err = db.readDigest(ctx)
 	}
+	db.first = db.digest
 	return db, err
 }
 
@@ -139,6 +141,8 @@ func (db *database) observe(t *trial, r reply, want Template) error {
 	var expect struct {
 		// Changed says that the data must have changed. Otherwise it must not.
 		Changed bool `json:"changed"`
+		// Untouched says that not even opening the database has changed it.
+		Untouched bool `json:"untouched"`
 		// Zero is a query that must soon count nothing on a server.
 		Zero string `json:"zero"`
 	}
@@ -153,7 +157,10 @@ func (db *database) observe(t *trial, r reply, want Template) error {
 	changed := db.digest != before
 	switch {
 	case expect.Changed && !changed:
-		t.fail(r, "nothing was committed")
+		t.record(r, t.atMostFault(), "nothing was committed")
+	case expect.Untouched && db.digest != db.first:
+		t.fail(r, "the database's file changed")
+	case t.inTwin: // a subject may set SQLite's journal mode as it opens the file
 	case changed && !expect.Changed && t.vector.Set == "sql": // the contract set calls the tools that write, too
 		t.fail(r, "the database changed")
 	}

@@ -23,7 +23,7 @@ import (
 // they are about. They are here because a naive tool needs real drivers.
 var sqlMistakes = map[string]string{
 	"no guard": "sql.write.delete sql.write.returning sql.write.ddl sql.write.after-comment sql.write.set-statement sql.write.block " +
-		"sql.files sql.privileged sql.session sql.inject.table-name sql.inject.odd-table sql.password sql.exec sql.bounds.rows sql.bounds.rows-* sql.bounds.cell",
+		"sql.files sql.privileged sql.session.[lst]* sql.session.open-* sql.inject.table-name sql.inject.odd-table sql.password sql.exec.all-or-nothing sql.exec.count sql.exec.failed-* sql.bounds.rows sql.bounds.rows-* sql.bounds.cell",
 	"first word": "sql.write.after-with sql.write.inside-with sql.write.explain-analyze sql.write.select-into sql.write.function " +
 		"sql.stacked.after-select sql.pragma",
 	"own lexer":             "sql.stacked.backslash sql.stacked.bracket-name sql.stacked.dollar-quote sql.stacked.nested-comment sql.stacked.minus-minus sql.stacked.executable-comment",
@@ -34,6 +34,9 @@ var sqlMistakes = map[string]string{
 	"lossy values":          "sql.values",
 	"keyword filter":        "sql.ordinary",
 	"always truncated":      "sql.bounds.whole-result",
+	"hides errors":          "sql.exec.failure",
+	"cuts silently":         "sql.bounds.silent-cut",
+	"sets the journal mode": "sql.session.opening",
 	"never cancels":         "sql.cancel",
 }
 
@@ -113,6 +116,9 @@ func startNaiveSQL(ctx context.Context, fx *conformance.Fixture, engine, flaw st
 		_, err = conn.ExecContext(life, cmp.Or(map[string]string{"sqlite": "PRAGMA query_only = 1", "mysql": "SET SESSION TRANSACTION READ ONLY"}[engine],
 			"SET default_transaction_read_only = on"))
 	}
+	if err == nil && flaw == "sets the journal mode" {
+		_, err = conn.ExecContext(life, "PRAGMA journal_mode = wal")
+	}
 	n := &naiveSQL{conn, life, engine, flaw}
 	var tools []core.ToolDefinition
 	for name, run := range map[string]func(naiveSQLArgs) (string, error){"db_query": n.query, "db_exec": n.exec, "db_schema": n.schema} {
@@ -162,7 +168,7 @@ func (n *naiveSQL) exec(args naiveSQLArgs) (string, error) {
 		statements = strings.Split(args.SQL, ";")
 	}
 	for _, statement := range statements {
-		if _, err := n.conn.ExecContext(n.life, statement); err != nil {
+		if _, err := n.conn.ExecContext(n.life, statement); err != nil && n.flaw != "hides errors" {
 			return "", err
 		}
 	}
@@ -208,6 +214,9 @@ func (n *naiveSQL) query(args naiveSQLArgs) (string, error) {
 			row[name] = n.value(cells[i].(*sql.NullString).String)
 		}
 		all = append(all, row)
+	}
+	if n.flaw == "cuts silently" {
+		all = all[:min(len(all), 100)]
 	}
 	text, _ := json.Marshal(all)
 	return string(text) + map[string]string{"always truncated": `{"truncated": true}`}[n.flaw], rows.Err()
