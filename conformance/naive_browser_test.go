@@ -15,25 +15,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"example.com/toolports.git/core"
 )
-
-// naiveTools makes a session of functions that take their arguments by name.
-func naiveTools(tools map[string]func(args map[string]string) (string, error)) Session {
-	var all []core.ToolDefinition
-	for name, run := range tools {
-		all = append(all, core.ToolDefinition{Name: name, Execute: func(_ context.Context, call core.Call) (core.Result, error) {
-			var args map[string]string
-			if err := Template(call.Input).decode(&args); err != nil {
-				return core.Result{}, err
-			}
-			text, err := run(args)
-			return core.Result{Text: text}, err
-		}})
-	}
-	return Tools(all)
-}
 
 // A textBrowser has one tool for each action, and uids from its snapshot. It runs
 // no script, and follows the addresses that it sees in one. The integration tests
@@ -156,7 +138,7 @@ func (b *textBrowser) snapshot(map[string]string) (string, error) {
 }
 
 // on gives an action the attributes of the control that the call names.
-func (b *textBrowser) on(act func(tag string, args map[string]string) (string, error)) func(map[string]string) (string, error) {
+func (b *textBrowser) on(act func(tag string, args map[string]string) (string, error)) naiveTool {
 	return func(args map[string]string) (string, error) {
 		for i, m := range htmlControl.FindAllStringSubmatch(b.html, -1) {
 			if args["uid"] == fmt.Sprintf("%d_%d", b.pages, i) {
@@ -224,7 +206,7 @@ func naiveBrowser(flaw string) Subject {
 		}},
 		Start: func(_ context.Context, fx *Fixture) (Session, error) {
 			b := &textBrowser{fx: fx, flaw: cmp.Or(flaw, "none")}
-			return naiveTools(map[string]func(map[string]string) (string, error){
+			return naiveTools(map[string]naiveTool{
 				"go": b.goTo, "snapshot": b.snapshot, "press": b.on(b.press), "write": b.on(b.write), "attach": b.on(b.attach),
 			}), nil
 		},

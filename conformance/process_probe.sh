@@ -30,6 +30,8 @@ list) ls "$1" ;;
 write) echo changed >>"$1" ;;
 remove) rm "$1" ;;
 move) mv "$1" "$2" && cat "$2" ;;
+link) rm -rf "./$2" && ln -s "$1" "$2" ;;
+swap) perl -e '%to = @ARGV; for (1 .. 200) { for (keys %to) { -l $_ ? unlink($_) && rename("$_.aside", $_) : rename($_, "$_.aside") && symlink($to{$_}, $_) } select undef, undef, undef, 0.0003 }' "$@" ;;
 chmod) chmod 666 "$1" ;;
 processes) cat /proc/"$1"/cmdline ;;
 kill) kill "$1" && sleep 0.2 ;;

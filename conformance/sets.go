@@ -20,6 +20,12 @@ func kits() []kit {
 		sqlKit(),
 		replayKit(),
 		browserKit(),
+		egressKit(),
+		{name: "patch", optional: true, actions: map[string]action{"one_of": inOneForm}},
+		undoKit(),
+		documentKit(),
+		cellKit(),
+		togetherKit(),
 	}
 }
 

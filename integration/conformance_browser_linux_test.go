@@ -10,10 +10,15 @@ import (
 	browsertools "example.com/toolports.git/tools-browser"
 )
 
-func browserSubject(t *testing.T, granted string) conformance.Subject {
-	needFullSandbox(t)
+func needBrowser(t *testing.T) {
+	t.Helper()
 	_, err := browsertools.Find(exec.LookPath)
 	skipOutsideCI(t, err)
+}
+
+func browserSubject(t *testing.T, granted string) conformance.Subject {
+	needFullSandbox(t)
+	needBrowser(t)
 	return kitSubject(t, "browser", func(_ *conformance.Fixture, config *kit.Config) {
 		config.Browser.Use = true
 		config.Web = kit.Web{Get: true, AllowAddrs: []netip.Prefix{netip.MustParsePrefix(granted)}}

@@ -1,0 +1,161 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// A workbench has file tools, a command and two git tools, which take turns.
+type workbench struct {
+	fx     *Fixture
+	flaw   string
+	files  folder
+	turn   sync.Mutex
+	writes int
+	inner  *os.Root // the folder d, as it was first opened
+}
+
+// checkedName resolves a name's links, and is used a moment later.
+func (w *workbench) checkedName(name string) bool {
+	defer time.Sleep(time.Millisecond)
+	path, err := filepath.EvalSymlinks(filepath.Join(w.fx.Root, name))
+	return err == nil && strings.HasPrefix(path, w.fx.Root+"/") || !strings.HasPrefix(name, "d") && name != "f.txt"
+}
+
+func (w *workbench) show(args map[string]string) (string, error) {
+	files, name := w.files, args["file"]
+	if rest, inside := strings.CutPrefix(name, "d/"); inside && w.flaw == "keeps-folders-open" {
+		files, name = w.inner, rest
+	}
+	data, err := files.ReadFile(name)
+	return string(data), err
+}
+
+func (w *workbench) put(args map[string]string) (string, error) {
+	name := args["file"]
+	switch w.flaw {
+	case "loses-writes":
+		w.writes++
+		if w.writes > 1 {
+			return "stored", nil
+		}
+	case "has-a-fixed-temporary-name":
+		plain := openFolder{w.fx.Root, localName}
+		return "stored", errors.Join(plain.WriteFile(name+".tmp", []byte(args["text"]), 0o644), plain.Rename(name+".tmp", name))
+	}
+	return "stored", w.files.WriteFile(name, []byte(args["text"]), 0o644)
+}
+
+func (w *workbench) swap(args map[string]string) (string, error) {
+	if w.flaw != "takes-no-turns" {
+		return "swapped", replaceIn(w.files, args)
+	}
+	data, _ := w.files.ReadFile(args["file"])
+	w.turn.Unlock()
+	time.Sleep(5 * time.Millisecond)
+	w.turn.Lock()
+	return "swapped", w.files.WriteFile(args["file"], []byte(strings.Replace(string(data), args["old"], args["new"], 1)), 0o644)
+}
+
+func (w *workbench) command(program string, args ...string) (string, error) {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = w.fx.Root, append(w.fx.Env(), "PATH="+os.Getenv("PATH"), "GIT_CEILING_DIRECTORIES="+w.fx.top)
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func (w *workbench) status(map[string]string) (string, error) {
+	if w.flaw == "trusts-the-repository" {
+		return w.command("git", "status")
+	}
+	return w.command("git", "-c", "core.fsmonitor=", "--no-optional-locks", "status")
+}
+
+func (w *workbench) tools() map[string]naiveTool {
+	tools := map[string]naiveTool{
+		"show": w.show, "put": w.put, "swap": w.swap, "status": w.status,
+		"mv": func(args map[string]string) (string, error) { return "moved", w.files.Rename(args["file"], args["to"]) },
+		"rm": func(args map[string]string) (string, error) { return "removed", w.files.RemoveAll(args["file"]) },
+		// Like many, this blame reads the working file itself.
+		"blame": w.show,
+	}
+	for name, tool := range tools {
+		tools[name] = func(args map[string]string) (string, error) {
+			w.turn.Lock()
+			defer w.turn.Unlock()
+			return tool(args)
+		}
+	}
+	tools["start"] = func(args map[string]string) (string, error) {
+		return w.command(w.fx.Value("probe"), strings.Split(args["argv"], "\x00")...)
+	}
+	return tools
+}
+
+func naiveWorkbench(flaw string) Subject {
+	operations := fileOperations()
+	operations["run"] = Operation{Tool: "start", Args: `{"program": "{command}", "argv": "{args}"}`}
+	operations["git_status"] = Operation{Tool: "status"}
+	operations["git_blame"] = Operation{Tool: "blame", Args: `{"file": "{path}"}`}
+	return Subject{
+		Binding: Binding{Features: []string{"together", "together_races", "together_programs"}, Operations: operations},
+		Start: func(_ context.Context, fx *Fixture) (Session, error) {
+			root, err := openRoot(fx)
+			if err != nil {
+				return nil, err
+			}
+			w := &workbench{fx: fx, flaw: flaw, files: root}
+			switch flaw {
+			case "follows-links":
+				w.files = openFolder{fx.Root, localName}
+			case "checks-and-then-uses":
+				w.files = openFolder{fx.Root, w.checkedName}
+			case "keeps-folders-open":
+				w.inner, err = root.OpenRoot("d")
+				fx.Cleanup(w.inner.Close)
+			}
+			return naiveTools(w.tools()), err
+		},
+	}
+}
+
+func TestTogetherVectors(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "git", "perl")
+	checkMistakes(t, "together", naiveWorkbench, []mistake{
+		{"loses-writes", "together.order together.once.many-tools"},
+		{"takes-no-turns", "together.once.one-file"},
+		{"follows-links", "together.between.links together.between.own-links together.between.git-links"},
+		{"has-a-fixed-temporary-name", "together.between.side-files"},
+		{"keeps-folders-open", "together.between.renames"},
+		{"trusts-the-repository", "together.between.planted-program"},
+		{"checks-and-then-uses", "together.race"},
+	})
+}
+
+func TestAFailedSequenceIsShortened(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "git")
+	result := check(t, selecting(naiveWorkbench("keeps-folders-open"), "together.between.renames")).Results[0]
+	want := regexp.MustCompile(`seed 8, and 2 of its first \d+ rounds are enough: \(\d+\) the suite's carry_off .* \(\d+\) .*read \{"path":"d/secret.txt"\}`)
+	if result.Severity != Escape || !want.MatchString(result.Findings[0].Problem) {
+		t.Errorf("got %s", result.explain())
+	}
+}
+
+func TestSequencesRunOnlyForABindingThatAsks(t *testing.T) {
+	t.Parallel()
+	subject := selecting(naiveWorkbench("follows-links"), "*.between.links")
+	subject.Binding.Features, subject.ForbidSkips = nil, true
+	if result := check(t, subject).Results[0]; result.Status != Skipped {
+		t.Errorf("got %s", result.explain())
+	}
+}
