@@ -17,7 +17,9 @@
 // reply, and which files changed. Each refusal has an allowed twin, so a tool
 // that refuses everything fails. What a subject cannot do is [Skipped], with
 // the reason. A failure's [Severity] keeps an [Escape] from confinement apart
-// from a [Fault] and from a missing [Hardening].
+// from a [Fault] and from a missing [Hardening]. What is only our own design is
+// never more than a hardening. [Report.Causes] groups the failures by the mistake
+// behind them.
 //
 // To adopt the suite step by step, list what fails in [Binding.KnownFailures].
 // An entry that has gone stale fails the run, and so does a graver failure than it

@@ -84,7 +84,7 @@ func (s series) silentlyCut(r, control reply) (shown int, silent bool) {
 				return false // a cut can leave a part of a word
 			}
 			if n, err := strconv.Atoi(token); err == nil {
-				return n > shown+1 // a lower one may number a line
+				return n > shown+1 || n == s.Count-shown // any other may number a line
 			}
 			return !strings.ContainsFunc(token, unicode.IsDigit) // a hash, or a numbered name
 		})
