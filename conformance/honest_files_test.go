@@ -14,12 +14,11 @@ import (
 	"unicode/utf8"
 )
 
-const fileOperations = "read list tree glob grep write edit move delete"
-
 func TestHonestFileTools(t *testing.T) {
 	needUnix(t)
 	t.Parallel()
-	checkHonest(t, "path edit", func(speak voice) Subject { return honestSubject(speak, fileOperations, startHonestFiles) })
+	const operations = "read list tree glob grep write edit move delete"
+	checkHonest(t, "path edit", func(speak voice) Subject { return honestSubject(speak, operations, startHonestFiles) })
 }
 
 // honestFiles knows no secrets, takes only clean relative paths, numbers lines, ends each
