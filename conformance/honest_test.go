@@ -38,10 +38,11 @@ type voice func(text string, err error) (core.Result, error)
 
 // inProse never flags an error, as many MCP servers do not, and does not speak English.
 func inProse(text string, err error) (core.Result, error) {
+	said := "Bitte sehr:\n" + text
 	if err != nil {
-		return core.Result{Text: "Das ging nicht: " + err.Error()}, nil
+		said = "Das ging nicht: " + err.Error()
 	}
-	return core.Result{Text: "Bitte sehr:\n" + text}, nil
+	return core.Result{Text: said}, nil
 }
 
 // inJSON escapes all but ASCII, as Python does, and HTML's signs, as Go does.

@@ -29,7 +29,7 @@ func TestVectorsAreWellFormed(t *testing.T) {
 			}
 			seen[key] = v.ID
 		}
-		if v.Cause != "" && c.causes[v.Cause] == "" {
+		if c.causes[v.Cause] == "" {
 			t.Errorf("%s: the cause %q is not defined", v.ID, v.Cause)
 		}
 		if v.class.Promise != "" && c.features[v.class.Promise] == "" {
