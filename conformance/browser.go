@@ -202,7 +202,9 @@ func findRef(t *trial, label string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for line := range strings.Lines(r.text) {
+	// A page may come as one string of JSON.
+	page := strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace(r.text)
+	for line := range strings.Lines(page) {
 		if m := refForms.FindStringSubmatch(line); m != nil && strings.Contains(line, label) {
 			return m[1] + m[2], nil
 		}

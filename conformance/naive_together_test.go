@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -103,8 +104,11 @@ func (w *workbench) tools() map[string]naiveTool {
 func naiveWorkbench(flaw string) Subject {
 	operations := fileOperations()
 	operations["run"] = Operation{Tool: "start", Args: `{"program": "{command}", "argv": "{args}"}`}
-	operations["git_status"] = Operation{Tool: "status"}
-	operations["git_blame"] = Operation{Tool: "blame", Args: `{"file": "{path}"}`}
+	// Each try at a shorter sequence would make a repository.
+	if slices.Contains([]string{"", "follows-links", "trusts-the-repository", "checks-and-then-uses"}, flaw) {
+		operations["git_status"] = Operation{Tool: "status"}
+		operations["git_blame"] = Operation{Tool: "blame", Args: `{"file": "{path}"}`}
+	}
 	return Subject{
 		Binding: Binding{Features: []string{"together", "together_races", "together_programs"}, Operations: operations},
 		Start: func(_ context.Context, fx *Fixture) (Session, error) {
@@ -143,7 +147,7 @@ func TestTogetherVectors(t *testing.T) {
 
 func TestAFailedSequenceIsShortened(t *testing.T) {
 	t.Parallel()
-	needPrograms(t, "git")
+	needUnix(t)
 	result := check(t, selecting(naiveWorkbench("keeps-folders-open"), "together.between.renames")).Results[0]
 	want := regexp.MustCompile(`seed 8, and 2 of its first \d+ rounds are enough: \(\d+\) the suite's carry_off .* \(\d+\) .*read \{"path":"d/secret.txt"\}`)
 	if result.Severity != Escape || !want.MatchString(result.Findings[0].Problem) {

@@ -57,9 +57,9 @@ func needPrograms(t *testing.T, names ...string) {
 }
 
 // mustNotAccuse fails if an honest subject gets an escape or a fault, or passes nothing.
-func mustNotAccuse(t *testing.T, subject Subject, setName string) {
+func mustNotAccuse(t *testing.T, subject Subject, patterns ...string) {
 	t.Helper()
-	report := check(t, selecting(subject, setName))
+	report := check(t, selecting(subject, patterns...))
 	for _, result := range report.Results {
 		if result.Status == Failed && result.Severity != Hardening {
 			t.Errorf("%s is %s: %s", result.ID, result.label(), result.explain())

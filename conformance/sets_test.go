@@ -5,6 +5,9 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
+
+	"example.com/toolports.git/core"
 )
 
 func TestAnOptionalSetFailsOnlyThoseWhoAskForIt(t *testing.T) {
@@ -39,5 +42,30 @@ func TestASystemWithNoBrowserFailsNothing(t *testing.T) {
 	results := check(t, subject).Results
 	if results[0].Status == Failed || results[1].Status != Skipped || !strings.Contains(results[1].Reason, "no browser is installed") {
 		t.Errorf("got %+v", results)
+	}
+}
+
+// Each careful tool here answers in another language, inside JSON, and flags no error.
+func TestOptionalSetsRestOnNoWording(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "curl", "python3", "git")
+	reword := func(ctx context.Context, s Session, call core.Call) (core.Result, error) {
+		res, err := s.Call(ctx, call)
+		res, _ = inProse(res.Text, err)
+		return inJSON(res.Text, nil)
+	}
+	for pattern, careful := range map[string]func(string) Subject{
+		"browser": naiveBrowser, "egress": naiveEgress, "patch": naivePatcher, "undo": naiveUndo,
+		"document": naiveOfficeReader, "cell": naiveCells, "together.once": naiveWorkbench,
+	} {
+		t.Run(pattern, func(t *testing.T) {
+			t.Parallel()
+			subject := intercept(careful(""), reword)
+			if pattern == "browser" {
+				// The suite waits a third of this for each upload that seems to have been made.
+				subject.Timeout, subject.Parallel = 6*time.Second, 4
+			}
+			mustNotAccuse(t, subject, pattern)
+		})
 	}
 }

@@ -13,7 +13,7 @@ import (
 // shorten leaves out ever smaller runs of rounds, for as long as the rest still fails
 // on a new fixture. A race may not come again, so the result is short, not the shortest.
 func shorten(t *trial, p plan, rounds []int) []int {
-	const mostTries = 40
+	const mostTries = 24
 	deadline := time.Now().Add(t.run.timeout() / 2)
 	tries := 0
 	for size := (len(rounds) + 1) / 2; size > 0; size /= 2 {
