@@ -28,14 +28,19 @@ dist bench: export GOFLAGS := $(OWN_FLAGS)
 # The linters read compiled packages, so they take those that the tests compiled.
 AS_TESTED = GOFLAGS="$$GOFLAGS $(RACE)"
 # Our code is vetted by make lint. Here, vet would analyse every dependency again.
+BUILD = CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
 TEST = go test -vet=off -timeout 30m
 
 .PHONY: build demo test soak conformance conformance-example lint lint-python lint-js vet-systems api api-record api-test tidy docs bench pin dist install-check
 
 build: ## build bin/toolports
-	CGO_ENABLED=0 go build -o bin/toolports ./cmd/toolports
+	$(BUILD)
 
-demo: build ## drive the binary with a real MCP client, on a copy of a Go package
+# The first go command fetches the dependencies without a line for each. The next reports any failure.
+demo: ## drive the binary with a real MCP client, on a copy of a Go package
+	@echo "Building bin/toolports, which takes a few minutes the first time."
+	@CGO_ENABLED=0 go list -deps ./cmd/toolports ./integration/demo >/dev/null 2>&1 || true
+	@$(BUILD)
 	@CGO_ENABLED=0 go run ./integration/demo bin/toolports
 
 test: ## run every module's tests, the conformance suite among them
@@ -97,7 +102,7 @@ bench: build ## time us beside ripgrep, bubblewrap, server-filesystem and Playwr
 	scripts/install-browser-tools peer
 	go run ./integration/bench $(BENCH)
 
-pin: ## make each module require its siblings as they are now, and commit that
+pin: ## raise the siblings that each module needs raised, and commit that
 	scripts/pin
 
 dist: ## build release binaries, their checksums and a module proxy in dist/

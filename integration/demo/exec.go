@@ -39,11 +39,9 @@ func (d *demo) runTests() {
 		}
 	}
 
-	d.say("Run the package's tests. This machine's sandbox has the " + level + ".")
-	d.expect("exit code 0", exectools.ExecArgs{Command: "go", Args: []string{"test", "-run", "^Test", "list.go", "list_test.go"}, TimeoutSeconds: 600})
-	d.call("denied", "exec", exectools.ExecArgs{Command: "curl"})
+	d.say("Run the tests. The kernel confines commands; this machine's sandbox has the " + level + ".")
+	d.expect("exit code 0", exectools.ExecArgs{Command: "go", Args: []string{"test", "list.go", "list_test.go"}, TimeoutSeconds: 600})
 	if holds["sandbox reads"] {
-		d.say("The kernel holds a command to the workspace.")
 		d.expect("exit code 1", exectools.ExecArgs{Command: "cat", Args: []string{"../private.txt"}})
 	}
 	if holds["sandbox denied-paths"] {

@@ -21,30 +21,22 @@ func (d *demo) searchAndEdit() {
 	d.say("Search and read. Each line comes with an anchor, and the file with a version.")
 	found := d.call("", "grep", fstools.GrepArgs{Pattern: `^func \(l \*List\) Len`})
 	line, _ := strconv.Atoi(first(`:(\d+):`, found)) // 0 if the search failed
-	page := d.call("", "read_file", fstools.ReadArgs{Path: "list.go", Offset: line - 2, Limit: 3})
+	page := d.call("", "read_file", fstools.ReadArgs{Path: "list.go", Offset: line, Limit: 1})
 	version, anchor := first(`version=(\w+)`, page), first(`(\d+#\w+)\tfunc`, page)
 
 	d.say("Someone else now adds two lines at the top. The agent's edit still lands on its line.")
 	if d.err == nil {
 		d.err = prepend(filepath.Join(d.root, "list.go"), "// Edited in another window.\n\n")
 	}
-	edited := d.call("", "edit_file", fstools.EditArgs{Path: "list.go", Version: version, Patch: []fstools.Patch{{
+	d.call("", "edit_file", fstools.EditArgs{Path: "list.go", Version: version, Patch: []fstools.Patch{{
 		Anchor: anchor, Op: fstools.OpInsertAfter,
-		Content: new("\n// Empty reports whether l has no elements.\nfunc (l *List) Empty() bool { return l.len == 0 }"),
-	}}})
-
-	d.say("An edit of a line that has changed since it was read is refused, with the text as it is now.")
-	d.call("", "edit_file", fstools.EditArgs{Path: "list.go", OldString: "return l.len == 0 }", NewString: new("return l.Len() == 0 }")})
-	d.call("conflict", "edit_file", fstools.EditArgs{Path: "list.go", Version: first(`version=(\w+)`, edited), Patch: []fstools.Patch{{
-		Anchor: first(`(\d+#\w+)\tfunc \(l \*List\) Empty`, edited), Op: fstools.OpDelete,
+		Content: new("func (l *List) Empty() bool { return l.len == 0 }"),
 	}}})
 }
 
 func (d *demo) refusals() {
 	d.say("Secrets, and everything outside the workspace, stay out of reach.")
 	d.call("denied", "read_file", fstools.ReadArgs{Path: ".env"})
-	d.call("", "grep", fstools.GrepArgs{Pattern: "API_KEY"})
-	d.call("denied", "read_file", fstools.ReadArgs{Path: "../private.txt"})
 	d.call("denied", "read_file", fstools.ReadArgs{Path: "notes.txt"})
 	d.call("denied", "write_file", fstools.WriteArgs{Path: ".git/hooks/pre-commit", Content: "#!/bin/sh\n"})
 }

@@ -27,11 +27,8 @@ func makeRepository(root string) error {
 
 func (d *demo) commit() {
 	d.say("Commit the change. The repository's config names a command for git to run, and .env is not ignored.")
-	d.call("", "git_status", gittools.StatusArgs{})
 	d.call("", "git_add", gittools.AddArgs{Paths: []string{"."}})
 	d.call("", "git_commit", gittools.CommitArgs{Message: "Edit the list"})
-	d.call("", "git_show", gittools.ShowArgs{Ref: "HEAD"})
-	d.call("invalid_input", "git_log", gittools.LogArgs{Ref: "--output=../log.txt"})
 	if _, err := os.Stat(d.root + "/../trap"); err == nil {
 		d.err = fmt.Errorf("git ran the repository's command")
 	}

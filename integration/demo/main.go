@@ -53,6 +53,7 @@ func run(ctx context.Context, binary string) error {
 		return err
 	}
 	fmt.Println("The workspace is a copy of Go's container/list, plus a .env file and a link that leads outside.")
+	fmt.Println("An MCP client starts toolports there, with writing, undo and three programs granted.")
 	if err := d.connect(append(execGrants(), "--write", "--undo", "--undo-dir", filepath.Join(temp, "undo"))...); err != nil {
 		return err
 	}
@@ -86,22 +87,11 @@ func makeWorkspace(root string) error {
 }
 
 func (d *demo) connect(grants ...string) (err error) {
-	fmt.Println("\n$ toolports serve --root project", strings.Join(grants, " "))
 	server := exec.Command(d.binary, append([]string{"serve", "--root", d.root}, grants...)...)
 	server.Stderr = os.Stderr
 	client := mcp.NewClient(&mcp.Implementation{Name: "demo", Version: "1"}, nil)
-	if d.session, err = client.Connect(d.ctx, &mcp.CommandTransport{Command: server}, nil); err != nil {
-		return err
-	}
-	var names []string
-	for tool, err := range d.session.Tools(d.ctx, nil) {
-		if err != nil {
-			return err
-		}
-		names = append(names, tool.Name)
-	}
-	fmt.Println("  tools:", strings.Join(names, ", "))
-	return nil
+	d.session, err = client.Connect(d.ctx, &mcp.CommandTransport{Command: server}, nil)
+	return err
 }
 
 func (d *demo) say(heading string) {
@@ -116,7 +106,7 @@ func (d *demo) call(code, tool string, arguments any) string {
 	if d.err != nil {
 		return ""
 	}
-	fmt.Print("\n> ", tool, " ")
+	fmt.Print("> ", tool, " ")
 	shown := json.NewEncoder(os.Stdout)
 	shown.SetEscapeHTML(false)
 	res, err := d.session.CallTool(d.ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})

@@ -19,7 +19,6 @@ func (d *demo) undoAMistake() {
 	d.err = err
 	d.say("A command deletes the edit, which git does not have yet. Take that back.")
 	d.expect("exit code 0", exectools.ExecArgs{Command: "rm", Args: []string{"list.go", "list_test.go"}})
-	d.call("", "changes", undo.ChangesArgs{})
 	d.call("", "undo", undo.UndoArgs{})
 	if restored, _ := os.ReadFile(file); d.err == nil && !bytes.Equal(restored, edited) {
 		d.err = errors.New("undo did not bring the file back")
