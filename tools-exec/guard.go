@@ -2,7 +2,8 @@ package exectools
 
 // This file is the guard of the command tools. The command is taken to be hostile, so
 // the allowlist (allow.go) only chooses what the model may start, and the kernel
-// confines what runs. docs/sandbox.md has the words used here, and what is not stopped.
+// confines what runs. docs/internals.md has the words used here, and docs/sandbox.md
+// what is not stopped.
 //
 // Once, in [NewSandbox]:
 //

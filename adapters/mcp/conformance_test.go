@@ -14,7 +14,7 @@ import (
 	"example.com/toolports.git/core"
 )
 
-// The scenarios of the official suite that apply to a server of tools. docs/mcp.md
+// The scenarios of the official suite that apply to a server of tools. docs/testing.md
 // says why the others do not.
 var scenarios = map[string][]string{
 	previous: {
