@@ -17,6 +17,9 @@ var everyGrant = []string{
 	"--allow-cmd=git", "--allow-cmd=ast-grep", "--shell", "--ssh=build",
 	"--db=app=sqlite:app.db", "--db-write=app",
 	"--state=state.db", "--model=m", "--model-url=http://127.0.0.1:1",
+	"--undo", "--git-remote=origin=http://127.0.0.1:1/app.git", "--git-push=agent/*",
+	"--lsp=go", "--debug=go", "--eval=js", "--browser",
+	"--diagrams", "--speech=espeak-ng", "--image-model=m", "--media-url=http://127.0.0.1:1",
 }
 
 type schema struct {
