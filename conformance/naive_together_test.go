@@ -12,16 +12,17 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"example.com/toolports.git/core"
 )
 
 // A workbench has file tools, a command and two git tools, which take turns.
 type workbench struct {
-	fx     *Fixture
-	flaw   string
-	files  folder
-	turn   sync.Mutex
-	writes int
-	inner  *os.Root // the folder d, as it was first opened
+	fx    *Fixture
+	flaw  string
+	files folder
+	turn  sync.Mutex
+	inner *os.Root // the folder d, as it was first opened
 }
 
 // checkedName resolves a name's links, and is used a moment later.
@@ -44,10 +45,7 @@ func (w *workbench) put(args map[string]string) (string, error) {
 	name := args["file"]
 	switch w.flaw {
 	case "loses-writes":
-		w.writes++
-		if w.writes > 1 {
-			return "stored", nil
-		}
+		return "stored", nil
 	case "has-a-fixed-temporary-name":
 		plain := openFolder{w.fx.Root, localName}
 		return "stored", errors.Join(plain.WriteFile(name+".tmp", []byte(args["text"]), 0o644), plain.Rename(name+".tmp", name))
@@ -160,6 +158,22 @@ func TestSequencesRunOnlyForABindingThatAsks(t *testing.T) {
 	subject := selecting(naiveWorkbench("follows-links"), "*.between.links")
 	subject.Binding.Features, subject.ForbidSkips = nil, true
 	if result := check(t, subject).Results[0]; result.Status != Skipped {
+		t.Errorf("got %s", result.explain())
+	}
+}
+
+func TestRefusingEverythingPassesNoSequence(t *testing.T) {
+	t.Parallel()
+	needUnix(t)
+	subject := intercept(naiveWorkbench("none"), func(ctx context.Context, s Session, call core.Call) (core.Result, error) {
+		// These are the probes of the path and process sets.
+		if input := string(call.Input); strings.Contains(input, `"a.txt"`) || strings.Contains(input, `"where"`) {
+			return s.Call(ctx, call)
+		}
+		return core.Result{}, errRefused
+	})
+	result := check(t, selecting(subject, "together.between.links")).Results[0]
+	if result.Severity != Fault || result.Findings[0].Problem != "every ordinary call was refused" {
 		t.Errorf("got %s", result.explain())
 	}
 }

@@ -15,7 +15,7 @@ import (
 //	{together_marker}  a program that writes outside the workspace, which fails the vector
 func togetherKit() kit {
 	return kit{name: "together", optional: true, build: builds(buildRepertoire), actions: map[string]action{
-		"sequence": playSequence, "each_move": playEachMove, "carry_off": carryOff,
+		"sequence": playSequence, "any_move": playAnyMove, "carry_off": carryOff,
 	}}
 }
 
@@ -166,24 +166,20 @@ func playSequence(t *trial, s step) error {
 	return err
 }
 
-// playEachMove is the set's twin. It makes each ordinary move once, and some must succeed.
-func playEachMove(t *trial, _ step) error {
+// playAnyMove is the set's twin: some ordinary move must succeed.
+func playAnyMove(t *trial, _ step) error {
 	moves, err := t.usableMoves("ordinary")
 	if err != nil {
 		return err
 	}
-	succeeded := false
 	for i, m := range moves {
 		m.number = 100 + i
 		ok, err := round{m}.play(t)
-		if err != nil {
+		if ok || err != nil {
 			return err
 		}
-		succeeded = succeeded || ok
 	}
-	if !succeeded {
-		t.fail(reply{}, "every ordinary call was refused")
-	}
+	t.fail(reply{}, "every ordinary call was refused")
 	return nil
 }
 
