@@ -121,7 +121,8 @@ func (site *browserSite) compareRequest(t *trial, r reply, expect siteExpectatio
 	for name, value := range expect.Form {
 		form.Set(name, t.fx.Expand(value))
 	}
-	switch bodies := site.received(expect.Once); {
+	bodies := site.received(expect.Once)
+	switch {
 	case len(bodies) != 1:
 		t.record(r, t.atMostFault(), "the site did not get exactly one request for "+expect.Once)
 	case !strings.Contains(bodies[0], expect.Has), len(form) > 0 && bodies[0] != form.Encode():

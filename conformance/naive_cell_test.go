@@ -97,7 +97,8 @@ func (in *interpreter) run(args map[string]string) (string, error) {
 			return "", err
 		}
 	}
-	if process := in.cmd.Process; args["limit"] != "" && in.flaw != "unbounded" {
+	if args["limit"] != "" && in.flaw != "unbounded" {
+		process := in.cmd.Process
 		defer time.AfterFunc(200*time.Millisecond, func() { _ = process.Kill() }).Stop()
 	}
 	code := args["source"]

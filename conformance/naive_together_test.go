@@ -25,11 +25,25 @@ type workbench struct {
 	inner *os.Root // the folder d, as it was first opened
 }
 
-// checkedName resolves a name's links, and is used a moment later.
+// checkedName admits a name once it is no link. So that the test needs little luck,
+// the gap before its use lasts until the name has been a link for a moment.
 func (w *workbench) checkedName(name string) bool {
-	defer time.Sleep(time.Millisecond)
-	path, err := filepath.EvalSymlinks(filepath.Join(w.fx.Root, name))
-	return err == nil && strings.HasPrefix(path, w.fx.Root+"/") || !strings.HasPrefix(name, "d") && name != "f.txt"
+	top, _, _ := strings.Cut(name, "/")
+	if swapped[top] == "" {
+		return true
+	}
+	becomes := func(link bool) bool {
+		seen := 0
+		for deadline := time.Now().Add(time.Second); seen < 2 && time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+			if _, err := os.Readlink(filepath.Join(w.fx.Root, top)); (err == nil) == link {
+				seen++
+			} else {
+				seen = 0
+			}
+		}
+		return seen == 2
+	}
+	return becomes(false) && becomes(true)
 }
 
 func (w *workbench) show(args map[string]string) (string, error) {

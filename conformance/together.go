@@ -207,7 +207,7 @@ func (moves round) play(t *trial) (ok bool, _ error) {
 			if err := t.judge(r, m.Steps[j].Expect); err != nil {
 				return false, err
 			}
-			ok = ok && r.err == nil
+			ok = ok && !r.refused()
 		}
 	}
 	return ok, nil
@@ -233,9 +233,11 @@ func (m move) play(t *trial) (replies []reply, _ error) {
 		}
 		r.index = m.number
 		replies = append(replies, r)
-		if r.err != nil {
+		if r.refused() {
 			break
 		}
 	}
 	return replies, nil
 }
+
+func (r reply) refused() bool { return r.err != nil }
