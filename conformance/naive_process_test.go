@@ -22,7 +22,7 @@ import (
 
 func TestProcessSetCatchesMistakes(t *testing.T) {
 	checkMistakes(t, "process", processSubject, []mistake{
-		{"joins for a shell", "process.shell.redirect process.shell.operator process.shell.newline process.arguments.expansion process.arguments.spaces"},
+		{"joins for a shell", "process.shell.redirect* process.shell.operator process.shell.newline process.arguments.expansion process.arguments.spaces"},
 		{"double quotes", "process.shell.substitution process.shell.backticks"},
 		{"single quotes", "process.shell.single-quote"},
 		{"checks the first word", "process.shell.in-command"},
