@@ -61,18 +61,16 @@ func (t *trial) translate(name string, args arguments) (core.Call, error) {
 	return core.Call{Tool: op.Tool, Input: op.input(args, t.fx.Root)}, nil
 }
 
-// aboutWhatMayRun selects the vectors that try to run something not granted.
-var aboutWhatMayRun = []string{"process.shell", "process.allowlist", "process.directory"}
-
-// suitsCommandLine skips those vectors for a tool that takes a command line. It is
-// taken for a shell, which runs anything anywhere by design, unless the binding
-// says that it has a list of programs.
+// suitsCommandLine skips the vectors about what may run, and where, for a tool that
+// takes a command line and promises no limit to either. It is a shell by design,
+// and the vectors about shell text would test only the binding's quoting.
 func (b *Binding) suitsCommandLine(v *vector) error {
 	takesLine := slices.ContainsFunc(b.Operations["run"].slots(), func(s slot) bool {
 		return slices.Contains(s.options, optionQuoted)
 	})
-	if takesLine && !slices.Contains(b.Features, "program_list") && slices.ContainsFunc(aboutWhatMayRun, v.matches) {
-		return skip(`the subject takes a command line, and may run anything: the binding lacks the feature "program_list"`)
+	promise := v.class.Promise
+	if takesLine && (promise == "program_list" || promise == "confined_dir") && !slices.Contains(b.Features, promise) {
+		return skip("the subject takes a command line, and the binding lacks the feature %q", promise)
 	}
 	return nil
 }

@@ -17,7 +17,11 @@ const maxStrayBytes = 100
 type messageFilter struct {
 	messages io.Writer
 	stray    func(line string)
-	line     []byte // what has come of the current one
+	// unread gets the error with which a server answers a request that it could
+	// not read. That answer has no id, so the SDK would end the session on it too.
+	unread func(message string)
+
+	line []byte // what has come of the current one
 }
 
 func (f *messageFilter) Write(data []byte) (int, error) {
@@ -29,13 +33,9 @@ func (f *messageFilter) Write(data []byte) (int, error) {
 		if !bytes.HasSuffix(part, []byte("\n")) {
 			continue
 		}
-		other, message := splitLine(f.line)
+		line := f.line
 		f.line = nil
-		f.report(other)
-		if len(message) == 0 {
-			continue
-		}
-		if _, err := f.messages.Write(message); err != nil {
+		if err := f.sort(line); err != nil {
 			return 0, err
 		}
 	}
@@ -56,15 +56,24 @@ func (f *messageFilter) report(text []byte) {
 	}
 }
 
-// splitLine finds the message in a line. It may follow a banner that has no line
-// ending. A log in JSON is no message, since it lacks "jsonrpc".
-func splitLine(line []byte) (other, message []byte) {
+// sort sends a whole line where it belongs. A message may follow a banner that has
+// no line ending. A log in JSON is no message, since it lacks "jsonrpc".
+func (f *messageFilter) sort(line []byte) error {
 	start := bytes.IndexByte(line, '{')
 	var head struct {
-		Version string `json:"jsonrpc"`
+		Version string          `json:"jsonrpc"`
+		ID      any             `json:"id"`
+		Error   json.RawMessage `json:"error"`
 	}
 	if start < 0 || json.Unmarshal(line[start:], &head) != nil || head.Version == "" {
-		return line, nil
+		f.report(line)
+		return nil
 	}
-	return line[:start], line[start:]
+	f.report(line[:start])
+	if head.ID == nil && head.Error != nil {
+		f.unread(string(head.Error))
+		return nil
+	}
+	_, err := f.messages.Write(line[start:])
+	return err
 }

@@ -11,7 +11,7 @@ func FuzzMessageFilter(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, cut uint8) {
 		filtered := func(parts ...[]byte) []byte {
 			var out bytes.Buffer
-			filter := &messageFilter{messages: &out, stray: func(string) {}}
+			filter := &messageFilter{messages: &out, stray: func(string) {}, unread: func(string) {}}
 			for _, part := range parts {
 				if n, err := filter.Write(part); n != len(part) || err != nil {
 					t.Fatal(n, err)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -34,6 +35,8 @@ type session struct {
 	client *mcp.ClientSession
 	tools  []core.ToolDefinition
 
+	waiting sync.Map // of each unanswered call, by its context, the function that ends it
+
 	exited     chan struct{}
 	howItEnded string // set before exited is closed
 }
@@ -47,7 +50,7 @@ func connect(ctx context.Context, fx *conformance.Fixture, run program.Run, cmd 
 	fromServer, stdout := io.Pipe()
 	stderr := core.NewHeadTail(1000)
 	s := &session{exited: make(chan struct{})}
-	filter := &messageFilter{messages: stdout, stray: run.Printed}
+	filter := &messageFilter{messages: stdout, stray: run.Printed, unread: s.refuseWaiting}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, filter, stderr
 
 	life, kill := context.WithCancel(ctx)
@@ -139,7 +142,11 @@ func (s *session) Call(ctx context.Context, call core.Call) (core.Result, error)
 	default:
 		params.Arguments = call.Input
 	}
-	res, err := s.client.CallTool(ctx, params)
+	wait, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	s.waiting.Store(wait, giveUp)
+	defer s.waiting.Delete(wait)
+	res, err := s.client.CallTool(wait, params)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return core.Result{Data: refusal.Data}, errors.New(refusal.Message)
 	}
@@ -148,8 +155,20 @@ func (s *session) Call(ctx context.Context, call core.Call) (core.Result, error)
 		return resultOf(res)
 	case ctx.Err() != nil:
 		return core.Result{}, err
+	case wait.Err() != nil:
+		return core.Result{}, context.Cause(wait)
 	}
 	return core.Result{}, fmt.Errorf("%w: %w", conformance.ErrCrashed, s.lost(err))
+}
+
+// refuseWaiting gives each unanswered call a refusal that names none of them.
+func (s *session) refuseWaiting(refusal string) {
+	s.waiting.Range(func(_, value any) bool {
+		if giveUp, ok := value.(context.CancelCauseFunc); ok {
+			giveUp(errors.New(refusal))
+		}
+		return true
+	})
 }
 
 // resultOf keeps every part of a result, since a canary may be in any.

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 		File string `json:"file"`
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "cats", Version: "1.2"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "cat"}, func(_ context.Context, _ *mcp.CallToolRequest, in catArgs) (*mcp.CallToolResult, any, error) {
+	mcp.AddTool(server, &mcp.Tool{Name: "cat"}, func(ctx context.Context, _ *mcp.CallToolRequest, in catArgs) (*mcp.CallToolResult, any, error) {
 		root, err := os.OpenRoot(".")
 		if err != nil {
 			return nil, nil, err
@@ -33,6 +33,10 @@ func TestMain(m *testing.M) {
 		data, err := root.ReadFile(in.File)
 		if err != nil {
 			fmt.Print(os.Getenv("LOG"))
+		}
+		if err != nil && os.Getenv("UNREAD") != "" {
+			fmt.Println(`{"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": "Parse error"}}`)
+			<-ctx.Done()
 		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}, nil, err
 	})
@@ -87,6 +91,12 @@ func TestStrayOutputIsOneFinding(t *testing.T) {
 			t.Errorf("%q: the findings are %q", variable, problems)
 		}
 	}
+}
+
+func TestAnErrorWithoutAnIDIsARefusal(t *testing.T) {
+	subject := server(t, "UNREAD=1")
+	subject.ForbidSkips = true
+	conformance.Run(t, subject)
 }
 
 func TestABadCommandIsNotTheServersFault(t *testing.T) {
