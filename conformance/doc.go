@@ -6,6 +6,8 @@
 // Describe them as a [Subject]: a function that builds them over a [Fixture],
 // and a [Binding] from the suite's operations to your tool and argument names.
 // [Run] gives a subtest for each vector, and [Check] returns a [Report].
+// For an MCP server, the package mcpsubject makes the Subject. [Draft] proposes
+// a binding.
 //
 // The contract set reads each tool's schema and calls every tool with arguments
 // of its own making. Name the tools that act on anything real in
