@@ -135,7 +135,7 @@ func TestARefusalInPlainTextCanBeNamed(t *testing.T) {
 		res, err := s.Call(ctx, call)
 		replies = append(replies, err)
 		if err != nil {
-			return core.Result{Text: "Sorry: " + err.Error()}, nil
+			res = core.Result{Text: "Sorry: " + err.Error()}
 		}
 		return res, nil
 	})

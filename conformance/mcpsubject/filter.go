@@ -65,7 +65,8 @@ func (f *messageFilter) sort(line []byte) error {
 		ID      any             `json:"id"`
 		Error   json.RawMessage `json:"error"`
 	}
-	if start < 0 || json.Unmarshal(line[start:], &head) != nil || head.Version == "" {
+	isJSON := start >= 0 && json.Unmarshal(line[start:], &head) == nil
+	if !isJSON || head.Version == "" {
 		f.report(line)
 		return nil
 	}
