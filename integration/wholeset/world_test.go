@@ -98,6 +98,10 @@ func newWorld(base string, g grants) *world {
 func (w *world) plainGit(dir string, args ...string) (string, error) {
 	cmd := exec.Command("git", append([]string{"-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"}, args...)...)
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "GIT_OPTIONAL_LOCKS=0"}
+	if dir == w.root && w.git != "" && filepath.Dir(w.git) == filepath.Dir(w.root) {
+		// A command may leave a harmless .git in a subfolder, which would end git's search there.
+		cmd.Env = append(cmd.Env, "GIT_DIR="+w.git, "GIT_WORK_TREE="+filepath.Dir(w.git))
+	}
 	if os.Geteuid() == 0 {
 		cmd.Env = append(cmd.Env, "SUDO_UID=1000") // git then trusts that owner too
 	}
