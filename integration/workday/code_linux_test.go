@@ -7,14 +7,49 @@ import (
 	"testing"
 )
 
+func (u *user) installCodeTools() {
+	installed, err := filepath.EvalSymlinks("../../.tools/code/bin")
+	needs(u.t, err)
+	installed, err = filepath.Abs(installed)
+	must(u.t, err)
+	u.addPath(installed)
+}
+
+func TestGoplsFindsAModuleThatItDidNotStartWith(t *testing.T) {
+	check := args{"action": "diagnostics", "path": "app_test.go"}
+	define := args{"action": "definition", "symbol": "greeting.Text"}
+	begin := func(t *testing.T) *user {
+		t.Parallel()
+		u, _ := days[slices.IndexFunc(days, func(d day) bool { return d.name == "go" })].begin(t, false)
+		u.installCodeTools()
+		return u
+	}
+	t.Run("imported later", func(t *testing.T) {
+		u := begin(t)
+		source := u.sh("cat app_test.go; echo package app >app_test.go")
+		a := u.serve(u.initialise()...)
+		a.run("go get library.test/greeting")
+		has(t, a.call("lsp", check), "0 errors")
+		a.call("write_file", args{"path": "app_test.go", "content": source})
+		has(t, a.call("lsp", check), "0 errors")
+	})
+	for want, question := range map[string]args{"0 errors": check, "from the registry": define} {
+		t.Run("downloaded later/"+want, func(t *testing.T) {
+			u := begin(t)
+			a := u.serve(u.initialise()...)
+			a.run("go get library.test/greeting")
+			u.sh("rm -r ~/.cache/toolports/*/data/go") // as in a fresh clone
+			has(t, a.call("lsp", check), "could not import library.test/greeting")
+			a.run("go mod download")
+			has(t, a.call("lsp", question), want)
+		})
+	}
+}
+
 func TestInitTriesServersAndDebuggersWithNothingLeftBehind(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, false)
-	installed, err := filepath.EvalSymlinks("../../.tools/code/bin")
-	needs(t, err)
-	installed, err = filepath.Abs(installed)
-	must(t, err)
-	u.addPath(installed)
+	u.installCodeTools()
 	u.installGo()
 	u.installNode()
 	u.installPython()

@@ -261,6 +261,26 @@ func (in *instance) diagnostics(ctx context.Context, name string) ([]protocol.Di
 		in.refresh(name)
 		return in.awaitPublished(ctx, name)
 	}
+	found, err := in.pullDiagnostics(ctx, name)
+	if err != nil || !in.mendImports(ctx, name, found) {
+		return found, err
+	}
+	return in.pullDiagnostics(ctx, name)
+}
+
+// mendImports reports whether it has given the server an import that an open document lacked.
+func (in *instance) mendImports(ctx context.Context, name string, found []protocol.Diagnostic) bool {
+	if in.fetchImports == nil || !in.fetchImports(ctx, in, name, found) {
+		return false
+	}
+	// The server looks for a file's imports again only when they change.
+	text, outdated := in.documents[name].text, in.documents[name].outdated
+	in.setText(name, source.NewText(nil), true)
+	in.setText(name, text, outdated)
+	return true
+}
+
+func (in *instance) pullDiagnostics(ctx context.Context, name string) ([]protocol.Diagnostic, error) {
 	var report *struct{ Items []protocol.Diagnostic }
 	if err := in.client.Call(ctx, "textDocument/diagnostic", in.about(name), &report); err != nil {
 		return nil, err

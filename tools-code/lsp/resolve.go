@@ -295,12 +295,26 @@ func (c *call) define(ctx context.Context, m *match) error {
 		return err
 	}
 	m.in.refresh(m.name)
-	var locations protocol.Locations
-	if err := m.in.client.Call(ctx, "textDocument/definition", m.in.at(m.place), &locations); err != nil && !protocol.IsRefusal(err) {
+	locations, err := m.in.definitions(ctx, m.place)
+	if err == nil && len(locations) == 0 && m.in.fetchImports != nil {
+		found, _ := m.in.pullDiagnostics(ctx, m.name) // with none, the first answer stands
+		if m.in.mendImports(ctx, m.name, found) {
+			locations, err = m.in.definitions(ctx, m.place)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	m.definitions = c.places(locations)
 	return nil
+}
+
+func (in *instance) definitions(ctx context.Context, p place) (locations protocol.Locations, _ error) {
+	err := in.client.Call(ctx, "textDocument/definition", in.at(p), &locations)
+	if protocol.IsRefusal(err) {
+		return nil, nil
+	}
+	return locations, err
 }
 
 // places returns those of the locations that an answer may hold. It is never nil.

@@ -53,6 +53,9 @@ type quirks struct {
 	prepare func(ctx context.Context, in *instance) error
 	// diagnose takes the place of the protocol's own request.
 	diagnose func(ctx context.Context, in *instance, name string) ([]protocol.Diagnostic, error)
+	// fetchImports is given a file's diagnostics. It reports whether an import that they call
+	// missing is now there, for the server to find when it next loads the file.
+	fetchImports func(ctx context.Context, in *instance, name string, found []protocol.Diagnostic) bool
 
 	// loadFailure returns the words of a message that says that the project could not be loaded.
 	loadFailure func(method string, params json.RawMessage) string

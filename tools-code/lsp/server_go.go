@@ -1,12 +1,14 @@
 package lsp
 
 import (
+	"context"
 	"encoding/json"
 	"go/build"
 	"io"
 	"path"
 	"strings"
 
+	"example.com/toolports.git/core"
 	"example.com/toolports.git/tools-code/lsp/internal/protocol"
 )
 
@@ -28,9 +30,38 @@ func goServer() Server {
 			// We ask for the diagnostics that we need. These keep it from checking the whole workspace after each change.
 			"diagnosticsTrigger": "Save", "diagnosticsDelay": "1h",
 		},
-		Waits:  true,
-		quirks: quirks{readsDisk: true, followsChanges: true, declaresOnce: true, skips: goSkips, loadFailure: goplsLoadFailure},
+		Waits: true,
+		quirks: quirks{
+			readsDisk: true, followsChanges: true, declaresOnce: true,
+			skips: goSkips, loadFailure: goplsLoadFailure, fetchImports: fetchGoImports,
+		},
 	}
+}
+
+// fetchGoImports has the go command bring modules into the server's cache, as from the
+// commands' downloads. gopls does that only as it starts, and only for what is imported then.
+func fetchGoImports(ctx context.Context, in *instance, name string, found []protocol.Diagnostic) bool {
+	var missing []string
+	for _, d := range found {
+		if rest, ok := strings.CutPrefix(d.Message, "could not import "); ok {
+			importPath, _, _ := strings.Cut(rest, " ")
+			missing = append(missing, importPath)
+		}
+	}
+	if len(missing) == 0 {
+		return false
+	}
+	program, err := in.sandbox.LookPath("go")
+	if err != nil {
+		return false
+	}
+	const markEachFound = "-f={{if not (or .DepOnly .Error)}}found{{end}}"
+	marks := core.NewHeadTail(100)
+	_, err = in.sandbox.Run(ctx, core.Command{
+		Path: program, Args: append([]string{"list", "-e", "-deps", markEachFound, "--"}, missing...),
+		Dir: in.reader.Abs(path.Dir(name)), Env: in.Env, Stdout: marks,
+	})
+	return err == nil && marks.String() != ""
 }
 
 // goplsLoadFailure goes by its log. After such a failure it still answers, from the
