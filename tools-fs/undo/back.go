@@ -33,6 +33,9 @@ type Undone struct {
 	Left []Left `json:"left,omitempty"`
 	// Unrecorded is all that the workspace holds and no undo touches.
 	Unrecorded Unrecorded `json:"unrecorded,omitzero"`
+
+	// earlier is the step that was perhaps meant, where the last one has nothing to put back.
+	earlier Step
 }
 
 // A Left is a path that an undo leaves as it is.
@@ -90,6 +93,9 @@ func (u *Undone) String() string {
 		head = fmt.Sprintf("Nothing was changed: the steps after %d left nothing there that can be put back; changes lists what each did.", u.To)
 	}
 	lines := []string{head}
+	if u.earlier.Number > 0 {
+		lines = append(lines, fmt.Sprintf("To take back the last step that changed a recorded file, undo to=%d. That is step %s", u.earlier.Number-1, u.earlier.line()))
+	}
 	add := func(what string, paths []string) {
 		if len(paths) > 0 {
 			lines = append(lines, what+": "+someOf(paths, 30))
@@ -126,8 +132,12 @@ func (h *History) Undo(ctx context.Context, args UndoArgs) (done *Undone, err er
 			return err
 		}
 		to, err := h.target(args, chosen)
-		if err == nil {
-			done, err = h.goBack(ctx, to, args, chosen)
+		if err != nil {
+			return err
+		}
+		done, err = h.goBack(ctx, to, args, chosen)
+		if err == nil && args.To == nil && len(done.Restored)+len(done.Removed) == 0 {
+			done.earlier = h.stepBehindRuns(to+1, chosen)
 		}
 		return err
 	})
@@ -180,6 +190,26 @@ func (h *History) target(args UndoArgs, chosen scope) (int, error) {
 	default:
 		return to, nil
 	}
+}
+
+// stepBehindRuns returns the last call's step that changed a recorded file, if that is not the
+// given one. A run of the tests often leaves a step of only caches between a mistake and its undo.
+func (h *History) stepBehindRuns(last int, chosen scope) Step {
+	isRecordedFile := func(c ledger.Change) bool {
+		isFile := c.Before.Kind == ledger.File || c.After.Kind == ledger.File
+		return isFile && c.Before.Recorded() && c.After.Recorded() && chosen.holds(c.Path)
+	}
+	for _, step := range slices.Backward(h.ledger.Steps[:last-h.ledger.Dropped]) {
+		if step.Uncertain && step.Number != last || !slices.ContainsFunc(step.Changes, isRecordedFile) {
+			continue
+		}
+		if step.Number == last {
+			break
+		}
+		shown, _ := h.describe(step, chosen)
+		return shown
+	}
+	return Step{}
 }
 
 func (h *History) goBack(ctx context.Context, to int, args UndoArgs, chosen scope) (*Undone, error) {

@@ -237,3 +237,19 @@ func TestTwoServersShareOneHistory(t *testing.T) {
 	first.call("undo", `{"to": 0}`, "!left alone")
 	first.looks(before)
 }
+
+func TestAnUndoOfOnlyCachesNamesTheStepBefore(t *testing.T) {
+	w := newWorld(t, undo.Options{}, "echo '*.pyc' >.gitignore; echo right >a.py")
+	w.agent("echo wrong >a.py")
+	w.agent("touch a.pyc")
+	w.agent("mkdir cache; echo '*' >cache/.gitignore")
+	w.call("undo", `{}`, "Nothing was changed", "undo to=0. That is step 1 ", "changed a.py")
+	w.is("cat a.py", "wrong")
+	w.call("undo", `{"to": 0}`, "restored 1: a.py", "!That is step")
+	w.is("cat a.py", "right")
+
+	// A step that is left for a conflict is the one that was meant.
+	w.agent("echo agent >a.py")
+	w.user("echo user >a.py")
+	w.call("undo", `{}`, "Nothing was changed", "!That is step")
+}
