@@ -37,6 +37,8 @@ type Plan struct {
 	// addresses are those of the hosts that are not public.
 	addresses []string
 	hasDotEnv bool
+	// repository is the project's own folder or the nearest above it that has a .git, or "".
+	repository string
 }
 
 // Examine looks at the names of a project's files, and at the user's toolchains. If file
@@ -73,7 +75,20 @@ func Examine(ctx context.Context, dir, file string) (*Plan, error) {
 	p.findCodeTools(ctx)
 	_, err = os.Lstat(filepath.Join(root, ".env"))
 	p.hasDotEnv = err == nil
+	p.repository = repositoryOf(root)
 	return p, nil
+}
+
+func repositoryOf(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
 }
 
 func (p *Plan) chooseFile(file string) error {

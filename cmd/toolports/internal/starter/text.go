@@ -2,6 +2,7 @@ package starter
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -56,13 +57,28 @@ func (p *Plan) text() string {
 	for _, g := range p.grants() {
 		fmt.Fprintf(&text, "\n# It may %s.\n%s\n", strings.Join(strings.Fields(g.says), " "), strings.Join(g.settings, "\n"))
 	}
-	return text.String() + `
-# Let commands read a protected file. They can then show it to the model.
-# exec-allow-path = ['.env']
+	for _, g := range p.offers() {
+		fmt.Fprintf(&text, "\n# %s\n# %s\n", g.says, strings.Join(g.settings, "\n# "))
+	}
+	return text.String()
+}
 
-# Open a dev server of the agent's in your own browser.
-# exec-publish = [5173]
-`
+// offers are the grants that people most often add, which the file has as comments.
+func (p *Plan) offers() (all []grant) {
+	if p.repository != "" && p.repository != p.Root {
+		all = append(all, grant{"Give it the git tools, for this folder of the repository.", []string{"git-subfolder = true"}})
+	}
+	if p.repository != "" {
+		all = append(all, grant{"Let it fetch, and push its own branches, with your credentials. It never forces or deletes.", []string{"git-remote = ['origin']", "git-push = ['agent/*']"}})
+	}
+	store := filepath.Base(p.File) + ".db" // projects that shared one would share their memories
+	return append(all,
+		grant{"Let commands read a protected file. They can then show it to the model.", []string{"exec-allow-path = ['.env']"}},
+		grant{"Open a dev server of the agent's in your own browser.", []string{"exec-publish = [5173]"}},
+		grant{"Let it try its own dev servers in your Chromium.", []string{"browser = true"}},
+		grant{"Let it write code that calls the other tools.", []string{"eval = ['js']"}},
+		grant{"Give it a memory and a plan that outlast the server, in a file beside this one.", []string{setting("state", store)}},
+	)
 }
 
 // Summary says what is granted, and what is not.
@@ -79,6 +95,13 @@ func (p *Plan) Summary() string {
 	}
 	if len(p.hosts) > 0 {
 		lines = append(lines, "Commands get no login or token from your settings, so a private registry will refuse them. They can use what you have downloaded yourself.")
+	}
+	switch p.repository {
+	case "":
+	case p.Root:
+		lines = append(lines, "It can commit, and cannot fetch or push. To allow that, see git-remote in the file.")
+	default:
+		lines = append(lines, "It has no git tools, since the repository starts further up, at "+p.repository+". To give them, see git-subfolder in the file.")
 	}
 	if p.hasDotEnv {
 		lines = append(lines, "Commands cannot read the project's .env. If they need it, see exec-allow-path in the file.")
