@@ -2,6 +2,7 @@ package exectools
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"path/filepath"
 	"runtime"
@@ -88,7 +89,7 @@ func (l allowlist) find(command string) (boundProgram, bool) {
 }
 
 // program returns the path of the program that a call names, if the call is allowed.
-func (c *Commands) program(args ExecArgs) (string, error) {
+func (c *Commands) program(ctx context.Context, args ExecArgs) (string, error) {
 	p, listed := c.allowed.find(args.Command)
 	if p.Check != nil {
 		if len(args.Env) > 0 {
@@ -108,21 +109,38 @@ func (c *Commands) program(args ExecArgs) (string, error) {
 		}
 	}
 	if !listed {
-		return "", c.notAllowed(args.Command)
+		return "", c.notAllowed(ctx, args.Command)
 	}
 	return p.path, nil
 }
 
-func (c *Commands) notAllowed(command string) error {
+func (c *Commands) notAllowed(ctx context.Context, command string) error {
 	advice := ""
-	words := strings.Fields(command)
+	first, rest, _ := strings.Cut(strings.TrimSpace(command), " ")
 	switch {
-	case len(words) > 1 && c.allowed[words[0]].path != "":
+	case first == "git" && c.allowed[first].path == "" && hasTool(ctx, "git_status"):
+		advice = " Use git_status and the other git_ tools."
+	case rest != "":
 		advice = " Give the program alone as command, and the rest as args: there is no shell."
 	case c.workspacePrograms:
-		advice = " A program of the workspace is named by its path, such as ./run.sh."
+		advice = c.workspaceAdvice() + " The user can allow another with --allow-cmd (the list of programs in Go)."
 	case strings.Contains(command, "/") && !filepath.IsAbs(command):
 		advice = " The user can grant the workspace's own programs with --exec-workspace (WorkspacePrograms in Go)."
 	}
 	return core.Errorf(core.ErrDenied, "%q is not an allowed program; these are: %s.%s", core.Clip(command, 100), cmp.Or(c.allowed.names(), "none"), advice)
+}
+
+func (c *Commands) workspaceAdvice() string {
+	const byPath = " A program of the workspace is named by its path, such as ./run.sh."
+	folders := c.sandbox.opts.ProjectPath
+	if len(folders) == 0 {
+		return byPath
+	}
+	return byPath + " One that is installed in " + strings.Join(folders, " or ") + " needs only its name."
+}
+
+// hasTool reports whether the current call's own set has a tool.
+func hasTool(ctx context.Context, name string) bool {
+	set := core.ToolsetFrom(ctx)
+	return set != nil && slices.ContainsFunc(set.AllTools(), func(def core.ToolDefinition) bool { return def.Name == name })
 }

@@ -77,7 +77,7 @@ type ExecArgs struct {
 // Exec runs an allowed program, as [Sandbox.Capture] does, so a timeout or a
 // signal gives both the output and an error.
 func (c *Commands) Exec(ctx context.Context, args ExecArgs) (*Output, error) {
-	path, err := c.program(args)
+	path, err := c.program(ctx, args)
 	if err != nil {
 		return nil, err
 	}

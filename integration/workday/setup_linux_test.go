@@ -159,3 +159,50 @@ func TestTheDefinitionsOfAGoProjectStayShort(t *testing.T) {
 		t.Errorf("%d tools take %d bytes", len(listed.Tools), size)
 	}
 }
+
+func TestARefusedProgramSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, false)
+	u.installNode()
+	u.write(u.root, files{"package.json": "{}", "node_modules/.bin/tape": "#!/bin/sh\n"})
+	flags := u.initialise()
+	lacks(t, u.serve(flags...).refused("exec", args{"command": "git"}), "git_status")
+	u.sh("git init -q")
+	a := u.serve(flags...)
+	for command, want := range map[string]string{
+		"tape test.js": "the rest as args", "npm test": "the rest as args", "git": "git_status", "git push": "git_status",
+		"jest": "node_modules/.bin needs only its name", "curl": "--allow-cmd",
+	} {
+		has(t, a.refused("exec", args{"command": command}), want)
+	}
+}
+
+func TestInitOffersWhatItDoesNotGrant(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, false)
+	out, _ := u.toolports("init", "--output", u.home+"/early.toml")
+	lacks(t, out, "git-remote")
+	u.sh(`git init -q; git -c user.name=t -c user.email=t@example.com commit -qm first --allow-empty
+		git init -q --bare ~/remote.git; git remote add origin ~/remote.git; git switch -qc agent/fix`)
+	file := u.home + "/grants.toml"
+	out, _ = u.toolports("init", "--output", file)
+	has(t, out, "cannot fetch or push", "git-remote")
+	if out, code := u.toolports("call", "--config", file, "git_push"); code == 0 {
+		t.Errorf("it pushed with no grant: %s", out)
+	}
+
+	// Each line that the file offers works once its # is gone.
+	u.sh(`sed -Ei 's/^# ([a-z-]+ = )/\1/; /^exec-publish/d' ` + file)
+	a := u.serve("--config", file)
+	a.call("git_push", args{})
+	has(t, u.sh("git -C ~/remote.git branch"), "agent/fix")
+	has(t, a.call("eval", args{"code": "print(6 * 7)"}), "42")
+	a.call("memory_list", args{})
+
+	u.write(u.root, files{"service/a.txt": ""})
+	file = u.home + "/service.toml"
+	out, _ = u.toolports("init", "--root", "service", "--output", file)
+	has(t, out, "no git tools", "git-subfolder")
+	u.sh(`sed -i 's/^# git-/git-/' ` + file)
+	has(t, u.serve("--config", file).call("git_add", args{"paths": []string{"."}}), "a.txt")
+}
