@@ -9,7 +9,8 @@ package lsp
 //  2. The sandbox hides what was protected when the server started. If more is protected
 //     before or during a question, the server is stopped and its answer dropped (checkDenied).
 //  3. It names places, and the host reads them, under the path policy (locate). Nothing that
-//     it asks of the host is done.
+//     it asks of the host is done. The imports that gopls calls missing go to the go command,
+//     in that same sandbox (fetchGoImports).
 //  4. It proposes a rename, and the host writes it, through the Workspace (rename.go).
 
 import (
