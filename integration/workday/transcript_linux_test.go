@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -62,7 +63,7 @@ func (u *user) follow(blocks []block, wrapper ...string) {
 		}
 		fmt.Fprintf(&script, "set %s\n%sprintf -- '%s'\n", stopAtFailure, b.commands, divider)
 	}
-	line := append(wrapper, program(u.t, "bash"), "-c", script.String())
+	line := slices.Concat(wrapper, []string{program(u.t, "bash"), "-c", script.String()})
 	all, _ := u.command(line[0], line[1:]...).CombinedOutput() // a failure leaves out a divider
 	lacks(u.t, string(all), canary)
 	rest := string(all)
