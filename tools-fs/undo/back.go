@@ -199,7 +199,8 @@ func (h *History) stepBehindRuns(last int, chosen scope) Step {
 		isFile := c.Before.Kind == ledger.File || c.After.Kind == ledger.File
 		return isFile && c.Before.Recorded() && c.After.Recorded() && chosen.holds(c.Path)
 	}
-	for _, step := range slices.Backward(h.ledger.Steps[:last-h.ledger.Dropped]) {
+	kept := max(last-h.ledger.Dropped, 0) // the undo itself may have dropped steps for room
+	for _, step := range slices.Backward(h.ledger.Steps[:kept]) {
 		if step.Uncertain && step.Number != last || !slices.ContainsFunc(step.Changes, isRecordedFile) {
 			continue
 		}
