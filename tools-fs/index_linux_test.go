@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -69,10 +70,15 @@ func (w indexed) agrees(tool string, args any) {
 
 // opens returns the files of the top folder that the kernel saw opened.
 func (w indexed) opens(during func()) string {
+	return strings.TrimPrefix(strings.TrimPrefix(w.events(unix.IN_OPEN, during), "/"), " ")
+}
+
+// events returns the files of the top folder that had such an event, after "/" if any folder did.
+func (w indexed) events(kind uint32, during func()) string {
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	must(w.t, err)
 	defer unix.Close(fd)
-	_, err = unix.InotifyAddWatch(fd, w.dir, unix.IN_OPEN)
+	_, err = unix.InotifyAddWatch(fd, w.dir, kind)
 	must(w.t, err)
 	during()
 	events := make([]byte, 1<<20)
@@ -82,6 +88,8 @@ func (w indexed) opens(during func()) string {
 		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
 		if binary.NativeEndian.Uint32(events[4:])&unix.IN_ISDIR == 0 {
 			names = append(names, string(bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")))
+		} else {
+			names = append(names, "/")
 		}
 		events = events[end:]
 	}
@@ -189,6 +197,72 @@ func TestIndexHoldsNothingFromADeniedFile(t *testing.T) {
 	if held := w.index.Bytes(); held != without {
 		t.Errorf("the index holds %d bytes, want %d again", held, without)
 	}
+}
+
+// Neither of these calls walks the whole tree.
+func TestIndexForgetsADeniedFolder(t *testing.T) {
+	t.Parallel()
+	for tool, args := range map[string]any{"glob": fstools.GlobArgs{Pattern: "*"}, "grep": fstools.GrepArgs{Pattern: "walrus", Glob: "!other/"}} {
+		var denying atomic.Bool
+		policy := core.PathPolicyFunc(func(rel string, _ core.Access) bool { return !denying.Load() || rel != "secrets" })
+		w := openIndexed(t, 1<<20, fstools.Options{Paths: policy}, "other/a=walrus\n", "other/below/", "secrets2/b=walrus\n", "secrets/old/c=CANARY\n")
+		denying.Store(true)
+		w.learn()
+		without := w.index.Bytes()
+		denying.Store(false)
+		w.ok("grep", fstools.GrepArgs{Pattern: "walrus", Path: "secrets/old"})
+		w.index.Wait()
+		with := w.index.Bytes()
+		denying.Store(true)
+		w.ok(tool, args)
+		if held := w.index.Bytes(); held != without || with <= without {
+			t.Errorf("after %s the index holds %d bytes: %d with the folder, and %d without", tool, held, with, without)
+		}
+	}
+}
+
+func TestIndexDropsAFileThatIsDeniedWhileItIsRead(t *testing.T) {
+	t.Parallel()
+	var w indexed
+	var asked atomic.Int32
+	policy := core.PathPolicyFunc(func(rel string, _ core.Access) bool {
+		if rel != "secret" {
+			return true
+		}
+		turn := asked.Add(1)
+		if turn == 2 { // the builder's
+			w.call("glob", fstools.GlobArgs{Pattern: "*"})
+		}
+		return turn != 3
+	})
+	w = openIndexed(t, 1<<20, fstools.Options{Paths: policy}, "a=one\n", "secret=CANARY\n")
+	w.learn()
+	w.reads("walrus", "secret")
+}
+
+// Within one tick of the kernel's clock, a second change could keep the version of the first.
+func TestIndexBelievesNothingRecent(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		w := openIndexed(t, 1<<20, fstools.Options{}, "a=one\n")
+		var st unix.Stat_t
+		must(t, unix.Stat(w.dir, &st))
+		time.Sleep(time.Until(time.Unix(st.Ctim.Unix()))) // the test's own clock stops there
+		listed := func() bool {
+			return strings.Contains(w.events(unix.IN_ACCESS, func() { w.ok("glob", fstools.GlobArgs{Pattern: "*"}) }), "/")
+		}
+		w.reads("walrus", "a")
+		w.reads("walrus", "a")
+		if !listed() {
+			t.Error("a recent listing was used again")
+		}
+		time.Sleep(time.Hour)
+		w.reads("walrus", "a")
+		w.reads("walrus", "")
+		if listed() {
+			t.Error("an old listing was not used again")
+		}
+	})
 }
 
 func TestIndexAsksThePolicyBeforeItReads(t *testing.T) {

@@ -103,7 +103,7 @@ func (c *churn) overwrite(path string) {
 
 func (c *churn) change() {
 	path, outside := c.path(c.file()), c.path("../outside/"+c.pick("1", "2", "3"))
-	switch c.IntN(17) {
+	switch c.IntN(21) {
 	case 0, 1, 2:
 		c.create()
 	case 3, 4:
@@ -137,6 +137,23 @@ func (c *churn) change() {
 		if c.IntN(3) == 0 {
 			c.letGo()
 		}
+	case 17: // the folder goes, and another takes its name and perhaps its files' names
+		folder := c.path(c.folder())
+		_ = os.RemoveAll(c.path("../old"))
+		_ = os.Rename(folder, c.path("../old"))
+		_ = os.Mkdir(folder, 0o755)
+		_ = os.Rename(c.path("../old/w"), folder+"/y")
+		_ = os.Rename(c.path("../old/y"), folder+"/w")
+	case 18:
+		if file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0); err == nil {
+			_, _ = file.WriteString(c.word())
+			must(c.t, file.Close())
+		}
+	case 19:
+		_ = os.Remove(path)
+		_ = os.Symlink(c.pick("w", "../y"), path)
+	case 20:
+		_ = os.Rename(outside, path)
 	}
 	if len(c.mappings) > 0 {
 		copy(c.mappings[c.IntN(len(c.mappings))], c.word())

@@ -28,12 +28,16 @@ func (d *Dir) Has(name string, want Version) bool {
 // network or FUSE file system are somebody else's word.
 func (d *Dir) KeepsVersions() bool {
 	var system unix.Statfs_t
-	if unix.Fstatfs(int(d.h), &system) != nil {
-		return false
-	}
-	switch uint32(system.Type) {
+	return unix.Fstatfs(int(d.h), &system) == nil && d.isOnDisk(uint32(system.Type))
+}
+
+// isOnDisk checks the type that the folder's file system claims, since a 9p mount gives
+// that of its server's disk. Unlike the real ones, it has no inode flags.
+func (d *Dir) isOnDisk(claimed uint32) bool {
+	switch claimed {
 	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC:
-		return true
+		_, err := unix.IoctlGetUint32(int(d.h), unix.FS_IOC_GETFLAGS)
+		return err == nil
 	}
 	return false
 }

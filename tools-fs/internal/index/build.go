@@ -2,8 +2,6 @@ package index
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,7 +10,7 @@ import (
 	"example.com/toolports.git/tools-fs/internal/text"
 )
 
-// maxFileBytes is the largest file that is recorded. The builder reads each whole.
+// maxFileBytes is the largest file that is recorded. The builder reads a text whole.
 const maxFileBytes = 8 << 20
 
 // A builder records the files that searches have had to read.
@@ -32,15 +30,13 @@ func (x *Index) build() {
 func (x *Index) next() *folder {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if len(x.waiting) == 0 {
-		x.waiting, x.building = nil, false
+	if x.waiting.Len() == 0 {
+		x.building = false
 		x.quiet.Broadcast()
 		return nil
 	}
-	f := x.waiting[0]
-	x.waiting[0] = nil
-	x.waiting = x.waiting[1:]
-	f.queued.Store(false)
+	f, _ := x.waiting.Front().Value.(*folder)
+	f.leaveQueue()
 	return f
 }
 
@@ -83,7 +79,7 @@ func (b *builder) recordFolder(f *folder) {
 				r = b.read(f.tree, dir, e.Name)
 			}
 		})
-		file.set(r)
+		file.deliver(r)
 	}
 }
 
@@ -126,25 +122,28 @@ func (b *builder) read(t *Tree, dir *confine.Dir, name string) *record {
 	if !version.Settled() || !file.HasNoWriter() {
 		return nil
 	}
-	b.content = slices.Grow(b.content[:0], int(size))[:size]
-	n, err := file.ReadAt(b.content, 0)
-	if n < len(b.content) || err != nil && !errors.Is(err, io.EOF) {
+	b.content = b.content[:0]
+	if !b.readUpTo(file, min(size, text.SniffBytes)) {
 		return nil
 	}
-	r := &record{version: version, kind: kindOf(b.content)}
-	if r.kind == plain {
-		r.trigrams = b.collector.collect(b.content)
-	}
-	return r
-}
-
-func kindOf(content []byte) kind {
-	format, isText := text.Detect(content)
+	format, isText := text.Detect(b.content)
 	switch {
 	case !isText:
-		return binary
-	case format.Transcoded() || format.CR || !utf8.Valid(content) || text.Shifts(content):
-		return other
+		return &record{version: version, kind: binary}
+	case format.Transcoded() || format.CR:
+		return &record{version: version, kind: other}
+	case !b.readUpTo(file, size):
+		return nil
+	case !utf8.Valid(b.content) || text.Shifts(b.content):
+		return &record{version: version, kind: other}
 	}
-	return plain
+	return &record{version: version, kind: plain, trigrams: b.collector.collect(b.content)}
+}
+
+// readUpTo adds to the content, and reports whether it then has this length.
+func (b *builder) readUpTo(file *confine.File, length int64) bool {
+	held := len(b.content)
+	b.content = slices.Grow(b.content, int(length)-held)[:length]
+	n, _ := file.ReadAt(b.content[held:], int64(held)) // a failure leaves it short
+	return held+n == len(b.content)
 }

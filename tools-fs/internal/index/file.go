@@ -57,23 +57,26 @@ func (f File) Opened(info confine.Info) {
 		return
 	}
 	f.folder.records[f.entry].CompareAndSwap(nil, wanted)
-	if f.folder.queued.CompareAndSwap(false, true) {
-		x.mu.Lock()
-		defer x.mu.Unlock()
-		x.waiting = append(x.waiting, f.folder)
-	}
+	f.folder.joinQueue()
 }
 
 // Forget drops what is known of the file.
 func (f File) Forget() {
-	if f.record() != nil {
-		f.set(nil)
+	if f.record() == nil {
+		return
 	}
-}
-
-func (f File) set(r *record) {
 	x := f.folder.tree.index
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	f.folder.set(f.entry, r)
+	f.folder.set(f.entry, nil)
+}
+
+// deliver keeps the builder's record, unless a search has found the file denied meanwhile.
+func (f File) deliver(r *record) {
+	x := f.folder.tree.index
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if f.record() == wanted {
+		f.folder.set(f.entry, r)
+	}
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"container/list"
 	"strings"
 	"sync/atomic"
 
@@ -16,7 +17,8 @@ type folder struct {
 	path    string
 	entries []confine.Entry
 	records []atomic.Pointer[record] // of each entry: nil, wanted, or what the file held
-	queued  atomic.Bool
+	// queued is its place among those that wait. It changes under the index's lock.
+	queued atomic.Pointer[list.Element]
 
 	// These are guarded by the index's lock.
 	version   confine.Version
@@ -99,8 +101,29 @@ func (f *folder) forget() {
 	delete(f.tree.folders, f.path)
 	f.tree.index.used.Add(-f.bytes)
 	f.forgotten = true
+	f.leaveQueue() // while searches overlap the builder takes none, and they would pile up
 	for i := range f.records {
 		f.records[i].Store(nil)
+	}
+}
+
+// joinQueue has the builder come to the folder.
+func (f *folder) joinQueue() {
+	if f.queued.Load() != nil {
+		return
+	}
+	x := f.tree.index
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if f.queued.Load() == nil && !f.forgotten {
+		f.queued.Store(x.waiting.PushBack(f))
+	}
+}
+
+// leaveQueue needs the index's lock.
+func (f *folder) leaveQueue() {
+	if place := f.queued.Swap(nil); place != nil {
+		f.tree.index.waiting.Remove(place)
 	}
 }
 

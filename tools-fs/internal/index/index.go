@@ -9,6 +9,7 @@
 package index
 
 import (
+	"container/list"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -25,7 +26,7 @@ type Index struct {
 	mu       sync.Mutex
 	quiet    sync.Cond // the last pass has ended, or the builder has
 	passes   int       // in progress
-	waiting  []*folder // those with files to record
+	waiting  list.List // of the folders with files to record
 	building bool
 }
 
@@ -108,5 +109,5 @@ func (t *Tree) Begin() *Pass {
 	}
 	t.index.passes++
 	t.begun++
-	return &Pass{tree: t, number: t.begun, trusted: map[int64]bool{}}
+	return &Pass{tree: t, number: t.begun, trusted: map[int64]bool{}, denied: map[string]bool{}}
 }

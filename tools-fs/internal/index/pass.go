@@ -10,9 +10,12 @@ import (
 // A Pass is one walk's use of a tree. It is safe for concurrent use, and a nil Pass
 // lists every folder anew.
 type Pass struct {
-	tree    *Tree
-	number  int64
-	trusted map[int64]bool // by device, since asking a network file system is slow
+	tree   *Tree
+	number int64
+
+	// These are guarded by the index's lock.
+	trusted map[int64]bool  // by device, since asking a network file system is slow
+	denied  map[string]bool // the real paths of folders
 }
 
 // A Listing is a folder's entries, which must not be changed.
@@ -109,6 +112,31 @@ func (p *Pass) Sweep(start string) {
 	}
 }
 
+// Deny has the index forget a folder at a real path, and all below it, when the pass ends.
+func (p *Pass) Deny(path string) {
+	if p == nil {
+		return
+	}
+	p.tree.index.mu.Lock()
+	defer p.tree.index.mu.Unlock()
+	p.denied[path] = true
+}
+
+// forgetDenied needs the index's lock.
+func (p *Pass) forgetDenied() {
+	if len(p.denied) == 0 {
+		return
+	}
+	for path, f := range p.tree.folders {
+		for end := range len(path) {
+			if path[end] == '/' && p.denied[path[:end]] {
+				f.forget()
+				break
+			}
+		}
+	}
+}
+
 // End lets the builder record the files that the pass had to read.
 func (p *Pass) End() {
 	if p == nil {
@@ -117,8 +145,9 @@ func (p *Pass) End() {
 	x := p.tree.index
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	p.forgetDenied()
 	x.passes--
-	if !x.building && len(x.waiting) > 0 {
+	if !x.building && x.waiting.Len() > 0 {
 		x.building = true
 		go x.build()
 	}

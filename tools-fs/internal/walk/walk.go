@@ -156,6 +156,9 @@ func (w *walker) walk(f *folder) error {
 		target := w.realPath(path)
 		if !w.root.Shows(path, target, e) {
 			known.Forget()
+			if e.Type.IsDir() {
+				w.pass.Deny(target)
+			}
 			if e.Name != ".git" { // nobody expects to search it
 				w.skipped.Denied++
 			}
