@@ -5,6 +5,7 @@ package fstools_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -121,7 +122,7 @@ func mapFile(t testing.TB, path string) []byte {
 
 func TestIndexReadsOnlyWhatCanMatch(t *testing.T) {
 	t.Parallel()
-	w := openIndexed(t, 1<<20, fstools.Options{}, "a=walrus tusks\n", "b=penguin feathers\n", "binary=\x00\x01\x02", "latin=caf\xe9\n", "wide=\xff\xfeh\x00i\x00")
+	w := openIndexed(t, 1<<20, fstools.Options{}, "a=walrus tusks\n", "b=penguin feathers\n", "binary=\x00\x01\x02", "latin=caf\xe9\n", "wide=h\x00i\x00")
 	w.reads("walrus", "a b binary latin wide")
 	w.learn()
 	w.reads("walrus", "a latin wide")
@@ -154,6 +155,24 @@ func TestIndexSeesStoresThroughAMapping(t *testing.T) {
 	w.gives("grep", fstools.GrepArgs{Pattern: "walrus"}, "early:1:walrusg here", "late:1:walrus, here")
 	w.learn()
 	w.reads("penguin", "")
+}
+
+// Files that are written in one tick differ only in identity, and moving their folders changes no time of theirs.
+func TestIndexTellsTwinsApart(t *testing.T) {
+	t.Parallel()
+	w := openIndexed(t, 1<<20, fstools.Options{})
+	var a, b unix.Stat_t
+	for try := 0; try == 0 || a.Ctim != b.Ctim; try++ {
+		if try == 200 {
+			t.Skip("this system gives no two files the same change time")
+		}
+		must(t, errors.Join(os.RemoveAll(w.path("a")), os.RemoveAll(w.path("b"))))
+		w.put("a/", "b/", "a/twin=walrus\n", "b/twin=puffin\n")
+		must(t, errors.Join(unix.Stat(w.path("a/twin"), &a), unix.Stat(w.path("b/twin"), &b)))
+	}
+	w.learn()
+	must(t, unix.Renameat2(unix.AT_FDCWD, w.path("a"), unix.AT_FDCWD, w.path("b"), unix.RENAME_EXCHANGE))
+	w.gives("grep", fstools.GrepArgs{Pattern: "walrus"}, "b/twin:1:walrus")
 }
 
 // On tmpfs, a mapping that is read before it is written never sets the times.
@@ -231,7 +250,7 @@ func TestIndexDropsAFileThatIsDeniedWhileItIsRead(t *testing.T) {
 		}
 		turn := asked.Add(1)
 		if turn == 2 { // the builder's
-			w.call("glob", fstools.GlobArgs{Pattern: "*"})
+			_, _ = w.call("glob", fstools.GlobArgs{Pattern: "*"})
 		}
 		return turn != 3
 	})

@@ -76,7 +76,7 @@ func (c *churn) create() {
 	case 1:
 		content += "caf\xe9 ol\n"
 	case 2:
-		content = "\xff\xfe" + strings.Join(strings.Split("walruses\n", ""), "\x00") + "\x00"
+		content = c.pick("\xff\xfe", "") + strings.Join(strings.Split("walruses\n", ""), "\x00") + "\x00"
 	case 3:
 		content = "\ufeff" + content
 	case 4:
