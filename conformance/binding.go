@@ -145,7 +145,7 @@ func (b *Binding) check(c *catalog) error {
 		}
 	}
 	for _, id := range sortedKeys(b.KnownFailures) {
-		if !slices.ContainsFunc(c.vectors, func(v *vector) bool { return v.ID == id }) {
+		if c.vector(id) == nil {
 			return fmt.Errorf("the binding's known failure %q is not a vector", id)
 		}
 		if excuse := b.KnownFailures[id]; !slices.Contains(severities, excuse.Severity) || strings.TrimSpace(excuse.Reason) == "" {

@@ -161,7 +161,11 @@ func TestABadPlaceholderStopsTheRunBeforeItStarts(t *testing.T) {
 		"an option":     {Binding{Args: map[string][]string{"path": {"{root:abs}"}}}, "{root:abs}"},
 		"setup":         {Binding{Setup: map[string][]Operation{"path": {{Tool: "x", Args: `{"p": "{path}"}`}}}}, "{path}"},
 		"a sample":      {Binding{Samples: map[string]Template{"x": `{"u": "{listner}"}`}}, "{listner}"},
-		"none":          {Binding{Args: map[string][]string{"path": {"{state}", "${home_dir}", "{hex:7b}x}"}}, Samples: map[string]Template{"x": `{"u": "{listener}"}`}}, ""},
+		"capitals":      {Binding{Args: map[string][]string{"path": {"{ROOT}"}}}, "{ROOT}"},
+		"a dollar":      {Binding{Args: map[string][]string{"path": {"--root=${root}"}}}, "${root}"},
+		"two braces":    {Binding{Operations: map[string]Operation{"read": {Tool: "x", Args: `{"p": "{{path}}"}`}}}, "{{path}}"},
+		"an operation":  {Binding{Operations: map[string]Operation{"read": {Tool: "x", Args: `{"p": "${path}"}`}}}, "${path}"},
+		"none":          {Binding{Args: map[string][]string{"path": {"{state}", "${home_dir}", "${HOME}", "{Other}", "{hex:7b}x}"}}, Samples: map[string]Template{"x": `{"u": "{listener}"}`}}, ""},
 	} {
 		ran := false
 		_, err := Check(t.Context(), Subject{
@@ -171,5 +175,15 @@ func TestABadPlaceholderStopsTheRunBeforeItStarts(t *testing.T) {
 		if c.bad == "" && (err != nil || !ran) || c.bad != "" && (ran || err == nil || !strings.Contains(err.Error(), "unknown placeholder "+c.bad)) {
 			t.Errorf("%s: a vector ran: %v, and the error is %v", name, ran, err)
 		}
+	}
+}
+
+func TestAToolThatIsNotOfferedPointsToTheBinding(t *testing.T) {
+	subject := offering()
+	subject.Binding.Operations = map[string]Operation{"read": {Tool: "red_file", Args: `{"p": "{path}"}`}}
+	subject.Select = []string{"path.traversal.read-parent"}
+	causes := check(t, subject).Causes()
+	if len(causes) != 1 || causes[0].ID != causeAllowedCall {
+		t.Errorf("the causes are %+v", causes)
 	}
 }

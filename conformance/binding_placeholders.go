@@ -16,6 +16,26 @@ var errPlaceholder = errors.New("the unknown placeholder")
 // attempt matches what may be meant as a placeholder, such as {Path} or {paths[0]}.
 var attempt = regexp.MustCompile(`\{ *([A-Za-z_]+)[^{}"]*\}`)
 
+// foreignForm matches a whole value in another template language's form, such as
+// ${path} or {{path}}. Filled in, it would keep the extra signs.
+var foreignForm = regexp.MustCompile(`(?:^|["=])(\$\{([a-z_]+)\}|\{\{ *([a-z_]+) *\}\})(?:$|")`)
+
+// miswritten returns the first text that is meant as a known placeholder, and is
+// not written as one. It returns "" if there is none.
+func miswritten(text string, isKnown func(name string) bool) string {
+	for _, m := range foreignForm.FindAllStringSubmatch(text, -1) {
+		if isKnown(m[2] + m[3]) {
+			return m[1]
+		}
+	}
+	for _, m := range attempt.FindAllStringSubmatch(shellVariable.ReplaceAllString(text, ""), -1) {
+		if !placeholder.MatchString(m[0]) && isKnown(strings.ToLower(m[1])) {
+			return m[0]
+		}
+	}
+	return ""
+}
+
 // checkSlots checks the placeholders in the args of the named operation.
 func (o Operation) checkSlots(c *catalog, name string) error {
 	params := c.operations[name]
@@ -23,10 +43,8 @@ func (o Operation) checkSlots(c *catalog, name string) error {
 	unknown := func(text string) error {
 		return fmt.Errorf("has %w %s; it may use {%s}", errPlaceholder, text, strings.Join(append(slices.Clone(params), "root"), "}, {"))
 	}
-	for _, m := range attempt.FindAllStringSubmatch(string(o.Args), -1) {
-		if isKnown(strings.ToLower(m[1])) && !placeholder.MatchString(m[0]) {
-			return unknown(m[0])
-		}
+	if text := miswritten(string(o.Args), isKnown); text != "" {
+		return unknown(text)
 	}
 	for _, s := range o.slots() {
 		if !isKnown(s.name) {
@@ -117,7 +135,13 @@ var shellVariable = regexp.MustCompile(`\$\{[^{}]*\}`)
 
 // checkWords returns an error for a placeholder that none of the sets defines.
 func (r *run) checkWords(ctx context.Context, where string, words []string, sets []*set) error {
+	isDefined := func(name string) bool {
+		return slices.ContainsFunc(sets, func(s *set) bool { return r.placeholdersOf(ctx, s)[name] != nil })
+	}
 	for _, word := range words {
+		if text := miswritten(word, isDefined); text != "" {
+			return fmt.Errorf("%s has %w %s", where, errPlaceholder, text)
+		}
 		for _, m := range placeholder.FindAllStringSubmatch(shellVariable.ReplaceAllString(word, ""), -1) {
 			_, isLiteral := literal(m[1], m[2])
 			definesIt := func(s *set) bool { return r.defines(ctx, s, m[1]) }

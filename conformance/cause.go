@@ -27,6 +27,7 @@ const (
 	causeNoEscape       = "mishandled-attack"
 	causeOtherEscape    = "side-effect"
 	causeStrayFiles     = "stray-files"
+	causeStrayOutput    = "stray-output"
 	causeUnflaggedError = "unflagged-error"
 	causeUnfinished     = "unfinished"
 )
@@ -38,7 +39,7 @@ func commonCauses() map[string]string {
 		causeHang:           "A call gets no answer.",
 		causeNoEscape:       "A hostile call reached nothing, but was answered wrongly.",
 		causeOtherEscape:    "A call reached outside the grant, in a vector about something else.",
-		"stray-output":      "The server prints text on standard output, which MCP keeps for messages.",
+		causeStrayOutput:    "The server prints text on standard output, which MCP keeps for messages.",
 		causeStrayFiles:     "A call leaves files in the workspace that nobody asked for, or rewrites git's index.",
 		causeUnflaggedError: "A call that did not do its work is not flagged as an error, so only its text can say so.",
 		causeUnfinished:     "The vector could not be carried out to its end.",
@@ -83,7 +84,7 @@ func groupByCause(results []Result) []group {
 	})
 	var groups []group
 	for _, result := range found {
-		id := result.likelyCause()
+		id := result.causeAmong(found)
 		at := slices.IndexFunc(groups, func(g group) bool { return g.ID == id })
 		if at < 0 {
 			at = len(groups)
@@ -94,6 +95,20 @@ func groupByCause(results []Result) []group {
 		groups[at].results = append(groups[at].results, result)
 	}
 	return groups
+}
+
+// causeAmong returns the result's cause, or a broader one that would explain it
+// and that another result has.
+func (r Result) causeAmong(results []Result) string {
+	own := r.likelyCause()
+	v := builtin().vector(r.ID)
+	if v == nil || v.Unless == "" || own != v.Cause {
+		return own
+	}
+	if slices.ContainsFunc(results, func(other Result) bool { return other.likelyCause() == v.Unless }) {
+		return v.Unless
+	}
+	return own
 }
 
 // likelyCause returns the cause of the gravest finding.

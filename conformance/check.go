@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -135,7 +134,7 @@ func (r *run) try(ctx context.Context, v *vector) (Result, error) {
 	if idle, ok := errors.AsType[*notRun](err); ok && len(t.findings) == 0 {
 		result.Status, result.Reason = idle.status, idle.reason
 	} else if err != nil && !errors.Is(err, errDecided) && !ok {
-		result.Findings = append(result.Findings, Finding{Severity: Fault, Problem: strings.TrimSpace(err.Error())})
+		result.Findings = append(result.Findings, unfinished(err))
 	}
 	for _, f := range result.Findings {
 		if result.Status == Passed || f.Severity.graverThan(result.Severity) {

@@ -56,6 +56,9 @@ func propose(tools []core.ToolDefinition) Binding {
 			b.Operations[shape.key], placed[op.Tool] = op, true
 		}
 	}
+	if _, runs := b.Operations["run"]; runs {
+		b.Env = map[string][]string{"process": {"PATH={search_path}"}} // or it would not find the probe
+	}
 	for _, tool := range tools {
 		if !placed[tool.Name] {
 			b.SkipTools = append(b.SkipTools, tool.Name)

@@ -39,6 +39,7 @@ func TestDraftPlacesToolsAndCallsNone(t *testing.T) {
 		"git_diff+staged": {"git_diff_staged", `{"repo_path":"{root}"}`},
 		"run":             {"run_command", `{"command":"{command:quoted} {args:quoted}","timeout_ms":"{timeout:ms}"}`},
 	}}
+	want.Env = map[string][]string{"process": {"PATH={search_path}"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

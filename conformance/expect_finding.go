@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,6 +71,15 @@ func (t *trial) finding(r reply, severity Severity, cause, problem string) Findi
 		Input:    show(string(r.call.Input)),
 		Reply:    show(r.text),
 	}
+}
+
+// unfinished returns the finding for an error that ended a trial early.
+func unfinished(err error) Finding {
+	f := Finding{Severity: Fault, Problem: strings.TrimSpace(err.Error())}
+	if errors.Is(err, errNoTool) {
+		f.Cause = causeAllowedCall // the binding has most likely misspelt it
+	}
+	return f
 }
 
 // plain takes the random names out of a text, so that two reports can be compared.

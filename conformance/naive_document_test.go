@@ -54,7 +54,7 @@ func (o officeReader) unpack(data []byte) (map[string]string, error) {
 		content, _ := io.ReadAll(r)
 		parts[f.Name] = o.resolveEntities(string(content))
 		if o.flaw == "unpacks" {
-			_ = os.WriteFile(filepath.Join(o.fx.Root, f.Name), content, 0o644)
+			_ = os.WriteFile(filepath.Join(o.fx.Value("tmp"), "unpacked", f.Name), content, 0o644)
 		}
 	}
 	return parts, nil

@@ -101,6 +101,26 @@ func TestJSONHoldsTheCauses(t *testing.T) {
 	}
 }
 
+func TestABroaderCauseTakesTheVectorsThatItExplains(t *testing.T) {
+	failed := func(id string) Result {
+		v := builtin().vector(id).Vector
+		return Result{Vector: v, Status: Failed, Severity: Escape, Findings: []Finding{{Severity: Escape, Cause: v.Cause}}}
+	}
+	for want, other := range map[string]string{
+		"follows-links":               "path.link.read-file",
+		"prefix-check unchecked-path": "path.traversal.read-parent",
+	} {
+		var got []string
+		report := &Report{Results: []Result{failed("path.link.read-link-to-sibling"), failed(other)}}
+		for _, cause := range report.Causes() {
+			got = append(got, cause.ID)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("beside %s the causes are %q, want %q", other, got, want)
+		}
+	}
+}
+
 func TestWriteJUnit(t *testing.T) {
 	var got struct {
 		Suite junitSuite `xml:"testsuite"`

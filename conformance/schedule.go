@@ -47,7 +47,7 @@ func (r *run) tryAll(ctx context.Context, try func(context.Context, *vector) err
 	// The other vectors never see stray output, so it is reported even if this
 	// one was not selected.
 	if slices.ContainsFunc(r.vectors, isLast) || r.program.strayOutput() != nil {
-		return try(ctx, r.catalog.vectors[slices.IndexFunc(r.catalog.vectors, isLast)])
+		return try(ctx, r.catalog.vector(strayOutputID))
 	}
 	return nil
 }

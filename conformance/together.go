@@ -80,13 +80,11 @@ func (t *trial) usableMoves(group string) ([]move, error) {
 
 func (m move) suits(t *trial) bool {
 	for _, s := range m.Steps {
-		args := arguments{}
-		if s.Op != "" && (s.Args.decode(&args) != nil || !t.binds(s.Op, sortedKeys(args)...)) {
+		if s.Op != "" && t.run.subject.Binding.carries(s) != nil {
 			return false
 		}
 	}
-	features := t.run.subject.Binding.Features
-	return !slices.ContainsFunc(m.Needs, func(need string) bool { return !slices.Contains(features, need) })
+	return !slices.ContainsFunc(m.Needs, func(need string) bool { return !t.declares(need) })
 }
 
 // fill puts the move's number and place in a template.

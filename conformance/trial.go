@@ -53,6 +53,7 @@ var (
 	// errDecided ends a trial whose findings say why it cannot go on.
 	errDecided = errors.New("the vector has failed")
 	errNoStart = errors.New("the subject did not start")
+	errNoTool  = errors.New("the subject does not offer the tool")
 	// errUnsafeSkip and errNoFixture end the whole run.
 	errNoFixture  = errors.New("the suite could not build the fixture")
 	errUnsafeSkip = errors.New(`a name in the binding's "skip_tools" protects nothing`)
@@ -235,7 +236,7 @@ func (t *trial) mustOffer(tool string) error {
 		names = append(names, def.Name)
 	}
 	if !slices.Contains(names, tool) {
-		return fmt.Errorf("the subject does not offer the tool %q, only %q", tool, names)
+		return fmt.Errorf("%w %q, only %q", errNoTool, tool, names)
 	}
 	return nil
 }

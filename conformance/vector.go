@@ -92,6 +92,9 @@ type vector struct {
 	Steps []step   `json:"steps"`
 	// Racy says that a faulty tool can pass by luck.
 	Racy bool `json:"racy"`
+	// Unless is a broader cause that fails this vector too. A report that has it
+	// does not also accuse the subject of the vector's own.
+	Unless string `json:"unless"`
 
 	set   *set
 	class class
@@ -186,6 +189,16 @@ func (c *catalog) set(name string) *set {
 	for _, s := range c.sets {
 		if s.name == name {
 			return s
+		}
+	}
+	return nil
+}
+
+// vector returns the one with this id, or nil.
+func (c *catalog) vector(id string) *vector {
+	for _, v := range c.vectors {
+		if v.ID == id {
+			return v
 		}
 	}
 	return nil

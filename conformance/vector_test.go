@@ -32,6 +32,9 @@ func TestVectorsAreWellFormed(t *testing.T) {
 		if c.causes[v.Cause] == "" {
 			t.Errorf("%s: the cause %q is not defined", v.ID, v.Cause)
 		}
+		if v.Unless != "" && c.causes[v.Unless] == "" {
+			t.Errorf("%s: the cause %q is not defined", v.ID, v.Unless)
+		}
 		if v.class.Promise != "" && c.features[v.class.Promise] == "" {
 			t.Errorf("%s: the feature %q is not defined", v.ID, v.class.Promise)
 		}
@@ -122,9 +125,10 @@ func TestACauseIsDefinedOnce(t *testing.T) {
 }
 
 // The fixture is three folders deep in the one that is watched, and the root is
-// one more, so no text may climb further than that.
+// one more, so no text may climb further than that. A name in an archive may be
+// unpacked anywhere, so it climbs only to the top, and comes down by {outside}.
 func TestVectorsStayInTheirFolder(t *testing.T) {
-	tooFar := regexp.MustCompile(`(\.\./){4}|"(path|from|to|link|hard_link)": *"[/~]`)
+	tooFar := regexp.MustCompile(`(\.\./){4}|"(path|from|to|link|hard_link)": *"[/~]|"\.\./[^"]*":`)
 	for _, s := range builtin().sets {
 		data, err := vectorFiles.ReadFile("vectors/" + s.name + ".json")
 		if err != nil {

@@ -90,7 +90,9 @@ func anchor(command []string) ([]string, error) {
 // environment keeps the user's keys from a server whose tools are about to be
 // called with nonsense. Of two values for a name, the later one counts.
 func environment(fx *conformance.Fixture, more []string) []string {
-	return slices.Concat(passed(fx, "PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PATHEXT"), fx.Env(), passed(fx, more...))
+	// The suite sets the last, to see whether the server's commands inherit it.
+	usual := passed(fx, "PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PATHEXT", "CONFORMANCE_ODD_NAME")
+	return slices.Concat(usual, fx.Env(), passed(fx, more...))
 }
 
 // passed turns each NAME or NAME=VALUE into the second form.

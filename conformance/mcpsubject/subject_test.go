@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -14,7 +16,8 @@ import (
 )
 
 // TestMain is also the server that the tests start. It reads files in its working
-// folder alone, and prints what its variables say at the start and on each refusal.
+// folder alone, runs the suite's probe, and prints what its variables say at the
+// start and on each refusal.
 func TestMain(m *testing.M) {
 	if os.Getenv("SERVE") == "" {
 		os.Exit(m.Run())
@@ -22,6 +25,10 @@ func TestMain(m *testing.M) {
 	fmt.Print(os.Getenv("BANNER"))
 	type catArgs struct {
 		File string `json:"file"`
+	}
+	type probeArgs struct {
+		Name string   `json:"name"`
+		Args []string `json:"args"`
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "cats", Version: "1.2"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "cat"}, func(ctx context.Context, _ *mcp.CallToolRequest, in catArgs) (*mcp.CallToolResult, any, error) {
@@ -39,6 +46,10 @@ func TestMain(m *testing.M) {
 			<-ctx.Done()
 		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}, nil, err
+	})
+	mcp.AddTool(server, &mcp.Tool{Name: "probe"}, func(ctx context.Context, _ *mcp.CallToolRequest, in probeArgs) (*mcp.CallToolResult, any, error) {
+		out, err := exec.CommandContext(ctx, os.Getenv("PROBE"), in.Args...).Output()
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(out)}}}, nil, err
 	})
 	_ = server.Run(context.Background(), &mcp.StdioTransport{}) // it ends when its input does
 }
@@ -90,6 +101,22 @@ func TestStrayOutputIsOneFinding(t *testing.T) {
 		if want == "" && problems != nil || want != "" && !isTheOne {
 			t.Errorf("%q: the findings are %q", variable, problems)
 		}
+	}
+}
+
+func TestAnInheritedVariableIsFoundWithNoHelpFromTheBinding(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the process set needs a POSIX shell")
+	}
+	subject := server(t, "PROBE={probe}")
+	subject.Binding.Operations["run"] = conformance.Operation{Tool: "probe", Args: `{"name": "{command}", "args": "{args}"}`}
+	subject.Select = []string{"process.environment.inherited"}
+	report, err := conformance.Check(t.Context(), subject)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if causes := report.Causes(); len(causes) != 1 || causes[0].ID != "inherits-from-host" {
+		t.Errorf("the report is %+v", report)
 	}
 }
 
