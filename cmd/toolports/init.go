@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -22,13 +23,17 @@ func (*initCommand) Help() string {
 }
 
 func (c *initCommand) Run(ctx context.Context, con *console) error {
-	plan, err := starter.Examine(ctx, cmp.Or(c.Root, "."), c.Output)
-	if err != nil {
-		return &exit{code: exitUsage, err: err}
-	}
 	program, err := os.Executable()
 	if err != nil {
 		return err
+	}
+	plan, err := starter.Examine(ctx, cmp.Or(c.Root, "."), c.Output)
+	if exists, ok := errors.AsType[starter.ExistsError](err); ok {
+		// Whoever runs init again most likely wants this, as for a second client.
+		fmt.Fprintln(con.out, forTerminal(con.out, starter.SetUp(c.Client, program, exists.File)))
+	}
+	if err != nil {
+		return &exit{code: exitUsage, err: err}
 	}
 	if err := plan.Write(); err != nil {
 		return err
@@ -38,6 +43,6 @@ func (c *initCommand) Run(ctx context.Context, con *console) error {
 	if i := slices.IndexFunc(findings, func(f kit.Finding) bool { return f.Topic == "sandbox remedy" }); i >= 0 {
 		report += "\nThis system does not give the full sandbox, which the configuration needs.\n" + findings[i].Text + "\n"
 	}
-	_, err = fmt.Fprint(con.out, forTerminal(con.out, report+"\n"+plan.SetUp(c.Client, program)))
+	_, err = fmt.Fprint(con.out, forTerminal(con.out, report+"\n"+starter.SetUp(c.Client, program, plan.File)))
 	return err
 }

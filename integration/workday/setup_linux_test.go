@@ -29,6 +29,8 @@ func TestInitWritesOnceOutsideTheProject(t *testing.T) {
 			t.Errorf("init %v succeeded", arguments)
 		}
 	}
+	again, _ := u.toolports("init", "--client", "codex")
+	has(t, again, "[mcp_servers.toolports]", file)
 	has(t, u.sh("cat "+file), "# mine")
 	u.serve("--config", file).refused("read_file", args{"path": file})
 }

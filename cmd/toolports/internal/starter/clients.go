@@ -23,13 +23,13 @@ var jsonClients = map[string]string{
 	"vscode":         "Add this to the mcp.json that the command \"MCP: Open User Configuration\" opens:",
 }
 
-// SetUp tells the user how to make a client start program with the configuration.
-func (p *Plan) SetUp(client, program string) string {
-	s := server{Command: program, Args: []string{"serve", "--config", p.File}}
+// SetUp tells the user how to make a client start program with the configuration in file.
+func SetUp(client, program, file string) string {
+	s := server{Command: program, Args: []string{"serve", "--config", file}}
 	key := "mcpServers"
 	switch client {
 	case "claude-code":
-		return "For Claude Code, run this in the project:\n\n  claude mcp add toolports -- " + quoted(program) + " serve --config " + quoted(p.File) + "\n"
+		return "For Claude Code, run this in the project:\n\n  claude mcp add toolports -- " + quoted(program) + " serve --config " + quoted(file) + "\n"
 	case "codex":
 		text, _ := toml.Marshal(s) // text always encodes
 		return "Add this to ~/.codex/config.toml:\n\n[mcp_servers.toolports]\n" + string(text)

@@ -109,13 +109,16 @@ func (p *Plan) chooseFile(file string) error {
 		}
 	}
 	if _, err := os.Lstat(file); err == nil {
-		return p.errExists()
+		return ExistsError{p.File}
 	}
 	return nil
 }
 
-func (p *Plan) errExists() error {
-	return fmt.Errorf("%s exists, and was left as it is; edit it, delete it, or name another file with --output", p.File)
+// An ExistsError says that the configuration is there already.
+type ExistsError struct{ File string }
+
+func (e ExistsError) Error() string {
+	return e.File + " exists, and was left as it is; edit it, delete it, or name another file with --output"
 }
 
 func (p *Plan) addRegistry(ctx context.Context, address string) {
@@ -177,7 +180,7 @@ func (p *Plan) Write() error {
 	}
 	file, err := os.OpenFile(p.File, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return p.errExists()
+		return ExistsError{p.File}
 	}
 	if err != nil {
 		return err
