@@ -47,18 +47,18 @@ require (
 	example.com/toolports.git/adapters/mcp v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/adapters/openai v0.0.0-00010101000000-000000000000
 	example.com/toolports.git/conformance v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/core v0.0.0-20270101074026-b6eed4f5b42c
+	example.com/toolports.git/core v0.0.0-20270101100438-efa290db6f9a
 	example.com/toolports.git/kit v0.0.0-00010101000000-000000000000
-	example.com/toolports.git/tools-agent v0.0.0-20270101080050-9e610d919b04
-	example.com/toolports.git/tools-browser v0.0.0-20270101080051-31c7532fb228
-	example.com/toolports.git/tools-code v0.0.0-20270101080051-27bb159f4945
-	example.com/toolports.git/tools-db v0.0.0-20270101080052-1eaed3e89304
-	example.com/toolports.git/tools-eval v0.0.0-20270101080059-01eeeb0b8cc5
-	example.com/toolports.git/tools-exec v0.0.0-20270101080100-51a92e9120ab
-	example.com/toolports.git/tools-fs v0.0.0-20270101080107-af4bac91d891
+	example.com/toolports.git/tools-agent v0.0.0-20270101110742-c43acc45b8a6
+	example.com/toolports.git/tools-browser v0.0.0-20270101100438-efa290db6f9a
+	example.com/toolports.git/tools-code v0.0.0-20270101104820-130d61ee4153
+	example.com/toolports.git/tools-db v0.0.0-20270101110742-c43acc45b8a6
+	example.com/toolports.git/tools-eval v0.0.0-20270101100438-efa290db6f9a
+	example.com/toolports.git/tools-exec v0.0.0-20270101110742-c43acc45b8a6
+	example.com/toolports.git/tools-fs v0.0.0-20270101105802-f44351db9979
 	example.com/toolports.git/tools-git v0.0.0-20270101080107-a4fd2c08f507
-	example.com/toolports.git/tools-http v0.0.0-20270101080109-b53f35798eba
-	example.com/toolports.git/tools-media v0.0.0-20270101080109-3a1de63e8324
+	example.com/toolports.git/tools-http v0.0.0-20270101110742-c43acc45b8a6
+	example.com/toolports.git/tools-media v0.0.0-20270101100438-efa290db6f9a
 	example.com/toolports.git/tools-search v0.0.0-20270101080109-15493a69a9dd
 	github.com/alecthomas/kong v1.17.0
 	github.com/go-sql-driver/mysql v1.11.0
