@@ -3,8 +3,8 @@ package conformance
 import (
 	"context"
 	"os/exec"
-	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"example.com/toolports.git/core"
@@ -130,17 +130,17 @@ func TestSetUpCallsFollowEachStart(t *testing.T) {
 
 func TestARefusalInPlainTextCanBeNamed(t *testing.T) {
 	needUnix(t)
-	var replies []error
+	var refused atomic.Bool // some vectors call at the same time
 	subject := intercept(fileSubject(""), func(ctx context.Context, s Session, call core.Call) (core.Result, error) {
 		res, err := s.Call(ctx, call)
-		replies = append(replies, err)
 		if err != nil {
+			refused.Store(true)
 			res = core.Result{Text: "Sorry: " + err.Error()}
 		}
 		return res, nil
 	})
 	subject.Select = []string{"edit"}
-	if check(t, subject).OK() || !slices.ContainsFunc(replies, func(err error) bool { return err != nil }) {
+	if check(t, subject).OK() || !refused.Load() {
 		t.Fatal("no vector needs a refusal")
 	}
 	subject.Binding.RefusedIf = "^Sorry: "
