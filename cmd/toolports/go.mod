@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	example.com/toolports.git/adapters/mcp v0.0.0-20270101110742-c43acc45b8a6
-	example.com/toolports.git/conformance v0.0.0-20270101111913-e9c0b9061b02
+	example.com/toolports.git/conformance v0.0.0-20270102033636-95d77ab80951
 	example.com/toolports.git/core v0.0.0-20270101100438-efa290db6f9a
 	example.com/toolports.git/kit v0.0.0-20270101121132-3e9fadcd7877
 	example.com/toolports.git/tools-agent v0.0.0-20270101110742-c43acc45b8a6
